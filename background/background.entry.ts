@@ -1,0 +1,27 @@
+// The browser wakes a worker only for listeners attached in its first turn, and WASM loads later.
+// So this attaches them, and holds their events until Rust is ready.
+import load, { on_event as onEvent, start } from '#wasm/background';
+
+declare const browser: { sidebarAction: { open(): Promise<void> } };
+
+type BrowserEvent = { addListener(listener: (argument?: unknown) => void): void };
+
+const ready: Promise<void> = load({ module_or_path: chrome.runtime.getURL('background.wasm') }).then(start);
+
+const events: Record<string, BrowserEvent | undefined> = {
+  connect: chrome.runtime.onConnect,
+  userScriptConnect: chrome.runtime.onUserScriptConnect,
+  installed: chrome.runtime.onInstalled,
+  startup: chrome.runtime.onStartup,
+  alarm: chrome.alarms.onAlarm,
+  action: chrome.action.onClicked,
+  permissionsAdded: chrome.permissions.onAdded,
+};
+for (const [name, event] of Object.entries(events)) {
+  event?.addListener((argument) => void ready.then(() => onEvent(name, argument)));
+}
+
+// The panel opens only within the click's own turn.
+chrome.action.onClicked.addListener(({ windowId }) => {
+  void (chrome.sidePanel ? chrome.sidePanel.open({ windowId }) : browser.sidebarAction.open());
+});

@@ -1,0 +1,1 @@
+//! Per-frame logic that need not run in the page.

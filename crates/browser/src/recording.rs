@@ -1,0 +1,1 @@
+//! Registers the event tracker on the sites that are being recorded.

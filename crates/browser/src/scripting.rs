@@ -1,0 +1,1 @@
+//! Runs the content scripts in tabs that were open before the extension was.

@@ -1,0 +1,1 @@
+//! What only the extension's own pages need.

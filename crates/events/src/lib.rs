@@ -1,0 +1,1 @@
+//! The store of user events and the tools that read it.

@@ -1,0 +1,92 @@
+//! The framing of every link: a JSON array of messages, cut into pieces where it is too long.
+//!
+//! A batch that fits travels as it is, and so starts with `[`. Of a longer one, each piece starts
+//! with `+` except the last, which starts with `.`.
+
+use std::{borrow::Cow, fmt, mem};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use crate::limits::PAYLOAD_BYTES;
+
+/// The browser takes 1 MiB from a host, and quoting JSON as a string at most doubles it.
+pub const PIECE_FROM_HOST: usize = 500_000;
+/// The browser carries 64 MiB, and may write one character as a six-byte escape.
+pub const PIECE_IN_BROWSER: usize = 8 * 1024 * 1024;
+/// Senders start a new batch past this, so that none outgrows [`MAX_BATCH_BYTES`].
+const FULL_BATCH_BYTES: usize = 1024 * 1024;
+pub const MAX_BATCH_BYTES: usize = 3 * PAYLOAD_BYTES;
+
+/// Encodes the messages as one batch, or as several if they are large.
+pub fn encode<T: Serialize>(messages: impl IntoIterator<Item = T>) -> Vec<String> {
+    let mut batches = Vec::new();
+    let mut open = Vec::new();
+    let mut messages = messages.into_iter().peekable();
+    while let Some(message) = messages.next() {
+        open.push(if open.is_empty() { b'[' } else { b',' });
+        serde_json::to_writer(&mut open, &message).expect("messages are plain data");
+        if open.len() >= FULL_BATCH_BYTES || messages.peek().is_none() {
+            open.push(b']');
+            batches.push(String::from_utf8(mem::take(&mut open)).expect("JSON is UTF-8"));
+        }
+    }
+    batches
+}
+
+/// Decodes a batch. A message that this release does not know is skipped, and the rest delivered.
+pub fn decode<T: DeserializeOwned>(batch: &str) -> Vec<T> {
+    serde_json::from_str(batch).unwrap_or_else(|_| {
+        let messages: Vec<&RawValue> = serde_json::from_str(batch).unwrap_or_default();
+        let known = |message: &&RawValue| serde_json::from_str(message.get()).ok();
+        messages.iter().filter_map(known).collect()
+    })
+}
+
+/// Cuts a batch into pieces of at most `size` bytes and a marker.
+pub fn pieces(batch: &str, size: usize) -> Vec<Cow<'_, str>> {
+    if batch.len() <= size {
+        return vec![Cow::Borrowed(batch)];
+    }
+    let mut pieces = Vec::new();
+    let mut rest = batch;
+    while !rest.is_empty() {
+        let (piece, after) = rest.split_at(rest.floor_char_boundary(size));
+        let marker = if after.is_empty() { '.' } else { '+' };
+        pieces.push(Cow::Owned(format!("{marker}{piece}")));
+        rest = after;
+    }
+    pieces
+}
+
+/// Joins pieces back into batches.
+#[derive(Default)]
+pub struct Joiner {
+    partial: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct BatchTooLarge;
+
+impl fmt::Display for BatchTooLarge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "a message passed {MAX_BATCH_BYTES} bytes")
+    }
+}
+
+impl std::error::Error for BatchTooLarge {}
+
+impl Joiner {
+    /// Gives the batch that `piece` completes, if it does. After an error, close the link.
+    pub fn push(&mut self, piece: String) -> Result<Option<String>, BatchTooLarge> {
+        let Some(text) = piece.strip_prefix(['+', '.']) else {
+            return Ok(Some(piece));
+        };
+        if self.partial.len() + text.len() > MAX_BATCH_BYTES {
+            self.partial = String::new();
+            return Err(BatchTooLarge);
+        }
+        self.partial.push_str(text);
+        Ok(piece.starts_with('.').then(|| mem::take(&mut self.partial)))
+    }
+}

@@ -1,0 +1,119 @@
+//! Between the service worker and the native host. Each native message is a JSON string: one piece
+//! of a batch (see [`crate::batch`]).
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Json,
+    call::{Call, Reply, RequestId, Update},
+    catalog::CatalogChange,
+    script::ScriptRequest,
+    server::{FromServers, ToServers},
+    site::Rule,
+};
+
+pub const HOST_NAME: &str = "dev.tabmux.host";
+
+/// Rises only with a change that an older peer cannot skip. Both `Hello`s keep their form for good.
+pub const PROTOCOL: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ToHost {
+    /// Sent first.
+    Hello(BrowserHello),
+    /// Follows the host's `Hello`, if the protocols match.
+    Catalog(CatalogChange),
+    Update {
+        id: RequestId,
+        update: Update,
+    },
+    Reply(Reply),
+    Answer {
+        id: RequestId,
+        answer: Result<Json, String>,
+    },
+    Servers(ToServers),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FromHost {
+    /// Sent once the host's socket is listening, whatever the browser's protocol.
+    Hello(HostHello),
+    Call(Call),
+    /// Ends a call, or withdraws a request that waits for the user.
+    Cancel(RequestId),
+    Request {
+        id: RequestId,
+        request: HostRequest,
+    },
+    /// The names of the MCP clients now attached.
+    Clients(Vec<String>),
+    Servers(FromServers),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BrowserHello {
+    pub protocol: u32,
+    pub version: String,
+    /// Letters and digits, the same for the life of the browser profile.
+    pub profile_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HostHello {
+    pub protocol: u32,
+    pub version: String,
+    /// The browser was started with `TABMUX_TRUST_CLI=1`.
+    pub trust_cli: bool,
+}
+
+/// Each is answered once, with the JSON named here or a message for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum HostRequest {
+    /// Answers `null`.
+    Ping,
+    /// Answers a list of [`SiteRule`].
+    Sites,
+    /// Answers `null`; after the user's click, if it loosens the rule of a non-loopback site.
+    SetRule {
+        origin: String,
+        rule: Rule,
+    },
+    /// Answers [`OpenedPage`], after the catalog has its tools.
+    OpenPage {
+        url: String,
+    },
+    /// Answers the [`crate::tool::Finding`]s of the allowed sites, or of this one.
+    Lint {
+        origin: Option<String>,
+    },
+    /// Makes a round trip to each live page of an allowed site. Answers a list of [`PageProbe`].
+    ProbePages,
+    Script(ScriptRequest),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SiteRule {
+    pub origin: String,
+    /// `None` while it waits for approval.
+    pub rule: Option<Rule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenedPage {
+    pub tab: String,
+    /// Where the tab ended up and which tools are there, as far as an agent may know.
+    pub summary: String,
+    pub tools: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageProbe {
+    pub origin: String,
+    pub answered: bool,
+}

@@ -1,0 +1,78 @@
+//! The call log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Timestamp,
+    call::{Caller, Failure},
+    provider::ConsoleLine,
+};
+
+/// Sent to panels when the call starts, and again, under the same `serial`, when it ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LogEntry {
+    /// Rises with each call, across restarts.
+    pub serial: u64,
+    pub started: Timestamp,
+    pub caller: Caller,
+    pub kind: OperationKind,
+    /// The stable name or URI, as called.
+    pub name: String,
+    /// Empty, like `own_name`, if the name is unknown.
+    pub origin: String,
+    pub own_name: String,
+    pub arguments: Excerpt,
+    /// `None` while it runs.
+    pub end: Option<LogEnd>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum OperationKind {
+    Tool,
+    Prompt,
+    Resource,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LogEnd {
+    pub duration_ms: f64,
+    pub tab: Option<String>,
+    pub outcome: Result<Excerpt, Failure>,
+    /// True for a failure, and for a result with `isError`.
+    pub is_error: bool,
+    pub notice: Option<String>,
+    pub stack: Option<String>,
+    pub console: Vec<ConsoleLine>,
+    pub requests: Vec<NetworkRequest>,
+}
+
+/// JSON text, cut at [`crate::limits::LOGGED_PAYLOAD_BYTES`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Excerpt {
+    pub text: String,
+    pub whole_bytes: usize,
+}
+
+impl Excerpt {
+    pub fn of(json: &crate::Json) -> Self {
+        let whole = json.text();
+        let kept = whole.floor_char_boundary(crate::limits::LOGGED_PAYLOAD_BYTES);
+        Self { text: whole[..kept].to_owned(), whole_bytes: whole.len() }
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.text.len() < self.whole_bytes
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NetworkRequest {
+    pub method: String,
+    pub url: String,
+    /// The HTTP status or the browser's error; `None` if the call ended first.
+    pub status: Option<String>,
+}

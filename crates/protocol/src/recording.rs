@@ -1,0 +1,14 @@
+//! The extension's recording of user events, which the user turns on site by site.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RecordingRequest {
+    /// Answers the origins that are being recorded.
+    List,
+    Switch {
+        origin: String,
+        on: bool,
+    },
+}

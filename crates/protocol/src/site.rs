@@ -1,0 +1,97 @@
+//! What the user has decided, for each site and overall. These types are stored and exported, so
+//! a new field needs a default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::tool::Definition;
+
+/// From strictest to loosest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Rule {
+    Block,
+    Ask,
+    Allow,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SiteRecord {
+    pub origin: String,
+    /// `None` until the user decides.
+    pub rule: Option<Rule>,
+    /// By the page's name for the tool. They count only while the site is `allow` or `ask`.
+    pub tool_rules: BTreeMap<String, Rule>,
+    pub pin: Option<Pin>,
+    /// Each tool as it was when first seen under `allow` or `ask`, or when last acknowledged.
+    pub approved: BTreeMap<String, Definition>,
+    /// The chat need not ask before this site's tools that are not read-only.
+    pub chat_trusted: bool,
+}
+
+/// What stays listed while a pinned site has no tab, and the page that a call reopens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pin {
+    pub url: String,
+    pub tools: Vec<Definition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Settings {
+    /// From 1 to 3600.
+    pub call_timeout_seconds: u32,
+    pub mirror_to_console: bool,
+    /// Empty for the browser's own name and this profile's id.
+    pub browser_label: String,
+    pub theme: Theme,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            call_timeout_seconds: 60,
+            mirror_to_console: false,
+            browser_label: String::new(),
+            theme: Theme::System,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Theme {
+    System,
+    Light,
+    Dark,
+}
+
+/// The file that Settings exports and imports.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Backup {
+    pub version: u32,
+    #[serde(default)]
+    pub settings: Settings,
+    #[serde(default)]
+    pub sites: Vec<SiteRecord>,
+}
+
+impl Backup {
+    pub const VERSION: u32 = 1;
+}
+
+/// Whether an origin, as the browser writes it, names this machine.
+pub fn is_loopback(origin: &str) -> bool {
+    let Some(("http" | "https", authority)) = origin.split_once("://") else {
+        return false;
+    };
+    let host = match authority.rsplit_once(':') {
+        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
+        _ => authority,
+    };
+    matches!(host, "localhost" | "127.0.0.1" | "[::1]")
+        || (host.ends_with(".localhost") && !host.contains(['/', '@', '?', '#']))
+}

@@ -1,0 +1,1 @@
+//! Between a native host and the `tabmux` commands attached to its socket.

@@ -1,0 +1,78 @@
+//! A tool as its page or server defined it, and what is wrong with it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Json;
+
+/// A definition as given, however sloppy.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", default)]
+pub struct Definition {
+    pub name: String,
+    pub title: Option<String>,
+    pub description: String,
+    pub input_schema: Option<Json>,
+    pub output_schema: Option<Json>,
+    pub annotations: Option<Json>,
+    pub source: Source,
+}
+
+impl Definition {
+    pub fn byte_size(&self) -> usize {
+        let documents = [&self.input_schema, &self.output_schema, &self.annotations];
+        let documents: usize = documents.into_iter().flatten().map(|json| json.text().len()).sum();
+        let title = self.title.as_ref().map_or(0, String::len);
+        self.name.len() + title + self.description.len() + documents
+    }
+
+    /// Whether the annotation `name`, such as `readOnlyHint`, is true.
+    pub fn hint(&self, name: &str) -> bool {
+        let annotations = self.annotations.as_ref();
+        let annotations = annotations.and_then(|json| json.parse::<serde_json::Value>().ok());
+        annotations.is_some_and(|annotations| annotations[name] == true)
+    }
+}
+
+/// What registered a tool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    #[default]
+    Script,
+    Form,
+    /// The userscript of this name.
+    Userscript(String),
+    /// An MCP server in the page, on the Tab Transport.
+    Transport,
+    Server,
+    /// Tabmux's own recorder of user events.
+    Recorder,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub severity: Severity,
+    /// Stable, in kebab case: `missing-description`.
+    pub code: String,
+    pub message: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Severity {
+    /// A rejected registration or an invalid schema.
+    Error,
+    Warning,
+}
+
+/// A problem, with the site and the page's name for the tool that has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub origin: String,
+    pub tool: String,
+    #[serde(flatten)]
+    pub problem: Problem,
+}

@@ -1,0 +1,1 @@
+//! Joins the page SDK's workers to MCP clients.

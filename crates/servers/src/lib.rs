@@ -1,0 +1,1 @@
+//! Runs the local MCP servers of servers.json.

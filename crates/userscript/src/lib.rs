@@ -1,0 +1,1 @@
+//! Userscript headers and URL matching.

@@ -1,0 +1,15 @@
+import { defineConfig } from '@playwright/test';
+
+export default defineConfig({
+  testDir: 'tests',
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  workers: 1,
+  reporter: 'list',
+  forbidOnly: Boolean(process.env.CI),
+  projects: [
+    { name: 'chromium' },
+    // Whatever touches a page runs again with the browser's own WebMCP switched on.
+    { name: 'native', use: { native: true }, testMatch: /tests\/(main|pages|lifecycle|userscripts)\/.*\.spec\.js/ },
+  ],
+});

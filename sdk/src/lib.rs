@@ -1,0 +1,1 @@
+//! The page SDK's worker.

@@ -1,0 +1,46 @@
+import { test as base } from '@playwright/test';
+import { Browser } from './browser.js';
+import { Home } from './home.js';
+import { Site } from './site.js';
+
+export { expect } from '@playwright/test';
+export { eventually, textOf } from './agent.js';
+
+/** A fixture that hands out a factory, and ends all that it made, newest first. */
+async function provide(use, make, end) {
+  const made = [];
+  await use(async (...options) => made[made.push(await make(...options)) - 1]);
+  for (const item of made.toReversed()) await end(item);
+}
+
+export const test = base.extend({
+  native: [false, { option: true, scope: 'worker' }],
+
+  sharedBrowser: [async ({ native }, use) => {
+    const browser = await Browser.launch(new Home(), { native });
+    await use(browser);
+    await browser.close();
+    await browser.home.remove();
+  }, { scope: 'worker' }],
+
+  /** A browser with the extension and the host, shared between tests: starting one is slow. */
+  chrome: async ({ sharedBrowser }, use) => {
+    await use(sharedBrowser);
+    await sharedBrowser.home.disconnectAll();
+    await sharedBrowser.closeTabs();
+  },
+
+  /** An MCP client of `chrome`. */
+  agent: async ({ chrome }, use) => use(await chrome.home.connect()),
+
+  newSite: ({}, use) => provide(use, Site.start, (site) => site.stop()),
+  site: async ({ newSite }, use) => use(await newSite()),
+
+  newHome: ({}, use) => provide(use, (options) => new Home(options), (home) => home.remove()),
+  /** A home with no browser in it, for a test that needs one to itself. */
+  home: async ({ newHome }, use) => use(await newHome()),
+
+  /** Starts a browser of the test's own, in `home` unless the options name another. */
+  launch: ({ home, native }, use) =>
+    provide(use, (options) => Browser.launch(options?.home ?? home, { native, ...options }), (browser) => browser.close()),
+});

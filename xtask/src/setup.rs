@@ -1,0 +1,121 @@
+//! Installs what a fresh machine lacks. Downloaded tools go to the user's cache folder.
+
+use std::{env, fs, path::PathBuf};
+
+use anyhow::{Context, Result, bail};
+use xshell::cmd;
+
+use crate::workspace::Workspace;
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const CONDA_RUST: &str = "1.96.0";
+
+pub fn build_tools(workspace: &Workspace) -> Result<()> {
+    wasm_target(workspace)?;
+    if workspace.find("wasm-pack").is_none() {
+        cargo_install(workspace, "wasm-pack", "0.14.0", "wasm-pack")?;
+    }
+    let bindgen = locked_version(workspace, "wasm-bindgen")?;
+    cargo_install(workspace, "wasm-bindgen-cli", &bindgen, "wasm-bindgen")?;
+    npm_packages(workspace)
+}
+
+fn cache(name: &str) -> Result<PathBuf> {
+    let home = env::home_dir().context("no home folder to keep build tools in")?;
+    Ok(home.join(".cache/tabmux").join(name))
+}
+
+fn wasm_target(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    let libraries = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
+    if shell.path_exists(libraries) {
+        return Ok(());
+    }
+    let toolchain = cache("toolchain")?;
+    if !toolchain.join("lib/rustlib").join(WASM_TARGET).exists() {
+        if cmd!(shell, "rustup target add {WASM_TARGET}").run().is_ok() {
+            return Ok(());
+        }
+        if workspace.find("micromamba").is_none() {
+            bail!(
+                "Rust has no {WASM_TARGET} target. Install rustup (rustup.rs) and run this again."
+            );
+        }
+        cmd!(
+            shell,
+            "micromamba create --yes --quiet --prefix {toolchain} --channel conda-forge
+             rust={CONDA_RUST} rust-std-{WASM_TARGET}={CONDA_RUST} wasm-pack binaryen"
+        )
+        .run()?;
+    }
+    // The cargo that runs xtask names itself here, and tools such as clippy would go back to it.
+    shell.set_var("CARGO", toolchain.join("bin/cargo"));
+    workspace.prepend_path(toolchain.join("bin"))
+}
+
+fn cargo_install(workspace: &Workspace, package: &str, version: &str, binary: &str) -> Result<()> {
+    let root = cache(&format!("{binary}-{version}"))?;
+    if !root.join("bin").exists() {
+        cmd!(
+            workspace.shell,
+            "cargo install {package} --version {version} --bin {binary} --root {root}"
+        )
+        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
+        .env_remove("CARGO_TARGET_DIR")
+        .run()?;
+    }
+    workspace.prepend_path(root.join("bin"))
+}
+
+fn locked_version(workspace: &Workspace, package: &str) -> Result<String> {
+    let lock = workspace.shell.read_file("Cargo.lock")?;
+    let name = format!("name = \"{package}\"");
+    let version = lock.lines().skip_while(|line| *line != name).nth(1);
+    let version = version.and_then(|line| line.split('"').nth(1));
+    Ok(version.with_context(|| format!("Cargo.lock has no {package}"))?.to_owned())
+}
+
+fn npm_packages(workspace: &Workspace) -> Result<()> {
+    let wanted = workspace.shell.read_file("package-lock.json")?;
+    let installed = workspace.root.join("node_modules/.installed-lock.json");
+    if fs::read_to_string(&installed).ok().as_ref() != Some(&wanted) {
+        let npm = workspace.tool("npm").context("Install Node.js 20.19 or later")?;
+        cmd!(workspace.shell, "{npm} ci --no-audit --no-fund").run()?;
+        fs::write(installed, wanted)?;
+    }
+    workspace.prepend_path(workspace.root.join("node_modules/.bin"))
+}
+
+/// Makes sure that `CHROMIUM` names a browser which can load an unpacked extension.
+pub fn chromium(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    if shell.var_os("CHROMIUM").is_some() {
+        return Ok(());
+    }
+    let on_path = || ["chromium", "chromium-browser"].iter().find_map(|name| workspace.find(name));
+    let browser = match on_path() {
+        Some(browser) => browser,
+        None if debian_package(workspace, "chromium")? => workspace.tool("chromium")?,
+        None => {
+            let playwright = workspace.tool("playwright")?;
+            cmd!(shell, "{playwright} install chromium --no-shell").run()?;
+            let path = "require('playwright-core').chromium.executablePath()";
+            cmd!(shell, "node --print {path}").read()?.into()
+        }
+    };
+    shell.set_var("CHROMIUM", browser);
+    Ok(())
+}
+
+/// Installs a Debian package, if this is root on a system with apt. Says whether it did.
+pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
+    let shell = &workspace.shell;
+    if workspace.find("apt-get").is_none() || cmd!(shell, "id -u").read()? != "0" {
+        return Ok(false);
+    }
+    cmd!(shell, "apt-get update -qq").run()?;
+    cmd!(shell, "apt-get install -y -qq --no-install-recommends {package} fonts-dejavu-core")
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()?;
+    Ok(true)
+}
