@@ -49,22 +49,22 @@ impl Store {
 
     pub async fn put<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<()> {
         let text = JsValue::from(serde_json::to_string(value)?);
-        self.write(|records| records.put(&text, Some(&key.into())).map(drop)).await
+        self.write(|records| Ok(records.put(&text, Some(&key.into())).map(drop)?)).await
     }
 
     pub async fn delete(&self, key: &str) -> Result<()> {
-        self.write(|records| records.delete(JsValue::from_str(key)).map(drop)).await
+        self.write(|records| Ok(records.delete(JsValue::from_str(key)).map(drop)?)).await
     }
 
     pub async fn clear(&self) -> Result<()> {
-        self.write(|records| records.clear().map(drop)).await
+        self.write(|records| Ok(records.clear().map(drop)?)).await
     }
 
     fn reader(&self) -> Result<ObjectStore> {
         Ok(self.0.transaction(&[RECORDS], TransactionMode::ReadOnly)?.object_store(RECORDS)?)
     }
 
-    async fn write(&self, change: impl FnOnce(ObjectStore) -> idb::Result<()>) -> Result<()> {
+    async fn write(&self, change: impl FnOnce(ObjectStore) -> Result<()>) -> Result<()> {
         let transaction = self.0.transaction(&[RECORDS], TransactionMode::ReadWrite)?;
         change(transaction.object_store(RECORDS)?)?;
         match transaction.commit()?.await?.is_committed() {

@@ -19,6 +19,8 @@ pub enum Order {
     Run(Run),
     /// The call is over for its caller. No answer is expected.
     Cancel(CallId),
+    /// Proves the way to a page, which answers with a `Done` that returns `null`.
+    Ping(CallId),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+pub const PORT_NAME: &str = "recorder";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum RecordingRequest {

@@ -1,0 +1,1 @@
+//! Registers Tabmux with browsers and MCP clients.
