@@ -1,1 +1,19 @@
 //! Registers Tabmux with browsers and MCP clients.
+//!
+//! Each command is a `clap::Args` with a `run` that prints for the user.
+
+mod browser;
+mod extension;
+mod files;
+mod install;
+mod places;
+mod registration;
+#[cfg(windows)]
+mod registry;
+
+pub use install::{Install, Uninstall};
+pub use registration::{Registration, RegistrationState, registrations};
+
+/// Follows from the `key` in `manifest.json`.
+pub const CHROME_EXTENSION_ID: &str = "dbcbcaikjcdaonjekpheflnnpmciifje";
+pub const FIREFOX_ADDON_ID: &str = "tabmux@tabmux.dev";

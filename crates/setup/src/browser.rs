@@ -1,0 +1,84 @@
+//! The browsers that Tabmux registers with, and where each looks for a native host.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use crate::places::{Places, System};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Browser {
+    Chrome,
+    Chromium,
+    Edge,
+    Brave,
+    Firefox,
+}
+
+impl Browser {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chrome => "Google Chrome",
+            Self::Chromium => "Chromium",
+            Self::Edge => "Microsoft Edge",
+            Self::Brave => "Brave Browser",
+            Self::Firefox => "Firefox",
+        }
+    }
+
+    /// Whether it has been run by this user, or is installed and has not been run yet.
+    pub fn is_present(self, places: &Places) -> bool {
+        let application = Path::new("/Applications").join(format!("{}.app", self.name()));
+        self.data_dir(places).is_dir()
+            || self.commands().iter().any(|command| which::which(command).is_ok())
+            || (places.system == System::MacOs && application.is_dir())
+    }
+
+    fn commands(self) -> &'static [&'static str] {
+        match self {
+            Self::Chrome => &["google-chrome", "google-chrome-stable"],
+            Self::Chromium => &["chromium", "chromium-browser"],
+            Self::Edge => &["microsoft-edge", "microsoft-edge-stable"],
+            Self::Brave => &["brave-browser", "brave"],
+            Self::Firefox => &["firefox", "firefox-esr"],
+        }
+    }
+
+    fn data_dir(self, places: &Places) -> PathBuf {
+        use System::{Linux, MacOs, Windows};
+        match (self, places.system) {
+            (Self::Chrome, Linux) => places.local.join("google-chrome"),
+            (Self::Chrome, MacOs | Windows) => places.local.join("Google/Chrome"),
+            (Self::Chromium, Linux) => places.local.join("chromium"),
+            (Self::Chromium, MacOs | Windows) => places.local.join("Chromium"),
+            (Self::Edge, Linux) => places.local.join("microsoft-edge"),
+            (Self::Edge, MacOs) => places.local.join("Microsoft Edge"),
+            (Self::Edge, Windows) => places.local.join("Microsoft/Edge"),
+            (Self::Brave, _) => places.local.join("BraveSoftware/Brave-Browser"),
+            (Self::Firefox, Linux) => places.home.join(".mozilla"),
+            (Self::Firefox, MacOs | Windows) => places.settings.join("Mozilla"),
+        }
+    }
+
+    /// Windows has no such folder: a registry key names the manifest, which Tabmux keeps itself.
+    pub fn manifest_dir(self, places: &Places, config_dir: &Path) -> PathBuf {
+        match (self, places.system) {
+            (_, System::Windows) => config_dir.join("hosts").join(self.name()),
+            (Self::Firefox, System::Linux) => self.data_dir(places).join("native-messaging-hosts"),
+            // On macOS Brave reads Chrome's folder.
+            (Self::Brave, System::MacOs) => Self::Chrome.manifest_dir(places, config_dir),
+            _ => self.data_dir(places).join("NativeMessagingHosts"),
+        }
+    }
+
+    /// Under `HKEY_CURRENT_USER\Software`.
+    #[cfg(windows)]
+    pub fn registry_key(self) -> &'static str {
+        match self {
+            Self::Chrome | Self::Brave => r"Google\Chrome",
+            Self::Chromium => "Chromium",
+            Self::Edge => r"Microsoft\Edge",
+            Self::Firefox => "Mozilla",
+        }
+    }
+}
