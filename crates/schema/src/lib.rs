@@ -1,4 +1,20 @@
 //! Repairs and lints tool definitions, and checks arguments and results against them.
+//!
+//! This runs in the service worker on whatever a page sends, so nothing here may panic, recurse
+//! without a bound, or cost much more than reading its input.
+
+mod check;
+mod input;
+mod json;
+pub mod library;
+mod lint;
+mod listing;
+mod output;
+mod repair;
+mod result;
+mod tree;
+
+use std::sync::OnceLock;
 
 use tabmux_protocol::{
     Json,
@@ -6,68 +22,58 @@ use tabmux_protocol::{
     tool::{Definition, Problem},
 };
 
+pub use result::ToolResult;
+
+use crate::{input::ArgumentCheck, lint::Lints, output::ResultCheck};
+
 /// A definition, with all that follows from it. Costly parts are worked out when first needed.
 pub struct Tool {
     pub definition: Definition,
     pub name: String,
     pub origin: String,
-}
-
-/// A valid MCP `CallToolResult`.
-pub struct ToolResult {
-    pub json: Json,
-    pub is_error: bool,
-    /// Set if the result broke the tool's own `outputSchema`.
-    pub problem: Option<Problem>,
+    mcp: OnceLock<Option<Json>>,
+    problems: OnceLock<Vec<Problem>>,
+    argument_check: OnceLock<Box<ArgumentCheck>>,
+    result_check: OnceLock<Option<Box<ResultCheck>>>,
 }
 
 impl Tool {
     /// `name` is the stable name.
     pub fn new(name: String, origin: String, definition: Definition) -> Self {
-        Self { definition, name, origin }
+        Self {
+            definition,
+            name,
+            origin,
+            mcp: OnceLock::new(),
+            problems: OnceLock::new(),
+            argument_check: OnceLock::new(),
+            result_check: OnceLock::new(),
+        }
     }
 
     /// The MCP tool object that every client takes; `None` if no repair is possible.
     pub fn mcp(&self) -> Option<&Json> {
-        todo!()
+        self.mcp.get_or_init(|| listing::mcp_object(self, &mut Lints::ignored())).as_ref()
     }
 
+    /// What is wrong with the definition, errors first.
     pub fn problems(&self) -> &[Problem] {
-        todo!()
+        self.problems.get_or_init(|| {
+            let mut lints = Lints::collected();
+            listing::mcp_object(self, &mut lints);
+            lints.into_problems()
+        })
     }
 
     /// Checks a caller's arguments, and gives them as the page expects them.
-    pub fn check_arguments(&self, _arguments: &Json) -> Result<Json, Failure> {
-        todo!()
+    pub fn check_arguments(&self, arguments: &Json) -> Result<Json, Failure> {
+        let compile = || Box::new(ArgumentCheck::new(&self.definition));
+        self.argument_check.get_or_init(compile).run(arguments)
     }
 
     /// Makes an MCP result of whatever the tool returned.
-    pub fn result(&self, _returned: &Json) -> Result<ToolResult, Failure> {
-        todo!()
-    }
-}
-
-/// Resources and prompts, made valid for MCP clients.
-pub mod library {
-    use tabmux_protocol::{Json, call::Failure, catalog::SiteLibrary, provider::Library};
-
-    /// Drops what is unusable. `label` is for resource URIs; `stable_name` names a prompt.
-    pub fn list(
-        _origin: &str,
-        _label: &str,
-        _library: &Library,
-        _stable_name: impl Fn(&str) -> String,
-    ) -> SiteLibrary {
-        todo!()
-    }
-
-    /// A valid `ReadResourceResult`. Its URIs stay the provider's own.
-    pub fn resource_result(_returned: &Json) -> Result<Json, Failure> {
-        todo!()
-    }
-
-    /// A valid `GetPromptResult`.
-    pub fn prompt_result(_returned: &Json) -> Result<Json, Failure> {
-        todo!()
+    pub fn result(&self, returned: &Json) -> Result<ToolResult, Failure> {
+        let compile = || ResultCheck::new(&self.definition).map(Box::new);
+        result::of(returned, self.result_check.get_or_init(compile).as_deref())
     }
 }

@@ -1,0 +1,114 @@
+//! A tool's `inputSchema`: as clients see it, and as calls are checked against it.
+
+use serde_json::{Value, json};
+use tabmux_protocol::{
+    Json,
+    call::{Failure, FailureKind},
+    limits::DEFINITION_BYTES,
+    tool::Definition,
+};
+
+use crate::{
+    check::Check,
+    json::{self, Object},
+    lint::{Lint, Lints},
+    repair::{self, keys::Renames},
+    tree,
+};
+
+pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
+    let mut schema = own(definition, lints);
+    lint_descriptions(&schema, lints);
+    let renames = Renames::of(&schema, lints);
+    repair::root::flatten(&mut schema, lints);
+    renames.apply(&mut schema);
+    add_items(&mut schema, lints);
+    schema
+}
+
+/// The schema in the page's own terms.
+fn own(definition: &Definition, lints: &mut Lints) -> Value {
+    let anything = || json!({ "type": "object" });
+    let Some(given) = &definition.input_schema else {
+        lints.add(Lint::MissingSchema);
+        return anything();
+    };
+    let is_within_limit = definition.byte_size() <= DEFINITION_BYTES;
+    match is_within_limit.then(|| repair::valid_schema(given, lints)).flatten() {
+        Some(Value::Object(keywords))
+            if keywords.contains_key("type") && !tree::allows_type(&keywords, "object") =>
+        {
+            lints.add(Lint::InputNotAnObject);
+            anything()
+        }
+        schema => schema.unwrap_or_else(anything),
+    }
+}
+
+fn lint_descriptions(schema: &Value, lints: &mut Lints) {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let is_explained = |keyword| property.get(keyword).is_some_and(|text| text != "");
+        if !["description", "$ref"].into_iter().any(is_explained) {
+            lints.add(Lint::MissingFieldDescription(name));
+        }
+    }
+}
+
+fn add_items(schema: &mut Value, lints: &mut Lints) {
+    tree::edit(schema, &mut |keywords| {
+        let properties = keywords.get_mut("properties").and_then(Value::as_object_mut);
+        // Properties go first, so that the lint can name them.
+        for (name, property) in properties.into_iter().flatten() {
+            if let Some(property) = property.as_object_mut() {
+                lints.within(name, |lints| add_own_items(property, lints));
+            }
+        }
+        lints.within("…", |lints| add_own_items(keywords, lints));
+    });
+}
+
+fn add_own_items(keywords: &mut Object, lints: &mut Lints) {
+    let items = keywords.get("items");
+    if !tree::allows_type(keywords, "array") || items.is_some_and(Value::is_object) {
+        return;
+    }
+    if items == Some(&Value::Bool(false)) {
+        let length = keywords.get("prefixItems").and_then(Value::as_array).map_or(0, Vec::len);
+        keywords.entry("maxItems").or_insert(length.into());
+    }
+    lints.add(Lint::ArrayWithoutItems);
+    keywords.insert("items".into(), json!({}));
+}
+
+pub struct ArgumentCheck {
+    schema: Value,
+    renames: Renames,
+    check: Check,
+}
+
+impl ArgumentCheck {
+    pub fn new(definition: &Definition) -> Self {
+        let lints = &mut Lints::ignored();
+        let schema = own(definition, lints);
+        Self { renames: Renames::of(&schema, lints), check: Check::new(schema.clone()), schema }
+    }
+
+    pub fn run(&self, arguments: &Json) -> Result<Json, Failure> {
+        let invalid = |why: &str| {
+            let message = format!("Invalid arguments: {why}. The tool did not run.");
+            Failure::new(FailureKind::InvalidArguments, message)
+        };
+        let json::Parsed { mut value, mut json } = json::read_payload(arguments, "the arguments")?;
+        match value {
+            Value::Object(_) => {}
+            Value::Null => (value, json) = (json!({}), Json::empty_object()),
+            _ => return Err(invalid("they must be a JSON object")),
+        }
+        if !self.renames.is_empty() {
+            self.renames.restore(&self.schema, &mut value);
+            json = Json::of(&value);
+        }
+        self.check.run(&value, json.text().len(), &self.renames).map_err(|why| invalid(&why))?;
+        Ok(json)
+    }
+}
