@@ -1,11 +1,77 @@
-//! The service worker.
+//! The service worker: turns browser events into hub events, and the hub's effects into browser
+//! calls. It may be stopped at any line, so it keeps nothing that it cannot rebuild.
 
+mod ask_window;
+mod call_log;
+mod host;
+mod pages;
+mod panels;
+mod providers;
+mod recorder;
+mod requests;
+mod scripts;
+mod servers;
+mod storage;
+mod tabs;
+mod worker;
+
+use tabmux_browser::{Port, action, alarms, from_js, tabs::Tab};
+use tabmux_hub::Event;
+use tabmux_protocol::{page, panel, recording};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
+/// The shortest period that the browser allows.
+const ALARM_MINUTES: f64 = 0.5;
+
+/// The loader holds every event until this has finished.
 #[wasm_bindgen]
 pub async fn start() {
     console_error_panic_hook::set_once();
+    let (hub, sleepers) = futures::join!(storage::load_hub(), storage::sleepers());
+    worker::install(hub);
+    worker::dispatch(sleepers.into_iter().map(Event::SleeperRecalled));
+    host::connect();
+    spawn_local(scripts::start());
+    spawn_local(recorder::start());
+    alarms::repeat("tick", ALARM_MINUTES);
+    action::fall_back_to_popup("panel.html");
 }
 
 #[wasm_bindgen]
-pub fn on_event(_name: &str, _argument: JsValue) {}
+pub fn on_event(name: &str, argument: JsValue) {
+    match name {
+        "connect" => accept(Port::from_event(argument)),
+        "userScriptConnect" => scripts::accept(Port::from_event(argument)),
+        "installed" => spawn_local(pages::join_open_tabs()),
+        "permissionsAdded" => {
+            tabs::watch_afresh();
+            spawn_local(pages::join_open_tabs());
+        }
+        "alarm" => {
+            host::connect();
+            spawn_local(scripts::tick());
+        }
+        "action" => spawn_local(async move {
+            if let Ok(tab) = from_js::<Tab>(&argument) {
+                pages::check_tab(tab.id).await;
+            }
+        }),
+        // "startup" only has to wake the worker.
+        _ => {}
+    }
+}
+
+fn accept(port: Port) {
+    match port.name().as_str() {
+        page::PORT_NAME => pages::accept(port),
+        panel::PORT_NAME => panels::accept(port),
+        recording::PORT_NAME => recorder::accept(port),
+        _ => port.close(),
+    }
+}
+
+/// For failures that have no caller to hear of them. They show on the browser's extensions page.
+fn report_error(doing: &str, error: impl std::fmt::Display) {
+    web_sys::console::error_1(&format!("Tabmux failed {doing}: {error}").into());
+}

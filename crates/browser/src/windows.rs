@@ -1,6 +1,6 @@
 //! `chrome.windows`.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
 use crate::api::{Result, call, call_and_forget};
@@ -13,6 +13,10 @@ pub async fn open_popup(url: &str, width: u32, height: u32) -> Result<i32> {
     }
     let options = json!({ "url": url, "type": "popup", "width": width, "height": height });
     Ok(call::<Window>("windows.create", &[options]).await?.id)
+}
+
+pub async fn exists(window: i32) -> bool {
+    call::<IgnoredAny>("windows.get", &[json!(window)]).await.is_ok()
 }
 
 pub fn focus(window: i32) {

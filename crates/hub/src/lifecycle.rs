@@ -1,0 +1,219 @@
+//! How providers come and go: reloads, sleeping tabs and pins.
+
+use tabmux_protocol::{Timestamp, panel::TabId, provider::Report, site::Pin};
+
+use crate::{
+    Effect, Hub, Place, ProviderId, Sleeper,
+    provider::{Frame, Kind, Provider},
+    site_of_url,
+};
+
+/// The longest that a departed frame's tools stay listed while its tab loads.
+const LINGER_LIMIT_MS: f64 = 10_000.0;
+/// How long after loading the same page again its tools may take to come back.
+const RELOAD_GRACE_MS: f64 = 1_000.0;
+/// The same for another page of the site, where they are less likely to.
+const NAVIGATION_GRACE_MS: f64 = 300.0;
+
+impl Hub {
+    pub(crate) fn open_provider(&mut self, id: ProviderId, origin: String, place: Place) {
+        let kind = match place {
+            Place::Extension => Kind::Extension,
+            Place::Server => Kind::Server { shared: false },
+            Place::Frame { tab, top, document } => {
+                let frame = Frame {
+                    tab: tab.id,
+                    top,
+                    document,
+                    tab_url: tab.url.clone(),
+                    ..Frame::default()
+                };
+                self.track_tab(tab);
+                self.close_predecessors(&frame);
+                Kind::Frame(frame)
+            }
+        };
+        self.registry.insert(id, Provider::new(origin, kind));
+    }
+
+    /// A new document may connect before the old one's port closes. No call must go to the old one.
+    fn close_predecessors(&mut self, new: &Frame) {
+        let is_replaced = |old: &Frame| new.top && old.top && old.document != new.document;
+        let replaced =
+            self.registry.in_tab(new.tab).filter(|(_, old)| old.frame().is_some_and(is_replaced));
+        for id in replaced.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.depart(id);
+        }
+    }
+
+    pub(crate) fn take_report(&mut self, id: ProviderId, report: Report) {
+        let Some(provider) = self.registry.get_mut(id) else { return };
+        let tab = provider.tab().and_then(|tab| self.tabs.get_mut(&tab));
+        match report {
+            Report::Tools { put, remove } => {
+                if let Some(tab) = tab {
+                    tab.changed_at = self.now;
+                }
+                self.registry.change_tools(id, put, &remove);
+            }
+            Report::Rejected { name, reason } => self.registry.reject(id, &name, &reason),
+            Report::Library(library) => self.registry.set_library(id, library),
+            Report::Registering(registering) => {
+                if let Some(frame) = provider.frame_mut() {
+                    frame.registering = registering;
+                }
+            }
+            Report::Frozen(frozen) => {
+                if let (Some(frame), Some(tab)) = (provider.frame_mut(), tab) {
+                    frame.frozen = frozen;
+                    tab.woken_at = None;
+                    self.registry.stale.tabs.insert(tab.info.id);
+                }
+            }
+            Report::Update { call, update } => self.relay_update(id, call, update),
+            Report::Console { call, line } => self.calls.note_console(id, call, line),
+            Report::Navigating { call, same_document } => {
+                self.calls.note_navigation(id, call, same_document)
+            }
+            Report::Done { call, outcome } => {
+                self.note_pong(id, call);
+                self.take_outcome(id, call, outcome);
+            }
+        }
+    }
+
+    pub(crate) fn close_provider(&mut self, id: ProviderId) {
+        self.depart(id);
+        self.lose_calls_of(id);
+    }
+
+    /// Stops routing to a provider. A result that it has already sent may still arrive.
+    fn depart(&mut self, id: ProviderId) {
+        match self.registry.get_mut(id).and_then(Provider::frame_mut) {
+            Some(frame) if frame.departed_at.is_none() => {
+                frame.departed_at = Some(self.now);
+                let tab = frame.tab;
+                self.registry.stale.tabs.insert(tab);
+                self.effects.push(Effect::Inspect(tab));
+            }
+            Some(_) => {}
+            None => self.registry.remove(id),
+        }
+    }
+
+    /// A tab has woken, so the wait for its frames to connect again starts now.
+    pub(crate) fn await_return_of(&mut self, tab: TabId) {
+        for id in self.providers_in(tab) {
+            let frame = self.registry.get_mut(id).and_then(Provider::frame_mut);
+            if let Some(departed_at) = frame.and_then(|frame| frame.departed_at.as_mut()) {
+                *departed_at = self.now;
+            }
+        }
+    }
+
+    pub(crate) fn drop_departed(&mut self) {
+        let limit =
+            |(id, provider): (ProviderId, &Provider)| Some((id, self.listed_until(provider)?));
+        for (id, until) in self.registry.all().filter_map(limit).collect::<Vec<_>>() {
+            if self.is_due(until) {
+                self.lose_calls_of(id);
+                self.registry.remove(id);
+            }
+        }
+    }
+
+    /// `None` for a provider that is connected, or whose tab sleeps.
+    fn listed_until(&self, provider: &Provider) -> Option<Timestamp> {
+        let frame = provider.frame()?;
+        let departed_at = frame.departed_at?;
+        let Some(tab) = self.tabs.get(&frame.tab) else { return Some(departed_at) };
+        if site_of_url(&tab.info.url) != site_of_url(&frame.tab_url) {
+            return Some(departed_at);
+        }
+        if tab.info.is_asleep() {
+            return None;
+        }
+        let is_reload = frame.top && tab.info.url == frame.tab_url;
+        let limit = departed_at + LINGER_LIMIT_MS;
+        if self.is_registering(frame.tab)
+            || (tab.info.loading && (is_reload || !self.has_live_tools(frame.tab)))
+        {
+            return Some(limit);
+        }
+        let grace = if is_reload { RELOAD_GRACE_MS } else { NAVIGATION_GRACE_MS };
+        Some(limit.min(departed_at.max(tab.changed_at) + grace))
+    }
+
+    pub(crate) fn is_registering(&self, tab: TabId) -> bool {
+        let mut frames = self.registry.in_tab(tab).filter_map(|(_, provider)| provider.frame());
+        frames.any(|frame| frame.registering && frame.departed_at.is_none())
+    }
+
+    pub(crate) fn has_live_tools(&self, tab: TabId) -> bool {
+        self.registry
+            .in_tab(tab)
+            .any(|(_, provider)| provider.is_connected() && provider.offers_anything())
+    }
+
+    pub(crate) fn sleepers(&self) -> Vec<Sleeper> {
+        let sleeper = |(_, provider): (ProviderId, &Provider)| {
+            let frame = provider.frame()?;
+            let tab = self.tabs.get(&frame.tab).filter(|tab| tab.info.is_asleep())?.info.clone();
+            let (origin, tools) = (provider.origin.clone(), provider.definitions().collect());
+            Some(Sleeper { tab, origin, top: frame.top, tools })
+        };
+        self.registry.all().filter_map(sleeper).collect()
+    }
+
+    pub(crate) fn recall(&mut self, Sleeper { tab, origin, top, tools }: Sleeper) {
+        let id = self.ticket();
+        let departed_at = Some(self.now);
+        let frame =
+            Frame { tab: tab.id, top, tab_url: tab.url.clone(), departed_at, ..Frame::default() };
+        self.track_tab(tab);
+        self.registry.insert(id, Provider::new(origin, Kind::Frame(frame)));
+        self.registry.change_tools(id, tools, &[]);
+    }
+
+    /// The site's tools in this tab, and the page that brings them back.
+    pub(crate) fn pin_of(&self, origin: &str, tab: TabId) -> Option<Pin> {
+        let frames =
+            self.registry.of_site(origin).filter(|(_, provider)| provider.tab() == Some(tab));
+        let asleep = self.tabs.get(&tab)?.info.is_asleep();
+        let current = frames.filter(|(_, provider)| asleep || provider.is_connected());
+        let tools: Vec<_> = current.flat_map(|(_, provider)| provider.definitions()).collect();
+        (!tools.is_empty()).then(|| Pin { url: self.tabs[&tab].info.url.clone(), tools })
+    }
+
+    /// Keeps a pin up to date while its page is open.
+    pub(crate) fn refresh_pin(&mut self, origin: &str) {
+        let Some(old) = self.policy.record(origin).and_then(|record| record.pin.as_ref()) else {
+            return;
+        };
+        let on_page = self.tabs_by_focus().into_iter().find(|tab| tab.info.url == old.url);
+        if let Some(new) =
+            on_page.and_then(|tab| self.pin_of(origin, tab.info.id)).filter(|new| new != old)
+        {
+            self.policy.edit(origin).pin = Some(new);
+            self.list_pin(origin);
+        }
+    }
+
+    /// Makes the registry agree with the site's stored pin.
+    pub(crate) fn list_pin(&mut self, origin: &str) {
+        let old = self
+            .registry
+            .of_site(origin)
+            .find(|(_, provider)| matches!(provider.kind, Kind::Pin { .. }));
+        if let Some(id) = old.map(|(id, _)| id) {
+            self.registry.remove(id);
+        }
+        if let Some(Pin { url, tools }) =
+            self.policy.record(origin).and_then(|record| record.pin.clone())
+        {
+            let id = self.ticket();
+            self.registry.insert(id, Provider::new(origin.to_owned(), Kind::Pin { url }));
+            self.registry.change_tools(id, tools, &[]);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! One source of tools.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use tabmux_protocol::{
+    Timestamp,
+    catalog::SiteLibrary,
+    panel::TabId,
+    tool::{Definition, Problem},
+};
+use tabmux_schema::Tool;
+
+pub struct Provider {
+    pub origin: String,
+    pub kind: Kind,
+    /// By stable name.
+    pub tools: BTreeMap<String, Rc<Tool>>,
+    pub library: SiteLibrary,
+    /// By the page's name for the tool.
+    pub rejections: BTreeMap<String, Problem>,
+    /// What a tool's results have shown to be wrong with it, by stable name.
+    pub result_problems: BTreeMap<String, Problem>,
+    /// Rises with each change of its tools.
+    pub revision: u32,
+}
+
+pub enum Kind {
+    Frame(Frame),
+    Extension,
+    Server {
+        shared: bool,
+    },
+    /// Stands in for a pinned site's page.
+    Pin {
+        url: String,
+    },
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub tab: TabId,
+    pub top: bool,
+    pub document: Option<String>,
+    /// Where the tab was when the frame connected.
+    pub tab_url: String,
+    pub frozen: bool,
+    pub registering: bool,
+    /// Once its port has closed, a frame stays listed while its tab reloads or sleeps.
+    pub departed_at: Option<Timestamp>,
+}
+
+impl Provider {
+    pub fn new(origin: String, kind: Kind) -> Self {
+        Self {
+            origin,
+            kind,
+            tools: BTreeMap::new(),
+            library: SiteLibrary::default(),
+            rejections: BTreeMap::new(),
+            result_problems: BTreeMap::new(),
+            revision: 0,
+        }
+    }
+
+    pub fn frame(&self) -> Option<&Frame> {
+        match &self.kind {
+            Kind::Frame(frame) => Some(frame),
+            _ => None,
+        }
+    }
+
+    pub fn frame_mut(&mut self) -> Option<&mut Frame> {
+        match &mut self.kind {
+            Kind::Frame(frame) => Some(frame),
+            _ => None,
+        }
+    }
+
+    pub fn tab(&self) -> Option<TabId> {
+        self.frame().map(|frame| frame.tab)
+    }
+
+    pub fn is_connected(&self) -> bool {
+        match &self.kind {
+            Kind::Frame(frame) => frame.departed_at.is_none(),
+            Kind::Pin { .. } => false,
+            Kind::Extension | Kind::Server { .. } => true,
+        }
+    }
+
+    /// Whether clients outside the browser may know of it.
+    pub fn is_shared(&self) -> bool {
+        !matches!(self.kind, Kind::Server { shared: false })
+    }
+
+    pub fn has_library(&self) -> bool {
+        let SiteLibrary { resources, templates, prompts, .. } = &self.library;
+        !(resources.is_empty() && templates.is_empty() && prompts.is_empty())
+    }
+
+    pub fn offers_anything(&self) -> bool {
+        !self.tools.is_empty() || self.has_library()
+    }
+
+    pub fn problems_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = Problem> {
+        tool.problems().iter().chain(self.result_problems.get(&tool.name)).cloned()
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = Definition> {
+        self.tools.values().map(|tool| tool.definition.clone())
+    }
+}

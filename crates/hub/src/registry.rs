@@ -1,0 +1,198 @@
+//! Which provider has which tool, and what has changed since clients were last told.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
+
+use tabmux_protocol::{
+    limits::{DEFINITION_BYTES, TOOLS_PER_FRAME},
+    panel::TabId,
+    provider::Library,
+    tool::{Definition, Problem, Severity},
+};
+use tabmux_schema::Tool;
+
+use crate::{
+    ProviderId,
+    naming::{site_label, stable_name},
+    provider::{Kind, Provider},
+};
+
+const KEPT_REJECTIONS: usize = 100;
+const REJECTION_BYTES: usize = 1_000;
+
+#[derive(Default)]
+pub struct Registry {
+    providers: BTreeMap<ProviderId, Provider>,
+    by_name: BTreeMap<String, BTreeSet<ProviderId>>,
+    pub stale: Stale,
+}
+
+/// What clients may have an outdated picture of.
+#[derive(Default)]
+pub struct Stale {
+    pub names: BTreeSet<String>,
+    pub sites: BTreeSet<String>,
+    pub tabs: BTreeSet<TabId>,
+}
+
+impl Stale {
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.sites.is_empty() && self.tabs.is_empty()
+    }
+
+    fn add_place(&mut self, provider: &Provider) {
+        self.sites.insert(provider.origin.clone());
+        self.tabs.extend(provider.tab());
+    }
+
+    fn add(&mut self, provider: &Provider) {
+        self.add_place(provider);
+        self.names.extend(provider.tools.keys().cloned());
+    }
+}
+
+impl Registry {
+    pub fn get(&self, id: ProviderId) -> Option<&Provider> {
+        self.providers.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: ProviderId) -> Option<&mut Provider> {
+        self.providers.get_mut(&id)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (ProviderId, &Provider)> {
+        self.providers.iter().map(|(id, provider)| (*id, provider))
+    }
+
+    pub fn in_tab(&self, tab: TabId) -> impl Iterator<Item = (ProviderId, &Provider)> {
+        self.all().filter(move |(_, provider)| provider.tab() == Some(tab))
+    }
+
+    pub fn of_site(&self, origin: &str) -> impl Iterator<Item = (ProviderId, &Provider)> {
+        self.all().filter(move |(_, provider)| provider.origin == origin)
+    }
+
+    pub fn having(&self, name: &str) -> impl Iterator<Item = (ProviderId, &Provider)> + use<'_> {
+        self.by_name.get(name).into_iter().flatten().map(|id| (*id, &self.providers[id]))
+    }
+
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &String> {
+        self.by_name.keys()
+    }
+
+    pub fn insert(&mut self, id: ProviderId, provider: Provider) {
+        self.providers.insert(id, provider);
+    }
+
+    pub fn remove(&mut self, id: ProviderId) {
+        let Some(provider) = self.providers.remove(&id) else { return };
+        self.stale.add(&provider);
+        provider.tools.keys().for_each(|name| unindex(&mut self.by_name, name, id));
+    }
+
+    pub fn share(&mut self, origin: &str, shared: bool) {
+        let changed =
+            |server: &&mut Provider| server.origin == origin && server.is_shared() != shared;
+        for server in self.providers.values_mut().filter(changed) {
+            server.kind = Kind::Server { shared };
+            self.stale.add(server);
+        }
+    }
+
+    /// Marks everything of the matching providers as stale.
+    pub fn touch(&mut self, matches: impl Fn(&Provider) -> bool) {
+        let matching = self.providers.values().filter(|provider| matches(provider));
+        matching.for_each(|provider| self.stale.add(provider));
+    }
+
+    /// Marks the tools that several providers have, since focus decides whose definition counts.
+    pub fn touch_contested(&mut self, tab: TabId) {
+        let in_tab = self.providers.values().filter(|provider| provider.tab() == Some(tab));
+        let names = in_tab.flat_map(|provider| provider.tools.keys());
+        self.stale.names.extend(names.filter(|name| self.by_name[*name].len() > 1).cloned());
+        self.stale.tabs.insert(tab);
+    }
+
+    pub fn change_tools(&mut self, id: ProviderId, put: Vec<Definition>, remove: &[String]) {
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        provider.revision += 1;
+        self.stale.add_place(provider);
+        for own_name in remove {
+            let name = stable_name(&provider.origin, own_name);
+            provider.result_problems.remove(&name);
+            if provider.tools.remove(&name).is_some() {
+                unindex(&mut self.by_name, &name, id);
+                self.stale.names.insert(name);
+            }
+        }
+        put.into_iter().for_each(|definition| self.put(id, definition));
+    }
+
+    fn put(&mut self, id: ProviderId, definition: Definition) {
+        let name = stable_name(&self.providers[&id].origin, &definition.name);
+        if let Some(reason) = self.refusal(&self.providers[&id], &name, &definition) {
+            return self.reject(id, &definition.name, &reason);
+        }
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        provider.rejections.remove(&definition.name);
+        provider.result_problems.remove(&name);
+        let tool = Tool::new(name.clone(), provider.origin.clone(), definition);
+        provider.tools.insert(name.clone(), Rc::new(tool));
+        self.by_name.entry(name.clone()).or_default().insert(id);
+        self.stale.names.insert(name);
+    }
+
+    fn refusal(&self, provider: &Provider, name: &str, definition: &Definition) -> Option<String> {
+        if definition.byte_size() > DEFINITION_BYTES {
+            return Some(format!(
+                "Its definition passes the limit of {} KB.",
+                DEFINITION_BYTES / 1024
+            ));
+        }
+        if provider.tools.len() >= TOOLS_PER_FRAME && !provider.tools.contains_key(name) {
+            return Some(format!(
+                "It passes the limit of {TOOLS_PER_FRAME} tools in one frame or server."
+            ));
+        }
+        // Only server keys that differ in `_` and `-` alone can collide.
+        let (_, rival) =
+            self.having(name).next().filter(|(_, other)| other.origin != provider.origin)?;
+        Some(format!("{} already has a tool that is listed as {name}.", rival.origin))
+    }
+
+    pub fn reject(&mut self, id: ProviderId, own_name: &str, reason: &str) {
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        if provider.rejections.len() < KEPT_REJECTIONS {
+            let clip = |text: &str| text[..text.floor_char_boundary(REJECTION_BYTES)].to_owned();
+            let problem = Problem {
+                severity: Severity::Error,
+                code: "rejected-registration".into(),
+                message: clip(reason),
+                fix: "Correct the definition, then register the tool again.".into(),
+            };
+            provider.rejections.insert(clip(own_name), problem);
+            self.stale.add_place(provider);
+        }
+    }
+
+    pub fn set_library(&mut self, id: ProviderId, mut library: Library) {
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        for list in [&mut library.resources, &mut library.templates, &mut library.prompts] {
+            list.retain(|entry| entry.text().len() <= DEFINITION_BYTES);
+            list.truncate(TOOLS_PER_FRAME);
+        }
+        let origin = &provider.origin;
+        let name = |prompt: &str| stable_name(origin, prompt);
+        provider.library =
+            tabmux_schema::library::list(origin, &site_label(origin), &library, name);
+        self.stale.add_place(provider);
+    }
+}
+
+fn unindex(by_name: &mut BTreeMap<String, BTreeSet<ProviderId>>, name: &str, id: ProviderId) {
+    if by_name.get_mut(name).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+        by_name.remove(name);
+    }
+}

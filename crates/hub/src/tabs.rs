@@ -1,0 +1,133 @@
+//! The tabs that have tools, or that a call waits for.
+
+use std::collections::BTreeSet;
+
+use tabmux_protocol::{Timestamp, catalog::TabState, panel::TabId};
+
+use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider};
+
+pub struct Tab {
+    pub info: TabInfo,
+    /// Zero if it was never seen in front.
+    pub focused_at: Timestamp,
+    /// When it last finished loading or changed its tools.
+    pub changed_at: Timestamp,
+    /// When a call last asked the browser to thaw or reload it.
+    pub woken_at: Option<Timestamp>,
+}
+
+impl TabInfo {
+    pub(crate) fn is_asleep(&self) -> bool {
+        self.frozen || self.discarded
+    }
+}
+
+impl Hub {
+    /// Starts to follow a tab. What is known of it may already be old, so the browser is asked.
+    pub(crate) fn track_tab(&mut self, info: TabInfo) {
+        let id = info.id;
+        let focused_at = if info.active { info.last_accessed } else { 0.0 };
+        let tab = Tab { info: info.clone(), focused_at, changed_at: self.now, woken_at: None };
+        self.tabs.entry(id).or_insert(tab);
+        self.update_tab(info);
+        self.effects.push(Effect::Inspect(id));
+    }
+
+    pub(crate) fn update_tab(&mut self, info: TabInfo) {
+        let Some(tab) = self.tabs.get_mut(&info.id).filter(|tab| tab.info != info) else { return };
+        let id = info.id;
+        let woke = tab.info.is_asleep() && !info.is_asleep();
+        if tab.info.loading && !info.loading {
+            tab.changed_at = self.now;
+        }
+        tab.info = info;
+        if woke {
+            tab.woken_at = None;
+            self.await_return_of(id);
+        }
+        self.registry.stale.tabs.insert(id);
+    }
+
+    pub(crate) fn focus_tab(&mut self, id: TabId) {
+        if let Some(tab) = self.tabs.get_mut(&id) {
+            tab.focused_at = self.now;
+            self.registry.touch_contested(id);
+        }
+    }
+
+    pub(crate) fn close_tab(&mut self, id: TabId) {
+        for provider in self.providers_in(id) {
+            self.close_provider(provider);
+            self.registry.remove(provider);
+        }
+        self.tabs.remove(&id);
+    }
+
+    pub(crate) fn replace_tab(&mut self, old: TabId, new: TabId) {
+        let Some(mut tab) = self.tabs.remove(&old) else { return };
+        tab.info.id = new;
+        self.tabs.entry(new).or_insert(tab);
+        for id in self.providers_in(old) {
+            if let Some(frame) = self.registry.get_mut(id).and_then(Provider::frame_mut) {
+                frame.tab = new;
+            }
+        }
+        self.registry.touch(|provider| provider.tab() == Some(new));
+        self.effects.push(Effect::Inspect(new));
+    }
+
+    pub(crate) fn forget_idle_tabs(&mut self) {
+        let with_frames = self.registry.all().filter_map(|(_, provider)| provider.tab());
+        let visited = self.visits.values().filter_map(|visit| visit.tab);
+        let needed: BTreeSet<TabId> = with_frames.chain(visited).chain(self.calls.tabs()).collect();
+        self.tabs.retain(|id, _| needed.contains(id));
+    }
+
+    pub(crate) fn providers_in(&self, tab: TabId) -> Vec<ProviderId> {
+        self.registry.in_tab(tab).map(|(id, _)| id).collect()
+    }
+
+    pub(crate) fn tab_state(&self, tab: &Tab) -> TabState {
+        let frames = self.registry.in_tab(tab.info.id).filter_map(|(_, provider)| provider.frame());
+        let mut connected = frames.filter(|frame| frame.departed_at.is_none());
+        if tab.info.discarded {
+            TabState::Discarded
+        } else if tab.info.frozen || connected.any(|frame| frame.top && frame.frozen) {
+            TabState::Frozen
+        } else {
+            TabState::Live
+        }
+    }
+
+    pub(crate) fn tabs_by_focus(&self) -> Vec<&Tab> {
+        let mut tabs: Vec<&Tab> = self.tabs.values().collect();
+        tabs.sort_by_key(|tab| std::cmp::Reverse(tab.recency()));
+        tabs
+    }
+
+    /// The provider that a call goes to: that of the most recently focused tab, and a pin last.
+    pub(crate) fn best<'a>(
+        &self,
+        candidates: impl Iterator<Item = (ProviderId, &'a Provider)>,
+    ) -> Option<(ProviderId, &'a Provider)> {
+        candidates.max_by_key(|(id, provider)| {
+            let tab = provider.tab().and_then(|tab| self.tabs.get(&tab));
+            let top = provider.frame().is_some_and(|frame| frame.top);
+            (tab.map(Tab::recency), top, provider.is_connected(), *id)
+        })
+    }
+
+    pub(crate) fn tab_handle(&self, tab: TabId) -> String {
+        format!("{}-{tab}", self.profile.id)
+    }
+
+    pub(crate) fn tab_of_handle(&self, handle: &str) -> Option<TabId> {
+        handle.strip_prefix(&self.profile.id)?.strip_prefix('-')?.parse().ok()
+    }
+}
+
+impl Tab {
+    fn recency(&self) -> (u64, u64, TabId) {
+        (self.focused_at as u64, self.info.last_accessed as u64, self.info.id)
+    }
+}
