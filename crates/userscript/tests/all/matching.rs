@@ -1,0 +1,108 @@
+use proptest::prelude::*;
+use regex_lite::Regex;
+use tabmux_protocol::site::is_loopback;
+use tabmux_userscript::Script;
+
+use crate::{parse, script, seeded, source};
+
+/// What the guard does in the page.
+fn runs_on(script: &Script, url: &str) -> bool {
+    let hit = |(regex, flags): &(String, &str)| {
+        Regex::new(&format!("(?{flags}:{regex})")).unwrap().is_match(url)
+    };
+    let [includes, excludes] = script.scope.regexes();
+    includes.iter().any(hit) && !excludes.iter().any(hit)
+}
+
+#[test]
+fn patterns_match_what_they_say_and_nothing_like_it() {
+    let cases = [
+        ("@match https://a.test/*", "https://a.test:8443/x?y#z", "https://a.test.b.test/"),
+        ("@match http://localhost/*", "http://localhost:5173/", "https://localhost/"),
+        ("@match *://localhost:3000/*", "https://localhost:3000/", "http://localhost:30001/"),
+        ("@match *://*:80/*", "http://a.test/", "http://a.test:81/"),
+        ("@match *://*.a.test/*", "http://a.test/", "http://ba.test/"),
+        ("@match *://*.a.test/*", "http://x.y.a.test/", "http://b.test/.a.test/"),
+        ("@match http*://A.test", "https://a.test/any", "https://b.test/"),
+        ("@match https://a.test/x", "https://a.test/x#top", "https://a.test/x?y"),
+        ("@match https://a.test/*.md", "https://a.test/b.md", "https://a.test/b#.md"),
+        ("@match https://a.test/#/cart*", "https://a.test/#/cart/2", "https://a.test/#/home"),
+        ("@match https://a.test/é*", "https://a.test/%C3%A9t", "https://a.test/e"),
+        ("@match http://[::1]:*/*", "http://[::1]:8/", "http://[::2]/"),
+        ("@match <all_urls>", "http://[::1]:8/", "ftp://a.test/"),
+        ("@match file:///notes/*", "file:///notes/a.html", "file:///other/a.html"),
+        ("@include https://*.a.test/*", "https://x.a.test/", "https://b.test/?.a.test/"),
+        ("@include https://www.a.*/find*", "https://www.a.test/find?q", "https://www.b.test/find"),
+        ("@include *a.test*", "https://a.test/", "https://aXtest/"),
+        (r"@include /^https://a\.test/\d+$/", "https://A.test/12", "https://a.test/x"),
+    ];
+    for (line, inside, outside) in cases {
+        let script = script(&[line]);
+        assert!(runs_on(&script, inside), "{line} should match {inside}");
+        assert!(!runs_on(&script, outside), "{line} should not match {outside}");
+    }
+}
+
+#[test]
+fn exclusions_win() {
+    let script =
+        script(&["@match *://*/*", "@exclude */admin/*", "@exclude-match https://b.test/*"]);
+    assert!(runs_on(&script, "https://a.test/"));
+    assert!(!runs_on(&script, "https://a.test/admin/users"));
+    assert!(!runs_on(&script, "https://b.test/"));
+}
+
+#[test]
+fn named_hosts_become_origins_to_allow() {
+    let script = script(&["@match *://*.a.test/*", "@match http://b.test:81/x", "@include *"]);
+    assert_eq!(Vec::from_iter(script.scope.origins()), ["http://b.test:81", "https://a.test"]);
+}
+
+fn glob(pattern: &str, text: &str) -> bool {
+    match pattern.split_once('*') {
+        None => pattern == text,
+        Some((start, rest)) => text
+            .strip_prefix(start)
+            .is_some_and(|text| (0..=text.len()).any(|skip| glob(rest, &text[skip..]))),
+    }
+}
+
+const HOSTS: &str = r"(a\.)?(localhost|a\.test|localhost\.test)";
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_path_matches_as_a_plain_glob_does(pattern in r"[a.?+(*]{0,5}", path in r"[a.?+(]{0,4}") {
+        let script = script(&[&format!("@match https://a.test/{pattern}")]);
+        prop_assert_eq!(runs_on(&script, &format!("https://a.test/{path}")), glob(&pattern, &path));
+    }
+
+    #[test]
+    fn a_loopback_script_matches_no_other_host(
+        line in r"@(match|include) (\*|http)://(\*\.?)?localhost(\*|:\*|:8|\.\*)?(/\*)?",
+        host in HOSTS,
+        path in r"/(\.?localhost/)?",
+    ) {
+        let origin = format!("http://{host}:8");
+        if let Ok(script) = parse(&source(&[&line])) {
+            let strays = runs_on(&script, &format!("{origin}{path}")) && !is_loopback(&origin);
+            prop_assert!(!(script.is_loopback() && strays));
+        }
+    }
+
+    #[test]
+    fn the_browser_is_asked_for_every_page_that_the_guard_takes(
+        pattern in r"(\*|https?)://(\*|\*\.a\.test|a\.test)(:8)?/[a*]{0,3}(#a)?",
+        scheme in "https?",
+        host in HOSTS,
+        path in "/a{0,2}",
+    ) {
+        let script = script(&[&format!("@match {pattern}")]);
+        let asked = script.scope.browser_patterns().pop_first().unwrap().replace("*.", "*");
+        if runs_on(&script, &format!("{scheme}://{host}:8{path}#a")) {
+            let url = format!("{scheme}://{host}{path}");
+            prop_assert!(glob(&asked, &url));
+        }
+    }
+}
