@@ -1,0 +1,76 @@
+//! Files, the clipboard and events, as the views need them.
+
+use futures::channel::oneshot;
+use gloo_timers::callback::Timeout;
+use js_sys::{Array, Reflect};
+use sycamore::prelude::*;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, Event, HtmlAnchorElement, HtmlInputElement, Url};
+
+use crate::{state::app, task, widgets::toast};
+
+/// Long enough for the browser to have read a download.
+const DOWNLOAD_MS: u32 = 60_000;
+
+pub struct PickedFile {
+    pub name: String,
+    pub text: String,
+}
+
+/// Listens for as long as the page lives.
+pub fn on_window<E: JsCast>(name: &str, handler: impl Fn(E) + 'static) {
+    let handler = move |event: Event| app().scope.run_in(|| handler(event.unchecked_into()));
+    let handler = Closure::<dyn Fn(Event)>::new(handler).into_js_value();
+    drop(window().add_event_listener_with_callback(name, handler.unchecked_ref()));
+}
+
+/// The `value` of the input, select or text area that an event came from.
+pub fn value_of(event: &Event) -> String {
+    let value = event.target().and_then(|target| Reflect::get(&target, &"value".into()).ok());
+    value.and_then(|value| value.as_string()).unwrap_or_default()
+}
+
+pub fn is_checked(event: &Event) -> bool {
+    event.target().is_some_and(|target| target.unchecked_into::<HtmlInputElement>().checked())
+}
+
+pub fn copy(text: &str) {
+    let written = JsFuture::from(window().navigator().clipboard().write_text(text));
+    task::detach(async move {
+        toast(if written.await.is_ok() { "Copied" } else { "The browser refused to copy." });
+    });
+}
+
+pub fn download(file_name: &str, text: &str) {
+    let blob = Blob::new_with_str_sequence(&Array::of1(&text.into()));
+    let Ok(url) = blob.and_then(|blob| Url::create_object_url_with_blob(&blob)) else {
+        return toast("The browser could not make the file.");
+    };
+    let anchor: HtmlAnchorElement = create("a");
+    anchor.set_href(&url);
+    anchor.set_download(file_name);
+    anchor.click();
+    Timeout::new(DOWNLOAD_MS, move || drop(Url::revoke_object_url(&url))).forget();
+}
+
+/// Lets the user choose a text file; `accept` is as for `<input>`. `None` if they choose none.
+pub async fn pick_file(accept: &str) -> Option<PickedFile> {
+    let input: HtmlInputElement = create("input");
+    input.set_type("file");
+    input.set_accept(accept);
+    let (sender, chosen) = oneshot::channel();
+    let done = Closure::once_into_js(move || sender.send(()).unwrap_or_default());
+    for name in ["change", "cancel"] {
+        input.add_event_listener_with_callback(name, done.unchecked_ref()).ok()?;
+    }
+    input.click();
+    chosen.await.ok()?;
+    let file = input.files()?.get(0)?;
+    let text = JsFuture::from(file.text()).await.ok()?.as_string()?;
+    Some(PickedFile { name: file.name(), text })
+}
+
+fn create<T: JsCast>(tag: &str) -> T {
+    document().create_element(tag).expect("the tag is valid").unchecked_into()
+}

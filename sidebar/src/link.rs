@@ -1,0 +1,188 @@
+//! The port to the service worker, which reconnects by itself.
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    mem,
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll},
+};
+
+use futures::{FutureExt, channel::oneshot};
+use gloo_timers::callback::Timeout;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use tabmux_browser::{Link, Port};
+use tabmux_protocol::{
+    Json, batch,
+    call::{Call, Caller, Failure, FailureKind, Operation, Reply, RequestId, Update},
+    panel::{FromPanel, PORT_NAME, PanelRequest, ToPanel},
+};
+
+use crate::{state::app, task, widgets::toast};
+
+const RETRY_MS: u32 = 200;
+const LOST: &str = "The extension's service worker stopped, so the outcome is unknown. \
+                    Check whether it took effect before you try again.";
+const UNREACHABLE: &str = "The extension's service worker does not answer. Try again, or reload \
+                           Tabmux on the browser's extensions page.";
+
+enum Waiter {
+    Call(oneshot::Sender<Reply>, Rc<dyn Fn(Update)>),
+    Request(oneshot::Sender<Result<Json, String>>),
+}
+
+#[derive(Default)]
+struct Connection {
+    link: Option<Link>,
+    /// What waits for the worker to speak first.
+    unsent: Vec<FromPanel>,
+    waiters: HashMap<RequestId, Waiter>,
+    last_id: RequestId,
+}
+
+thread_local! {
+    static CONNECTION: RefCell<Connection> = RefCell::default();
+}
+
+/// A call in flight, and the future of its reply. Dropping it cancels the call.
+pub struct Running {
+    pub id: RequestId,
+    reply: oneshot::Receiver<Reply>,
+}
+
+impl Future for Running {
+    type Output = Reply;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Reply> {
+        self.reply.poll_unpin(context).map(|reply| reply.expect("each waiter is answered"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        cancel(self.id);
+    }
+}
+
+/// Starts a call. `tab` is a tab's handle.
+pub fn call(
+    operation: Operation,
+    tab: Option<String>,
+    caller: Caller,
+    on_update: impl Fn(Update) + 'static,
+) -> Running {
+    let (sender, reply) = oneshot::channel();
+    let id = wait(Waiter::Call(sender, Rc::new(on_update)));
+    post(FromPanel::Call(Call { id, operation, tab, caller }));
+    Running { id, reply }
+}
+
+/// The call still gets its reply, which says that it was cancelled.
+pub fn cancel(id: RequestId) {
+    if CONNECTION.with_borrow(|connection| connection.waiters.contains_key(&id)) {
+        post(FromPanel::Cancel(id));
+    }
+}
+
+/// The worker's answer, or a message for the user.
+pub async fn request<T: DeserializeOwned>(request: PanelRequest) -> Result<T, String> {
+    let (sender, answer) = oneshot::channel();
+    post(FromPanel::Request { id: wait(Waiter::Request(sender)), request });
+    let answer = answer.await.expect("each waiter is answered")?;
+    answer.parse().map_err(|error| format!("The worker's answer is unreadable: {error}."))
+}
+
+/// A request whose answer matters only if it is a refusal, which is shown.
+pub fn send(wanted: PanelRequest) {
+    task::detach(async move {
+        if let Err(message) = request::<IgnoredAny>(wanted).await {
+            toast(message);
+        }
+    });
+}
+
+pub fn connect() {
+    match Port::connect(PORT_NAME).and_then(|port| port.listen(receive, |_| lose())) {
+        Ok(link) => CONNECTION.with_borrow_mut(|connection| connection.link = Some(link)),
+        Err(_) => lose(),
+    }
+}
+
+fn wait(waiter: Waiter) -> RequestId {
+    CONNECTION.with_borrow_mut(|connection| {
+        connection.last_id += 1;
+        connection.waiters.insert(connection.last_id, waiter);
+        connection.last_id
+    })
+}
+
+fn post(message: FromPanel) {
+    CONNECTION.with_borrow_mut(|connection| connection.unsent.push(message));
+    flush();
+}
+
+fn flush() {
+    CONNECTION.with_borrow_mut(|Connection { link, unsent, .. }| {
+        if let Some(link) = link.as_ref().filter(|_| app().linked.get_untracked()) {
+            // If the port has closed, its own event follows and ends the waiters.
+            drop(link.send(mem::take(unsent)));
+        }
+    });
+}
+
+fn receive(text: String) {
+    app().scope.run_in(|| batch::decode(&text).into_iter().for_each(handle));
+    flush();
+}
+
+fn handle(message: ToPanel) {
+    let app = app();
+    let take = |id| CONNECTION.with_borrow_mut(|connection| connection.waiters.remove(&id));
+    match message {
+        ToPanel::View(change) => sycamore::reactive::batch(|| app.apply(*change)),
+        ToPanel::Host(status) => app.host.set(status),
+        ToPanel::Servers(status) => app.servers.set(status),
+        ToPanel::Scripts(scripts) => app.scripts.set(scripts),
+        ToPanel::Log(entries) => app.record(entries),
+        ToPanel::LogCleared => app.log.set(Rc::default()),
+        ToPanel::Update { id, update } => {
+            let listener = CONNECTION.with_borrow(|connection| match connection.waiters.get(&id) {
+                Some(Waiter::Call(_, listener)) => Some(listener.clone()),
+                _ => None,
+            });
+            if let Some(listener) = listener {
+                listener(update);
+            }
+        }
+        ToPanel::Reply(reply) => {
+            if let Some(Waiter::Call(sender, _)) = take(reply.id) {
+                drop(sender.send(reply));
+            }
+        }
+        ToPanel::Answer { id, answer } => {
+            if let Some(Waiter::Request(sender)) = take(id) {
+                drop(sender.send(answer));
+            }
+        }
+    }
+}
+
+/// Ends all that is in flight, since none of it may be sent twice, and connects again.
+fn lose() {
+    let waiters = CONNECTION.with_borrow_mut(|connection| {
+        connection.unsent.clear();
+        mem::take(&mut connection.waiters)
+    });
+    let failure = match app().linked.replace(false) {
+        true => Failure::new(FailureKind::OutcomeUnknown, LOST),
+        false => Failure::new(FailureKind::Unavailable, UNREACHABLE),
+    };
+    for (id, waiter) in waiters {
+        match waiter {
+            Waiter::Call(sender, _) => drop(sender.send(Reply::failed(id, failure.clone()))),
+            Waiter::Request(sender) => drop(sender.send(Err(failure.message.clone()))),
+        }
+    }
+    Timeout::new(RETRY_MS, connect).forget();
+}

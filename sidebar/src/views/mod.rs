@@ -1,0 +1,5 @@
+//! One module a view.
+
+pub mod chat;
+pub mod recording;
+pub mod scripts;

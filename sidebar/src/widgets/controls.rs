@@ -1,0 +1,44 @@
+use sycamore::{
+    prelude::*,
+    web::{events, tags::*},
+};
+
+use super::{Icon, icon};
+use crate::dom;
+
+/// The button can be given more: `.class("primary")`, `.disabled(…)`.
+pub fn text_button(text: impl Into<View>, on_click: impl Fn() + 'static) -> HtmlButton {
+    button().r#type("button").on(events::click, move |_| on_click()).children(text)
+}
+
+pub fn icon_button(
+    glyph: Icon,
+    name: impl Into<String>,
+    on_click: impl Fn() + 'static,
+) -> HtmlButton {
+    let name = name.into();
+    text_button(icon(glyph), on_click).class("plain").title(name.clone()).attr("aria-label", name)
+}
+
+/// A checkbox with its name, and beneath it a hint unless that is empty.
+pub fn checkbox(
+    name: &'static str,
+    hint: &'static str,
+    checked: impl Fn() -> bool + 'static,
+    on_change: impl Fn(bool) + 'static,
+) -> View {
+    let control = input()
+        .r#type("checkbox")
+        .prop("checked", checked)
+        .on(events::change, move |event: web_sys::Event| on_change(dom::is_checked(&event)));
+    let text = span().children((name, small().children(hint)));
+    label().class("check").children((control, text)).into()
+}
+
+/// A line for the user to run or paste, with a button that copies it.
+pub fn command(line: impl Into<String>) -> View {
+    let line = line.into();
+    let shown = code().children(line.clone());
+    let copy = icon_button(Icon::Copy, format!("Copy {line}"), move || dom::copy(&line));
+    div().class("command").children((shown, copy)).into()
+}
