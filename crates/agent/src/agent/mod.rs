@@ -1,0 +1,170 @@
+//! The loop: ask the model, run its calls one by one, ask again, until it has no more.
+
+mod answers;
+mod calls;
+
+use tabmux_protocol::Json;
+
+use crate::{
+    conversation::{CallState, Conversation, Entry, Message, NoticeKind, Outcome, Turn},
+    prompt::Omissions,
+    settings::{Endpoint, Limits},
+    toolbox::{Scope, Toolbox},
+    wire::{Reader, Request},
+};
+
+/// How things stand at this step.
+pub struct Surroundings<'a> {
+    pub endpoint: &'a Endpoint,
+    pub limits: Limits,
+    pub toolbox: Toolbox<'a>,
+}
+
+/// One is under way at a time. [`Agent::stop`] may take the place of any report.
+pub enum Action {
+    /// Report with [`Agent::receive`] and [`Agent::end_stream`], or with [`Agent::refuse`] or
+    /// [`Agent::fail`].
+    Fetch(Request),
+    /// Nothing to report.
+    Wait { seconds: u32, reason: String },
+    /// Ask the user about the call that is [`CallState::Asking`], then [`Agent::decide`].
+    Confirm,
+    /// Report with [`Agent::end_call`].
+    Call { name: String, arguments: Json, tab: Option<String> },
+}
+
+#[derive(Default)]
+enum Phase {
+    #[default]
+    Idle,
+    /// Between actions, or waiting for the open call.
+    Working,
+    Backoff {
+        seconds: u32,
+        reason: String,
+    },
+    /// The last entry is the turn being read.
+    Streaming(Box<Reader>),
+}
+
+#[derive(Default)]
+pub struct Agent {
+    conversation: Conversation,
+    phase: Phase,
+    /// Whole answers in this run.
+    steps: usize,
+    /// Waits since the last whole answer.
+    retries: u32,
+    omissions: Omissions,
+    /// Whom the omissions were made for.
+    author: String,
+    /// How many tools the last request had.
+    offered: usize,
+    /// Tools that were found or called, newest last.
+    wanted: Vec<String>,
+}
+
+impl Agent {
+    /// Takes up a stored conversation, which may have been left in the middle of a run.
+    pub fn restore(conversation: Conversation) -> Self {
+        let wanted = conversation.calls().map(|call| call.name.clone()).collect();
+        let mut agent = Self { conversation, wanted, ..Self::default() };
+        let unfinished = match agent.conversation.entries.last() {
+            Some(Entry::Assistant(turn)) => !turn.complete || !turn.calls.is_empty(),
+            Some(Entry::User(_)) => true,
+            Some(Entry::Notice(_)) | None => false,
+        };
+        if unfinished {
+            agent.halt(NoticeKind::Paused, "The panel was closed before this was finished.");
+        }
+        agent
+    }
+
+    pub fn conversation(&self) -> &Conversation {
+        &self.conversation
+    }
+
+    pub fn is_running(&self) -> bool {
+        !matches!(self.phase, Phase::Idle)
+    }
+
+    pub fn set_scope(&mut self, scope: Scope) {
+        self.conversation.scope = scope;
+    }
+
+    pub fn send(&mut self, message: Message) {
+        self.stop();
+        self.conversation.entries.push(Entry::User(message));
+        self.start();
+    }
+
+    /// Goes on after a pause or a failure. A partial answer is asked for anew; no call runs again.
+    pub fn resume(&mut self) {
+        let entries = &mut self.conversation.entries;
+        let halted =
+            |last: &mut Entry| matches!(last, Entry::Notice(it) if it.kind != NoticeKind::Info);
+        if entries.pop_if(halted).is_some() {
+            entries.pop_if(|last| last.turn().is_some_and(|turn| !turn.complete));
+            self.start();
+        }
+    }
+
+    pub fn stop(&mut self) {
+        if self.is_running() {
+            self.halt(NoticeKind::Paused, "Stopped.");
+        }
+    }
+
+    /// Ends the run with a message for the user.
+    pub fn fail(&mut self, message: &str) {
+        self.halt(NoticeKind::Failed, message);
+    }
+
+    /// What to do now that the last action has been reported; `None` once the run is over.
+    pub fn next(&mut self, now: &Surroundings) -> Option<Action> {
+        match std::mem::replace(&mut self.phase, Phase::Working) {
+            Phase::Working => self.next_call(now).or_else(|| self.next_request(now)),
+            Phase::Backoff { seconds, reason } => Some(Action::Wait { seconds, reason }),
+            unchanged @ (Phase::Idle | Phase::Streaming(_)) => {
+                self.phase = unchanged;
+                None
+            }
+        }
+    }
+
+    fn start(&mut self) {
+        (self.phase, self.steps, self.retries) = (Phase::Working, 0, 0);
+    }
+
+    fn next_request(&mut self, now: &Surroundings) -> Option<Action> {
+        if self.steps >= now.limits.steps {
+            let limit = now.limits.steps;
+            self.halt(NoticeKind::Paused, &format!("Paused at the step limit of {limit}."));
+            return None;
+        }
+        let author = now.endpoint.author();
+        if self.author != author {
+            (self.author, self.omissions) = (author.clone(), Omissions::default());
+        }
+        let tools = now.toolbox.offers(self.omissions.tool_limit(now.limits.tools), &self.wanted);
+        let history = self.omissions.history(&self.conversation.entries, &author);
+        self.offered = tools.len();
+        self.conversation.entries.push(Entry::Assistant(Turn { author, ..Turn::default() }));
+        self.phase = Phase::Streaming(Box::new(Reader::new(now.endpoint.provider)));
+        Some(Action::Fetch(Request::chat(now.endpoint, &history, &tools)))
+    }
+
+    /// Leaves a history that any provider accepts: no half-written call, and none without a result.
+    fn halt(&mut self, kind: NoticeKind, text: &str) {
+        self.leave_stream();
+        self.trim_partial_turn();
+        while let Some(call) = self.conversation.open_call() {
+            call.state = CallState::Ended(Outcome::error(match call.state {
+                CallState::Running => "Stopped while it ran. It may or may not have taken effect.",
+                _ => "Not run: the chat was stopped first.",
+            }));
+        }
+        self.conversation.note(kind, text);
+        self.phase = Phase::Idle;
+    }
+}
