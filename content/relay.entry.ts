@@ -1,1 +1,18 @@
-export {};
+// Runs in the ISOLATED world of every frame. It holds the port, out of the page's reach.
+import { offerToPage } from './link/channel.ts';
+import { vouchForChildren } from './link/frame-policy.ts';
+import { PortLink } from './link/port.ts';
+import { PORT_NAME } from './wire.ts';
+
+declare global {
+  var tabmuxRelayIsLive: (() => boolean) | undefined;
+}
+
+// The worker runs this script again in open tabs. That matters only if the extension that ran it
+// before has since been reloaded, which takes the id from its `runtime`.
+if (!globalThis.tabmuxRelayIsLive?.()) {
+  const { runtime } = chrome;
+  globalThis.tabmuxRelayIsLive = () => runtime.id !== undefined;
+  vouchForChildren();
+  offerToPage((events) => new PortLink(() => runtime.connect({ name: PORT_NAME }), events));
+}

@@ -1,15 +1,7 @@
-//! The ports of frames.
+//! The ports of frames, and bringing in tabs that were open before the extension was.
 
-use tabmux_browser::Port;
-use tabmux_protocol::panel::{TabAccess, TabId};
+mod access;
+mod connection;
 
-/// A port named [`tabmux_protocol::page::PORT_NAME`].
-pub fn accept(_port: Port) {}
-
-/// The extension was installed, updated or reloaded, or was given more site access.
-pub async fn join_open_tabs() {}
-
-/// Brings the tab in if it can. Also called for a click on the toolbar button.
-pub async fn check_tab(_tab: TabId) -> TabAccess {
-    TabAccess::Ready
-}
+pub use access::{check_tab, join_open_tabs};
+pub use connection::{UserscriptPort, accept, accept_userscript};

@@ -1,1 +1,75 @@
 //! Runs the content scripts in tabs that were open before the extension was.
+
+use gloo_utils::format::JsValueSerdeExt;
+use js_sys::{Function, Promise, Reflect};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
+use tabmux_protocol::panel::TabId;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use crate::api::{Error, Result, call, from_js, lookup};
+
+// `executeScript` sends a function's source text to the page, so it must be written in JavaScript.
+#[wasm_bindgen(inline_js = "export const probe = () => () =>
+    window[Symbol.for('tabmux')]?.needsReload() === true")]
+extern "C" {
+    fn probe() -> Function;
+}
+
+pub struct Joined {
+    /// The page's own scripts ran first, and may have found no `modelContext`.
+    pub needs_reload: bool,
+}
+
+pub enum Unreachable {
+    /// The user has narrowed the extension's site access.
+    Withheld,
+    /// No extension may run there.
+    Forbidden,
+}
+
+/// Runs both scripts in each frame of the tab. Where they are live already, they do nothing.
+pub async fn join(tab: TabId) -> std::result::Result<Joined, Unreachable> {
+    match inject(tab).await {
+        Ok(()) => Ok(Joined { needs_reload: needs_reload(tab).await.unwrap_or(false) }),
+        Err(error) => Err(explain(error).await),
+    }
+}
+
+async fn inject(tab: TabId) -> Result<()> {
+    for (file, world) in [("relay.js", "ISOLATED"), ("page.js", "MAIN")] {
+        let target = json!({ "tabId": tab, "allFrames": true });
+        let injection =
+            json!({ "target": target, "files": [file], "world": world, "injectImmediately": true });
+        call::<IgnoredAny>("scripting.executeScript", &[injection]).await?;
+    }
+    Ok(())
+}
+
+async fn needs_reload(tab: TabId) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Answer {
+        result: bool,
+    }
+    let injection =
+        json!({ "target": { "tabId": tab }, "world": "MAIN", "injectImmediately": true });
+    let injection = JsValue::from_serde(&injection)?;
+    Reflect::set(&injection, &"func".into(), &probe())?;
+    let execute: Function = lookup("scripting.executeScript").dyn_into()?;
+    let answers = Promise::resolve(&execute.call1(&lookup("scripting"), &injection)?);
+    let answers: Vec<Answer> = from_js(&JsFuture::from(answers).await?)?;
+    Ok(answers.iter().any(|answer| answer.result))
+}
+
+/// Both Chrome and Firefox speak of a permission for an ordinary site, and also for some pages
+/// that no permission opens.
+async fn explain(Error(message): Error) -> Unreachable {
+    let everywhere = json!({ "origins": ["<all_urls>"] });
+    let narrowed = call("permissions.contains", &[everywhere]).await == Ok(false);
+    if narrowed && message.contains("permission") {
+        Unreachable::Withheld
+    } else {
+        Unreachable::Forbidden
+    }
+}

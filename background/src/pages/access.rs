@@ -1,0 +1,36 @@
+//! The browser runs content scripts only in pages that load after the extension has.
+
+use std::pin::pin;
+
+use futures::future::{Either, select};
+use gloo_timers::future::TimeoutFuture;
+use tabmux_browser::{
+    scripting::{self, Unreachable},
+    tabs,
+};
+use tabmux_protocol::panel::{TabAccess, TabId};
+use wasm_bindgen_futures::spawn_local;
+
+/// A frozen or busy page runs the scripts only when it next can.
+const ANSWER_TIMEOUT_MS: u32 = 2_000;
+
+/// The extension was installed, updated or reloaded, or was given more site access.
+pub async fn join_open_tabs() {
+    for tab in tabs::all().await.unwrap_or_default() {
+        // Without access to a tab, the browser withholds its URL.
+        if tab.url.is_some() && !tab.discarded {
+            spawn_local(async move { drop(scripting::join(tab.id).await) });
+        }
+    }
+}
+
+/// Brings the tab in if it can. Also called for a click on the toolbar button.
+pub async fn check_tab(tab: TabId) -> TabAccess {
+    let joining = pin!(scripting::join(tab));
+    match select(joining, TimeoutFuture::new(ANSWER_TIMEOUT_MS)).await {
+        Either::Left((Ok(joined), _)) if joined.needs_reload => TabAccess::NeedsReload,
+        Either::Left((Err(Unreachable::Withheld), _)) => TabAccess::NeedsClick,
+        Either::Left((Err(Unreachable::Forbidden), _)) => TabAccess::Restricted,
+        Either::Left((Ok(_), _)) | Either::Right(_) => TabAccess::Ready,
+    }
+}

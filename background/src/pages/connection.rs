@@ -1,0 +1,116 @@
+//! Joins one port to one provider, for as long as the port is open.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    rc::Rc,
+};
+
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Date;
+use tabmux_browser::{Link, Port};
+use tabmux_content::Frame;
+use tabmux_protocol::page::{Signal, ToFrame};
+use wasm_bindgen_futures::spawn_local;
+
+use crate::providers::{self, Provider};
+
+/// [`Signal::Sync`] as a batch.
+const SYNC: &str = r#"["sync"]"#;
+/// A frame that has kept the worker busy for longer than this since its last sync waits as long
+/// again for the answer. That leaves the other frames at least half of the worker's time.
+const FAIR_SHARE_MS: f64 = 50.0;
+
+struct Connection {
+    link: Link,
+    provider: OnceCell<Provider>,
+    frame: RefCell<Frame>,
+    busy_ms: Cell<f64>,
+}
+
+/// Holds a connection until it closes. The port's own listeners keep the slot alive.
+#[derive(Clone, Default)]
+struct Slot(Rc<RefCell<Option<Rc<Connection>>>>);
+
+impl Slot {
+    fn get(&self) -> Option<Rc<Connection>> {
+        self.0.borrow().clone()
+    }
+
+    fn close(&self) {
+        drop(self.0.take());
+    }
+}
+
+/// A port named [`tabmux_protocol::page::PORT_NAME`].
+pub fn accept(port: Port) {
+    open(port, Frame::default());
+}
+
+/// Dropping it closes the port, and so takes the script's tools away.
+pub struct UserscriptPort(Slot);
+
+impl Drop for UserscriptPort {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+/// A port that `serveTools` opened in the world of the named userscript.
+pub fn accept_userscript(port: Port, name: String) -> UserscriptPort {
+    UserscriptPort(open(port, Frame::of_userscript(name)))
+}
+
+fn open(port: Port, frame: Frame) -> Slot {
+    let sender = port.sender();
+    let slot = Slot::default();
+    let (receiving, closing, ordering) = (slot.clone(), slot.clone(), slot.clone());
+    let on_batch = move |batch| receive(&receiving, batch);
+    let Ok(link) = port.listen(on_batch, move |_| closing.close()) else { return slot };
+    // The frame may have gone while the worker was starting, and then no event says so.
+    if link.send([Signal::Hello]).is_err() {
+        return slot;
+    }
+    let (provider, frame, busy_ms) = (OnceCell::new(), RefCell::new(frame), Cell::new(0.0));
+    let connection = Rc::new(Connection { link, provider, frame, busy_ms });
+    slot.0.replace(Some(connection.clone()));
+    // A send fails only on a closed port, whose event is then on its way.
+    let on_orders = move |orders: Vec<_>| {
+        if let Some(connection) = ordering.get() {
+            drop(connection.link.send(orders.into_iter().map(ToFrame::Order)));
+        }
+    };
+    match providers::open_frame(&sender, on_orders) {
+        Some(provider) => drop(connection.provider.set(provider)),
+        None => {
+            drop(connection.link.send([Signal::Refused]));
+            slot.close();
+        }
+    }
+    slot
+}
+
+fn receive(slot: &Slot, batch: String) {
+    let Some(connection) = slot.get() else { return };
+    if batch == SYNC {
+        return answer_sync(slot.clone(), connection.busy_ms.take());
+    }
+    let started = Date::now();
+    let step = connection.frame.borrow_mut().receive(batch);
+    drop(connection.link.send(step.to_frame));
+    if let Some(provider) = connection.provider.get() {
+        provider.report(step.to_hub);
+    }
+    connection.busy_ms.update(|busy| busy + Date::now() - started);
+}
+
+fn answer_sync(slot: Slot, busy_ms: f64) {
+    let answer = move || drop(slot.get().map(|connection| connection.link.send([Signal::Sync])));
+    if busy_ms > FAIR_SHARE_MS {
+        spawn_local(async move {
+            TimeoutFuture::new(busy_ms as u32).await;
+            answer();
+        });
+    } else {
+        answer();
+    }
+}

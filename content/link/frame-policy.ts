@@ -1,0 +1,86 @@
+// The draft's permissions policy: a frame may offer tools only if each `<iframe>` above it passes
+// on the `tools` feature. A browser without WebMCP does not know the feature, so the frame asks
+// every ancestor about its own child. An ancestor can then lie only about what it decides anyway.
+
+const QUESTION = 'tabmux:may-offer-tools';
+const ANSWER = 'tabmux:frame-verdict';
+
+interface FeaturePolicy {
+  features(): string[];
+  allowsFeature(feature: string): boolean;
+}
+
+/** Stays pending while an ancestor has no relay to vouch for its child. */
+export async function mayOfferTools(): Promise<boolean> {
+  const policy = (document as { featurePolicy?: FeaturePolicy }).featurePolicy;
+  if (policy?.features().includes('tools')) return policy.allowsFeature('tools');
+  let origin = window.origin;
+  for (let child: Window = window; child !== child.parent; child = child.parent) {
+    const answer = await ask(child.parent, origin);
+    if (!answer.data.allowed) return false;
+    origin = answer.origin;
+  }
+  return true;
+}
+
+/** Answers the frames below this one. */
+export function vouchForChildren(): void {
+  const onMessage = (event: MessageEvent): void => {
+    const asker = event.source as Window | null;
+    // Reading `data` copies it into this world, so other windows' messages are passed over first.
+    const child = childTowards(asker);
+    if (!child || !event.isTrusted || event.data?.type !== QUESTION) return;
+    event.stopImmediatePropagation();
+    const allowed = passesOnTools(containerOf(child, document), String(event.data.origin));
+    asker?.postMessage({ type: ANSWER, nonce: event.data.nonce, allowed }, '*');
+  };
+  window.addEventListener('message', onMessage, true);
+}
+
+function ask(ancestor: Window, origin: string): Promise<MessageEvent<{ allowed: boolean }>> {
+  const nonce = crypto.getRandomValues(new Uint32Array(4)).join();
+  return new Promise((resolve) => {
+    const onMessage = (event: MessageEvent): void => {
+      if (!event.isTrusted || event.source !== ancestor) return;
+      if (event.data?.type !== ANSWER || event.data.nonce !== nonce) return;
+      window.removeEventListener('message', onMessage, true);
+      resolve(event);
+    };
+    window.addEventListener('message', onMessage, true);
+    ancestor.postMessage({ type: QUESTION, nonce, origin }, '*');
+  });
+}
+
+/** The child of this window that is, or holds, `descendant`. */
+function childTowards(descendant: Window | null): Window | undefined {
+  for (let frame = descendant; frame && frame !== frame.parent; frame = frame.parent) {
+    if (frame.parent === window) return frame;
+  }
+  return undefined;
+}
+
+function containerOf(child: Window, root: ParentNode): HTMLIFrameElement | undefined {
+  const direct = [...root.querySelectorAll('iframe')].find((frame) => frame.contentWindow === child);
+  if (direct) return direct;
+  for (const { shadowRoot } of root.querySelectorAll('*')) {
+    const nested = shadowRoot && containerOf(child, shadowRoot);
+    if (nested) return nested;
+  }
+  return undefined;
+}
+
+function passesOnTools(container: HTMLIFrameElement | undefined, origin: string): boolean {
+  const directives = (container?.getAttribute('allow') ?? '').split(';');
+  const tools = directives.map((text) => text.trim().split(/\s+/)).find(([name]) => name === 'tools');
+  if (!container || !tools) return origin === window.origin;
+  const source = container.src && !container.hasAttribute('srcdoc') ? originOf(container.src) : 'null';
+  const keywords = new Map([
+    ['*', origin],
+    ["'self'", window.origin],
+    ["'src'", source === 'null' ? window.origin : source],
+  ]);
+  const allowlist = tools.length > 1 ? tools.slice(1) : ["'src'"];
+  return allowlist.some((entry) => (keywords.get(entry.toLowerCase()) ?? originOf(entry)) === origin);
+}
+
+const originOf = (url: string): string | undefined => URL.parse(url)?.origin;

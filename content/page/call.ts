@@ -1,0 +1,102 @@
+// One call from the worker, from its start to its one outcome.
+import { type FailureKind, type Outcome, PAYLOAD_BYTES, type Run, type Update } from '../wire.ts';
+import { exceeds, stringify } from './builtins.ts';
+import { describe, describeThrown } from './describe.ts';
+import type { Outbox } from './outbox.ts';
+import { type ExecuteOptions, plainOptions } from './registry.ts';
+
+const MAX_CONSOLE_LINES = 100;
+const MAX_UPDATES = 10_000;
+
+export class Call {
+  readonly run: Run;
+  readonly readOnly: boolean;
+  readonly options: ExecuteOptions;
+  readonly #outbox: Outbox;
+  readonly #controller = new AbortController();
+  #consoleLines = 0;
+  #updates = 0;
+  #ended = false;
+
+  constructor(run: Run, readOnly: boolean, outbox: Outbox) {
+    this.run = run;
+    this.readOnly = readOnly;
+    this.#outbox = outbox;
+    const options = plainOptions(this.#controller.signal);
+    options.reportProgress = ({ progress, total, message }) => {
+      if (!Number.isFinite(progress)) throw new TypeError('reportProgress needs {progress: number}.');
+      const text = message === undefined ? null : describe(message);
+      this.#update({ progress: { progress, total: Number.isFinite(total) ? Number(total) : null, message: text } });
+    };
+    options.log = (level, data) => this.#update({ log: { level: String(level), data: data ?? null } });
+    this.options = options;
+  }
+
+  get toolName(): string | undefined {
+    return 'callTool' in this.run.operation ? this.run.operation.callTool.name : undefined;
+  }
+
+  get wantsConsole(): boolean {
+    return this.#consoleLines <= MAX_CONSOLE_LINES;
+  }
+
+  logged(level: string, text: string): void {
+    const overflow = { level: 'warn', text: `Tabmux keeps the first ${MAX_CONSOLE_LINES} lines of a call.` };
+    const line = this.#consoleLines++ < MAX_CONSOLE_LINES ? { level, text } : overflow;
+    this.#outbox.report({ console: { call: this.run.call, line } });
+  }
+
+  navigating(sameDocument: boolean): void {
+    if (!this.#ended) this.#outbox.report({ navigating: { call: this.run.call, sameDocument } });
+  }
+
+  /** Takes an `Outcome` as JSON. */
+  end(outcome: string): void {
+    if (!this.#ended) this.#outbox.reportText(done(this.run.call, outcome));
+    this.#ended = true;
+  }
+
+  cancel(): void {
+    this.#ended = true;
+    this.#controller.abort();
+  }
+
+  #update(update: Update): void {
+    if (!this.#ended && this.#updates++ < MAX_UPDATES) this.#outbox.report({ update: { call: this.run.call, update } });
+  }
+}
+
+/** Thrown by Tabmux's own tool runners, for a failure that is not the page's error. */
+export class Refusal extends Error {
+  readonly kind: FailureKind;
+
+  constructor(kind: FailureKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+const encode = (outcome: Outcome): string => stringify(outcome);
+
+export const done = (call: number, outcome: string): string => `{"done":{"call":${call},"outcome":${outcome}}}`;
+
+export const failed = (kind: FailureKind, message: string): string => encode({ failed: { kind, message } });
+
+export function threw(thrown: unknown): string {
+  return thrown instanceof Refusal ? failed(thrown.kind, thrown.message) : encode({ threw: describeThrown(thrown) });
+}
+
+export function returned(value: unknown): string {
+  let json: string;
+  try {
+    json = stringify(value) ?? 'null';
+  } catch (error) {
+    const { message } = describeThrown(error);
+    return failed('threw', `The tool ran, but its result cannot be written as JSON: ${message}`);
+  }
+  if (exceeds(json, PAYLOAD_BYTES)) {
+    const limit = `${PAYLOAD_BYTES / 1024 / 1024} MB`;
+    return failed('limit', `The tool ran, but its result is over the limit of ${limit}. Ask it for less.`);
+  }
+  return `{"returned":${json}}`;
+}

@@ -1,0 +1,81 @@
+// Keeps a tool for each `<form toolname>` in the document.
+//
+// This runs on every page, so it stays cheap: nothing is observed while the document is parsed,
+// and after that only added nodes are searched. Only tool forms are observed in depth.
+import type { Definition } from '../../wire.ts';
+import { stringify } from '../builtins.ts';
+import type { Provider } from '../provider.ts';
+import type { Tool } from '../registry.ts';
+import { attribute, TOOL_FORM, toolForms } from './form.ts';
+import { schemaOf } from './schema.ts';
+import { FormCaller } from './submit.ts';
+
+interface Known {
+  caller: FormCaller;
+  tool?: Tool;
+}
+
+export function watchForms(provider: Provider): void {
+  if (document.readyState !== 'loading') return start(provider);
+  document.addEventListener('readystatechange', () => start(provider), { once: true });
+}
+
+function start(provider: Provider): void {
+  const known = new Map<HTMLFormElement, Known>();
+  const insideForms = new MutationObserver(() => scan());
+
+  function scan(): void {
+    const definitions = new Map(toolForms().map((form) => [form, define(form)]));
+    for (const [form, { caller, tool }] of known) {
+      if (tool?.text !== stringify(definitions.get(form))) tool?.remove();
+      if (definitions.has(form)) continue;
+      caller.interrupt('The form left the page before it was submitted.');
+      known.delete(form);
+    }
+    insideForms.disconnect();
+    for (const [form, definition] of definitions) {
+      insideForms.observe(form, { subtree: true, childList: true, attributes: true, characterData: true });
+      const entry = known.get(form) ?? { caller: new FormCaller(form) };
+      known.set(form, entry);
+      if (!entry.tool || entry.tool.removed.aborted) entry.tool = add(definition, entry.caller);
+    }
+  }
+
+  function add(definition: Definition, caller: FormCaller): Tool | undefined {
+    try {
+      if (!definition.name || !definition.description) throw new Error('A form needs both toolname and tooldescription.');
+      return provider.registry.add(definition, (input, { signal }) => caller.call(input, signal));
+    } catch (error) {
+      provider.reject(definition.name, error);
+      return undefined;
+    }
+  }
+
+  function matters({ type, addedNodes, removedNodes }: MutationRecord): boolean {
+    if (type === 'attributes') return true;
+    if (known.size === 0) return holds(addedNodes, TOOL_FORM);
+    // Labels and controls may stand outside their form.
+    const parts = `${TOOL_FORM}, [form], label[for]`;
+    return holds(addedNodes, parts) || holds(removedNodes, parts);
+  }
+
+  const everywhere = new MutationObserver((records) => records.some(matters) && scan());
+  everywhere.observe(document, { subtree: true, childList: true, attributeFilter: ['toolname'] });
+  scan();
+}
+
+function holds(nodes: NodeList, selector: string): boolean {
+  for (let index = 0; index < nodes.length; index++) {
+    const node = nodes[index];
+    if (node instanceof Element && (node.matches(selector) || (node.firstElementChild && node.querySelector(selector)))) return true;
+  }
+  return false;
+}
+
+const define = (form: HTMLFormElement): Definition => ({
+  name: attribute(form, 'toolname') ?? '',
+  title: attribute(form, 'tooltitle') || undefined,
+  description: attribute(form, 'tooldescription') ?? '',
+  inputSchema: schemaOf(form),
+  source: 'form',
+});

@@ -1,0 +1,91 @@
+// The tools of one document in one world, however they were registered.
+import { DEFINITION_BYTES, type Definition, TOOLS_PER_FRAME } from '../wire.ts';
+import { exceeds, parse, stringify } from './builtins.ts';
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+/** The second argument of a tool's `execute`. */
+export interface ExecuteOptions {
+  signal: AbortSignal;
+  reportProgress(progress: Progress): void;
+  log(level: string, data: unknown): void;
+  /** From the first drafts. */
+  requestUserInteraction(interact: () => unknown): Promise<unknown>;
+}
+
+export type Execute = (input: Record<string, unknown>, options: ExecuteOptions) => unknown;
+
+export interface Tool {
+  readonly definition: Definition;
+  /** The definition as JSON. */
+  readonly text: string;
+  readonly execute: Execute;
+  /** It runs through the browser's `executeTool`, which fires the events of a call. */
+  readonly announcesItself: boolean;
+  /** Aborts when the tool is removed. */
+  readonly removed: AbortSignal;
+  remove(): void;
+}
+
+export class Registry {
+  readonly tools = new Map<string, Tool>();
+  /** Each is told the name of a tool that came or went. */
+  readonly watchers = new Set<(name: string) => void>();
+  /** Where `toolactivated` and `toolcancel` are fired, once the page has a `modelContext`. */
+  context: EventTarget | undefined;
+
+  /** Throws what `registerTool` rejects with. */
+  add(given: Definition, execute: Execute, { announcesItself = false } = {}): Tool {
+    const text = stringify(given);
+    const { name } = given;
+    if (this.tools.has(name)) {
+      throw new DOMException(`A tool named "${name}" is already registered.`, 'InvalidStateError');
+    }
+    if (exceeds(text, DEFINITION_BYTES)) {
+      throw overLimit(`The definition is over the limit of ${DEFINITION_BYTES / 1024} KB.`);
+    }
+    if (this.tools.size >= TOOLS_PER_FRAME) {
+      throw overLimit(`This frame is at the limit of ${TOOLS_PER_FRAME.toLocaleString('en')} tools.`);
+    }
+    const lifetime = new AbortController();
+    const remove = (): void => {
+      if (lifetime.signal.aborted) return;
+      this.tools.delete(name);
+      lifetime.abort();
+      this.#changed(name);
+    };
+    // Read back from the text, so that the page's later edits to its objects change nothing.
+    const tool = { definition: parse(text), text, execute, announcesItself, removed: lifetime.signal, remove };
+    this.tools.set(name, tool);
+    this.#changed(name);
+    return tool;
+  }
+
+  /** Runs a tool, with the events that the draft fires around it. */
+  run(tool: Tool, input: Record<string, unknown>, options: ExecuteOptions): unknown {
+    if (tool.announcesItself) return tool.execute(input, options);
+    const fire = (type: string): unknown =>
+      this.context?.dispatchEvent(Object.assign(new Event(type), { toolName: tool.definition.name }));
+    options.signal.addEventListener('abort', () => fire('toolcancel'));
+    fire('toolactivated');
+    return tool.execute(input, options);
+  }
+
+  #changed(name: string): void {
+    for (const watcher of this.watchers) watcher(name);
+  }
+}
+
+const overLimit = (message: string): DOMException => new DOMException(message, 'QuotaExceededError');
+
+/** For a caller that has nowhere to show progress or logs. */
+export const plainOptions = (signal: AbortSignal): ExecuteOptions => ({
+  signal,
+  reportProgress() {},
+  log() {},
+  requestUserInteraction: async (interact) => interact(),
+});

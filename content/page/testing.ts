@@ -1,0 +1,29 @@
+// `navigator.modelContextTesting`, through which the first generation of the API listed and ran tools.
+import { stringify } from './builtins.ts';
+import { executeForPage, noSuchTool } from './context.ts';
+import type { Registry } from './registry.ts';
+
+export function createTesting(registry: Registry): EventTarget {
+  let callback: (() => void) | undefined;
+  const testing = Object.assign(new EventTarget(), {
+    ontoolchange: null as ((event: Event) => void) | null,
+    registerToolsChangedCallback: (changed: () => void): void => void (callback = changed),
+    listTools: () =>
+      Array.from(registry.tools.values(), ({ definition: { name, description, inputSchema = { type: 'object' } } }) => ({
+        name,
+        description,
+        inputSchema: typeof inputSchema === 'string' ? inputSchema : stringify(inputSchema),
+      })),
+    async executeTool(name: string, input?: string, options?: { signal?: AbortSignal }): Promise<string | null> {
+      const tool = registry.tools.get(name);
+      if (!tool) throw noSuchTool(name);
+      return executeForPage(registry, tool, input, options?.signal);
+    },
+  });
+  testing.addEventListener('toolchange', (event) => {
+    callback?.();
+    testing.ontoolchange?.(event);
+  });
+  registry.watchers.add(() => void Promise.resolve().then(() => testing.dispatchEvent(new Event('toolchange'))));
+  return testing;
+}

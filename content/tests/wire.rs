@@ -1,0 +1,53 @@
+//! Generates `wire.ts`, and fails when the committed file has drifted from the protocol.
+
+use std::{env, fs};
+
+use tabmux_protocol::{batch, call, limits, page, provider, tool};
+use ts_rs::{Config, TS};
+
+const HEADER: &str =
+    "// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.";
+
+fn declare<T: TS>() -> String {
+    format!("export {}", T::decl(&Config::new()))
+}
+
+fn constant(name: &str, value: impl serde::Serialize) -> String {
+    format!("export const {name} = {};", serde_json::json!(value))
+}
+
+#[test]
+fn typescript_matches_the_protocol() {
+    let parts = [
+        HEADER.into(),
+        constant("PORT_NAME", page::PORT_NAME),
+        constant("PIECE_IN_BROWSER", batch::PIECE_IN_BROWSER),
+        constant("TOOLS_PER_FRAME", limits::TOOLS_PER_FRAME),
+        constant("DEFINITION_BYTES", limits::DEFINITION_BYTES),
+        constant("PAYLOAD_BYTES", limits::PAYLOAD_BYTES),
+        declare::<page::Signal>(),
+        declare::<page::ToFrame>(),
+        declare::<page::FromFrame>(),
+        declare::<page::ServerEvent>(),
+        declare::<provider::Order>(),
+        declare::<provider::Run>(),
+        declare::<provider::Report>(),
+        declare::<provider::Library>(),
+        declare::<provider::Outcome>(),
+        declare::<provider::ConsoleLine>(),
+        declare::<call::Operation>(),
+        declare::<call::Failure>(),
+        declare::<call::FailureKind>(),
+        declare::<call::Update>(),
+        declare::<tool::Definition>(),
+        declare::<tool::Source>(),
+        declare::<tabmux_protocol::Json>(),
+    ];
+    let generated = parts.join("\n\n") + "\n";
+    // Cargo runs a test in its package's folder.
+    if env::var_os("UPDATE_WIRE").is_some() {
+        fs::write("wire.ts", &generated).unwrap();
+    }
+    let committed = fs::read_to_string("wire.ts").unwrap();
+    assert!(committed.lines().eq(generated.lines()), "wire.ts is out of date.\n{HEADER}");
+}

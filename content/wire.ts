@@ -1,0 +1,65 @@
+// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.
+
+export const PORT_NAME = "page";
+
+export const PIECE_IN_BROWSER = 8388608;
+
+export const TOOLS_PER_FRAME = 1000;
+
+export const DEFINITION_BYTES = 262144;
+
+export const PAYLOAD_BYTES = 33554432;
+
+export type Signal = "hello" | "refused" | "sync";
+
+export type ToFrame = { "order": Order } | { "ask": { id: number, method: string, params: Json, } } | { "notify": string };
+
+export type FromFrame = { "report": Report } | { "server": ServerEvent };
+
+export type ServerEvent = "ready" | "stopped" | { "notified": string } | { "answer": { id: number, result: Json | null, } };
+
+export type Order = { "run": Run } | { "cancel": number } | { "ping": number };
+
+export type Run = { call: number, 
+/**
+ * With the provider's own name or URI.
+ */
+operation: Operation, 
+/**
+ * After this the call must not start.
+ */
+deadline: number, 
+/**
+ * The caller's label, if the call is to be shown in the page's console.
+ */
+mirrorAs: string | null, };
+
+export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: number, update: Update, } } | { "console": { call: number, line: ConsoleLine, } } | { "navigating": { call: number, sameDocument: boolean, } } | { "done": { call: number, outcome: Outcome, } };
+
+export type Library = { resources: Array<Json>, templates: Array<Json>, prompts: Array<Json>, };
+
+export type Outcome = { "returned": Json } | { "threw": { message: string, stack: string | null, } } | { "failed": Failure };
+
+export type ConsoleLine = { 
+/**
+ * The console method: `log`, `warn`, …
+ */
+level: string, text: string, };
+
+export type Operation = { "callTool": { name: string, arguments: Json, } } | { "getPrompt": { name: string, arguments: Json, } } | { "readResource": { uri: string, } };
+
+export type Failure = { kind: FailureKind, 
+/**
+ * What happened and what to do next.
+ */
+message: string, };
+
+export type FailureKind = "notFound" | "invalidArguments" | "notAllowed" | "declined" | "threw" | "cancelled" | "timedOut" | "unavailable" | "outcomeUnknown" | "limit" | "other";
+
+export type Update = { "progress": { progress: number, total: number | null, message: string | null, } } | { "log": { level: string, data: Json, } };
+
+export type Definition = { name: string, title?: string, description: string, inputSchema?: Json, outputSchema?: Json, annotations?: Json, source: Source, };
+
+export type Source = "script" | "form" | { "userscript": string } | "transport" | "server" | "recorder";
+
+export type Json = unknown;
