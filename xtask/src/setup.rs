@@ -119,3 +119,17 @@ pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
         .run()?;
     Ok(true)
 }
+
+/// Makes sure that `FIREFOX` names a Firefox.
+pub fn firefox(workspace: &Workspace) -> Result<()> {
+    if workspace.shell.var_os("FIREFOX").is_some() {
+        return Ok(());
+    }
+    let browser = match ["firefox-esr", "firefox"].iter().find_map(|name| workspace.find(name)) {
+        Some(browser) => browser,
+        None if debian_package(workspace, "firefox-esr")? => workspace.tool("firefox-esr")?,
+        None => bail!("The tests need Firefox. Install it, or set FIREFOX to its path."),
+    };
+    workspace.shell.set_var("FIREFOX", browser);
+    Ok(())
+}

@@ -1,7 +1,22 @@
-use anyhow::{Result, bail};
+//! `cargo xtask soak [CALLS] [SEED]`: the long form of the fault run that the tests make briefly.
 
-use crate::workspace::Workspace;
+use anyhow::{Context, Result};
+use xshell::cmd;
 
-pub fn run(_workspace: &Workspace, _options: &[String]) -> Result<()> {
-    bail!("not built yet")
+use crate::{setup, workspace::Workspace};
+
+pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
+    let number = |index: usize, default: u32| match options.get(index) {
+        Some(text) => text.parse().with_context(|| format!("`{text}` is not a whole number")),
+        None => Ok(default),
+    };
+    let (calls, seed) = (number(0, 10_000)?, number(1, 1)?);
+    crate::build(workspace, &["extension".into(), "host".into()])?;
+    setup::chromium(workspace)?;
+    let playwright = workspace.tool("playwright")?;
+    cmd!(workspace.shell, "{playwright} test tests/soak --project=chromium")
+        .env("SOAK_CALLS", calls.to_string())
+        .env("SOAK_SEED", seed.to_string())
+        .run()?;
+    Ok(())
 }

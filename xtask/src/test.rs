@@ -1,7 +1,115 @@
-use anyhow::{Result, bail};
+//! `cargo xtask test`: every lint and every test, ending with one count.
 
-use crate::workspace::Workspace;
+use std::time::Instant;
 
-pub fn run(_workspace: &Workspace, _options: &[String]) -> Result<()> {
-    bail!("not built yet")
+use anyhow::{Result, ensure};
+use xshell::{Cmd, cmd};
+
+use crate::{
+    setup::{self, WASM_TARGET},
+    workspace::Workspace,
+};
+
+/// These need a browser's APIs, so they are linted for WASM and tested in the browser.
+const BROWSER_CRATES: [&str; 3] = ["tabmux-background", "tabmux-browser", "tabmux-sidebar"];
+
+#[derive(Default)]
+struct Tally {
+    passed: u64,
+    failed: u64,
+}
+
+impl Tally {
+    /// Runs a step to its end, so that one run shows every failure. A step that fails counts as
+    /// one failure unless it has counted its own.
+    fn step(&mut self, name: &str, step: impl FnOnce(&mut Self) -> Result<()>) -> bool {
+        let (started, failed_before) = (Instant::now(), self.failed);
+        let result = step(self);
+        if let Err(error) = &result {
+            eprintln!("{error:#}");
+            self.failed = self.failed.max(failed_before + 1);
+        }
+        let verdict = if result.is_ok() { "ok" } else { "FAILED" };
+        println!("== {name}: {verdict} in {} s", started.elapsed().as_secs());
+        result.is_ok()
+    }
+
+    fn command(&mut self, name: &str, command: Cmd) {
+        self.step(name, |_| Ok(command.run()?));
+    }
+}
+
+pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
+    let mut tally = Tally::default();
+    setup::chromium(workspace)?;
+    setup::firefox(workspace)?;
+    // The build comes first: `tsc` needs the declarations that it generates.
+    let is_built = tally.step("build", |_| crate::build(workspace, &[]));
+    lint(workspace, &mut tally)?;
+    tally.step("Rust tests", |tally| rust_tests(workspace, tally));
+    if is_built {
+        tally.step("browser tests", |tally| browser_tests(workspace, tally));
+    }
+    println!("{} passed, {} failed", tally.passed, tally.failed);
+    std::process::exit(i32::from(tally.failed > 0));
+}
+
+fn flagged(flag: &str) -> Vec<String> {
+    BROWSER_CRATES.iter().map(|name| format!("{flag}={name}")).collect()
+}
+
+fn lint(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
+    let shell = &workspace.shell;
+    let (only, except) = (flagged("--package"), flagged("--exclude"));
+    let (oxlint, tsc) = (workspace.tool("oxlint")?, workspace.tool("tsc")?);
+    tally.command("rustfmt", cmd!(shell, "cargo fmt --all --check"));
+    tally.command(
+        "clippy",
+        cmd!(
+            shell,
+            "cargo clippy --quiet --locked --workspace {except...} --all-targets -- -D warnings"
+        ),
+    );
+    tally.command(
+        "clippy for WASM",
+        cmd!(shell, "cargo clippy --quiet --locked {only...} --target {WASM_TARGET} --all-targets -- -D warnings"),
+    );
+    tally.command("oxlint", cmd!(shell, "{oxlint} --deny-warnings"));
+    for project in [".", "sdk"] {
+        tally.command("tsc", cmd!(shell, "{tsc} --strict --noEmit --project {project}"));
+    }
+    Ok(())
+}
+
+fn rust_tests(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
+    let except = flagged("--exclude");
+    let output =
+        cmd!(workspace.shell, "cargo test --quiet --locked --workspace {except...} --no-fail-fast")
+            .ignore_status()
+            .output()?;
+    let report = String::from_utf8_lossy(&output.stdout);
+    print!("{report}{}", String::from_utf8_lossy(&output.stderr));
+    for summary in report.lines().filter(|line| line.starts_with("test result:")) {
+        // "test result: ok. 6 passed; 0 failed; …"
+        let mut counts = summary.split(' ').filter_map(|word| word.parse::<u64>().ok());
+        tally.passed += counts.next().unwrap_or(0);
+        tally.failed += counts.next().unwrap_or(0);
+    }
+    ensure!(output.status.success(), "cargo test failed");
+    Ok(())
+}
+
+fn browser_tests(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
+    let (shell, report) = (&workspace.shell, workspace.root.join("target/browser-tests.json"));
+    shell.remove_path(&report)?;
+    let playwright = workspace.tool("playwright")?;
+    let ran = cmd!(shell, "{playwright} test --reporter=list,json")
+        .env("PLAYWRIGHT_JSON_OUTPUT_FILE", &report)
+        .run();
+    let report: serde_json::Value = serde_json::from_str(&shell.read_file(&report)?)?;
+    let count = |name: &str| report["stats"][name].as_u64().unwrap_or(0);
+    tally.passed += count("expected");
+    // No test may skip itself.
+    tally.failed += count("unexpected") + count("flaky") + count("skipped");
+    Ok(ran?)
 }

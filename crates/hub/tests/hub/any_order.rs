@@ -1,0 +1,95 @@
+use std::collections::BTreeSet;
+
+use proptest::{prelude::*, sample::Index};
+use tabmux_hub::{Asker, Effect, Event, ProviderId, Request, TabInfo};
+use tabmux_protocol::{panel::SiteEdit, provider::Report, site::Rule};
+
+use crate::rig::*;
+
+const ORIGINS: [&str; 2] = [LOCAL, REMOTE];
+
+#[derive(Default)]
+struct Made {
+    providers: Vec<ProviderId>,
+    calls: Vec<Asker>,
+}
+
+fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
+    let bit = |index: u8| bits >> index & 1 == 1;
+    let (origin, id) = (ORIGINS[usize::from(bit(0))], i32::from(bits >> 6));
+    let runs = rig.runs();
+    let provider = (!made.providers.is_empty()).then(|| *pick.get(&made.providers));
+    let run = (!runs.is_empty()).then(|| pick.index(runs.len()));
+    match (kind, provider, run) {
+        (0..=2, ..) => made.providers.push(rig.open(tab(id, origin), origin, &["echo"])),
+        (3..=7, ..) => made.calls.push(rig.call(if bit(1) { HOST } else { PANEL }, origin, "echo")),
+        (8..=9, _, Some(run)) => rig.echo(run),
+        (10, _, Some(run)) => {
+            rig.send(Event::Report(
+                runs[run].0,
+                Report::Navigating { call: runs[run].1, same_document: bit(1) },
+            ));
+        }
+        (11, Some(provider), _) => rig.send(Event::ProviderClosed(provider)),
+        (12, Some(provider), _) => rig.send(Event::Report(provider, Report::Frozen(bit(1)))),
+        (13, Some(provider), _) => rig.send(Event::Report(provider, Report::Registering(bit(1)))),
+        (14, Some(provider), _) => {
+            rig.send(Event::Report(
+                provider,
+                Report::Tools { put: Vec::new(), remove: vec!["echo".into()] },
+            ));
+        }
+        (15, ..) => {
+            let (loading, frozen, discarded) = (bit(1), bit(2) && bit(3), bit(4) && bit(5));
+            rig.send(Event::TabUpdated(TabInfo { loading, frozen, discarded, ..tab(id, origin) }));
+        }
+        (16, ..) => rig.send(if bit(1) { Event::TabClosed(id) } else { Event::TabFocused(id) }),
+        (17, ..) => rig.send(Event::TabReplaced { old: id, new: (id + 1) % 4 }),
+        (18, ..) => {
+            rig.edit(origin, SiteEdit::Rule(*pick.get(&[Rule::Allow, Rule::Ask, Rule::Block])))
+        }
+        (19, ..) => rig.edit(origin, SiteEdit::Pin(bit(1))),
+        (20, ..) => {
+            let question = rig.hub.ticket().saturating_sub(u32::from(bits >> 6) + 1);
+            rig.request(Request::Decide { question, yes: bit(1) });
+        }
+        (21, ..) if !made.calls.is_empty() => rig.send(Event::Cancel(*pick.get(&made.calls))),
+        (22, ..) => {
+            let visit = rig.effects.iter().rev().find_map(|effect| match effect {
+                Effect::OpenTab(ticket, _) => Some(*ticket),
+                _ => None,
+            });
+            rig.send(Event::TabOpened(
+                visit.unwrap_or(0),
+                if bit(1) { Ok(tab(id, origin)) } else { Err("no".into()) },
+            ));
+        }
+        _ => rig.pass(f64::from(bits).powi(2)),
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn each_call_ends_exactly_once(steps in prop::collection::vec((0..25u8, any::<Index>(), any::<u8>()), 1..120)) {
+        let (mut rig, mut made) = (Rig::new(), Made::default());
+        rig.send(Event::ClientJoined(PANEL));
+        steps.into_iter().for_each(|next| step(&mut rig, &mut made, next));
+        rig.pass(121_000.0);
+
+        for asker in made.calls {
+            let replies = rig.replies(asker);
+            prop_assert_eq!(replies.len(), 1);
+            let echoed = &replies[0].tool_result()["structuredContent"]["id"];
+            prop_assert!(echoed.is_null() || *echoed == asker.id, "another caller's result");
+        }
+        let runs = rig.runs();
+        let distinct: BTreeSet<&str> = runs.iter().map(|(.., arguments)| arguments.text()).collect();
+        prop_assert_eq!(distinct.len(), runs.len(), "a call was sent twice");
+        prop_assert_eq!(rig.hub.next_wake(), None, "a timer outlived its purpose");
+
+        (0..4).for_each(|id| rig.send(Event::TabClosed(id)));
+        prop_assert_eq!(rig.hub.watched_tabs().count(), 0);
+    }
+}

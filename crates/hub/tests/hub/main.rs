@@ -1,0 +1,7 @@
+//! The hub from outside: events in, effects out.
+
+mod any_order;
+mod calls;
+mod names;
+mod rig;
+mod rules;

@@ -1,0 +1,61 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+use tabmux_protocol::{
+    Json,
+    batch::{BatchTooLarge, Joiner, MAX_BATCH_BYTES, PIECE_FROM_HOST, decode, encode, pieces},
+    host::FromHost,
+};
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn messages_survive_any_piece_size(messages in prop::collection::vec("[+.\\[\"\\\\aé😀]{0,30}", 0..20), size in 4..60usize) {
+        let mut joiner = Joiner::default();
+        let mut received: Vec<String> = Vec::new();
+        for batch in encode(&messages) {
+            for piece in pieces(&batch, size) {
+                prop_assert!(piece.len() <= size + 1);
+                received.extend(joiner.push(piece.into_owned()).unwrap().iter().flat_map(|batch| decode(batch)));
+            }
+        }
+        prop_assert_eq!(received, messages);
+    }
+
+    #[test]
+    fn noise_does_not_spoil_the_next_batch(noise in prop::collection::vec("[+.]?[\\[\\]{}\":,a-z]{0,20}", 0..10)) {
+        let mut joiner = Joiner::default();
+        for batch in noise.into_iter().filter_map(|piece| joiner.push(piece).unwrap()).collect::<Vec<_>>() {
+            prop_assert!(decode::<FromHost>(&batch).is_empty());
+        }
+        let batch = joiner.push(r#"[{"cancel":1}]"#.into()).unwrap().unwrap();
+        prop_assert_eq!(decode::<FromHost>(&batch), [FromHost::Cancel(1)]);
+    }
+}
+
+#[test]
+fn a_message_from_a_newer_release_is_skipped_alone() {
+    let messages: Vec<FromHost> = decode(r#"[{"cancel":1},{"teleport":{}},{"cancel":2}]"#);
+    assert_eq!(messages, [FromHost::Cancel(1), FromHost::Cancel(2)]);
+}
+
+#[test]
+fn a_payload_crosses_unchanged() {
+    let batch = r#"[{"z": 1.0, "a":12345678901234567890123}]"#;
+    assert_eq!(encode(decode::<Json>(batch)), [batch]);
+}
+
+#[test]
+fn a_quoted_piece_fits_what_the_browser_takes() {
+    let batch = encode(["\"".repeat(2_000_000)]).remove(0);
+    let quoted =
+        pieces(&batch, PIECE_FROM_HOST).into_iter().map(|piece| Json::of(&piece).text().len());
+    assert!(quoted.max().unwrap() <= 1024 * 1024);
+}
+
+#[test]
+fn endless_pieces_are_refused() {
+    let mut joiner = Joiner::default();
+    let half = format!("+{}", "x".repeat(MAX_BATCH_BYTES / 2 + 1));
+    assert_eq!(joiner.push(half.clone()), Ok(None));
+    assert_eq!(joiner.push(half), Err(BatchTooLarge));
+}

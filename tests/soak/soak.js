@@ -1,0 +1,109 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually } from '../support/agent.js';
+import { Site } from '../support/site.js';
+
+const TABS = 20;
+const SITES = 10;
+const CALLERS = 16;
+const CALLS_PER_FAULT = 100;
+/** Well short of the product's own 60 s, so that a call which only a timeout would end counts. */
+const HANG_MS = 25_000;
+
+/** Each run of `work` tells the server before it answers, so no reload can hide it. */
+function workPage() {
+  document.modelContext.registerTool({
+    name: 'work',
+    description: 'Answers with its token, after a pause',
+    async execute({ token, pause }) {
+      await fetch(`/ran?${token}`, { keepalive: true });
+      if (pause) await fetch(`/pause?${pause}`);
+      return `${location.origin} ${token}`;
+    },
+  });
+}
+
+/** A linear congruential generator: the same seed plans the same calls and faults. */
+function seeded(seed) {
+  let state = seed;
+  return (bound) => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return Math.floor((state / 2 ** 32) * bound);
+  };
+}
+
+const residentMb = (id) => Math.round(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1] / 102.4) / 10;
+
+/** Makes `calls` calls across the tabs while faults strike, and reports what went wrong. */
+export async function soak(browser, { calls, seed }) {
+  const runs = new Map();
+  const sites = await Promise.all(Array.from({ length: SITES }, () => Site.start()));
+  for (const site of sites) {
+    site.url = site.page(workPage);
+    site.route('/pause', (request, response) => setTimeout(() => response.end(), request.url.split('?')[1]));
+    site.route('/ran', (request, response) => {
+      const token = request.url.split('?')[1];
+      runs.set(token, (runs.get(token) ?? 0) + 1);
+      response.end();
+    });
+  }
+  const control = await browser.openControl();
+  const tabs = [];
+  while (tabs.length < TABS) tabs.push(await browser.open(sites[tabs.length % SITES].url));
+  const agents = [await browser.home.connect(), await browser.home.connect()];
+  for (const site of sites) site.tool = (await agents[0].tool(site, 'work')).name;
+
+  const report = { calls, seed, answered: 0, errors: {}, faults: {}, hung: 0, misrouted: 0, slowestMs: 0, recoveryMs: 0, memory: [] };
+  const count = (table, key) => void (table[key] = (table[key] ?? 0) + 1);
+
+  async function call(index, site, pause) {
+    const [token, started] = [`t${index}`, performance.now()];
+    const result = await agents[index % 2].call(site.tool, { token, pause }, { timeout: HANG_MS }).catch((error) => error);
+    report.slowestMs = Math.max(report.slowestMs, Math.round(performance.now() - started));
+    if (result instanceof Error && /timed out/.test(result.message)) report.hung++;
+    else if (result instanceof Error || result.isError) count(report.errors, result._meta?.['tabmux/error'] ?? result.message);
+    else if (result.content[0].text === `${site.origin} ${token}`) report.answered++;
+    else report.misrouted++;
+  }
+
+  let probes = 0;
+  /** Until a new host is up and a call through it is answered. */
+  async function recover(oldHost) {
+    const started = performance.now();
+    await eventually(() => browser.hostId() ?? oldHost).not.toBe(oldHost);
+    const probe = () => agents[0].call(sites[0].tool, { token: `probe${probes++}` }).then((result) => !result.isError, () => false);
+    await eventually(probe).toBe(true);
+    report.recoveryMs = Math.max(report.recoveryMs, Math.round(performance.now() - started));
+  }
+
+  const faults = {
+    reload: (index) => tabs[index].send('Page.reload'),
+    async close(index) {
+      await tabs[index].close();
+      tabs[index] = await browser.open(sites[index % SITES].url);
+    },
+    async stopWorker() {
+      const host = browser.hostId();
+      await browser.stopWorker(control);
+      await recover(host);
+    },
+    killHost: () => recover(browser.killHost()),
+  };
+  const odds = ['reload', 'reload', 'reload', 'close', 'close', 'stopWorker', 'killHost'];
+
+  const random = seeded(seed);
+  for (let made = 0; made < calls; ) {
+    const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [made++, sites[random(SITES)], random(3) * 10]);
+    const [fault, tab, delay] = [odds[random(odds.length)], random(TABS), random(80)];
+    count(report.faults, fault);
+    const caller = async () => {
+      while (plan.length) await call(...plan.pop());
+    };
+    await Promise.all([...Array.from({ length: CALLERS }, caller), sleep(delay).then(() => faults[fault](tab))]);
+    if (made % (calls / 5) === 0) {
+      report.memory.push({ calls: made, mcpMb: residentMb(agents[0].mcp.transport.pid), hostMb: residentMb(browser.hostId()) });
+    }
+  }
+  sites.forEach((site) => site.stop());
+  return { ...report, ranTwice: [...runs.values()].filter((times) => times > 1).length };
+}

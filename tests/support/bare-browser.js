@@ -1,0 +1,117 @@
+import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually } from './agent.js';
+import { CHROMIUM, chromiumFlags } from './browser.js';
+import { extensionUrl } from './paths.js';
+
+/**
+ * Chromium driven over bare CDP. Playwright attaches to everything, which keeps tabs in front,
+ * workers alive and the back/forward cache off: just what tests of the lifecycle cannot have.
+ */
+export class BareBrowser {
+  #replies = new EventEmitter();
+  #lastId = 0;
+
+  static async launch(home, { profile = mkdtempSync(join(home.dir, 'profile-')), native } = {}) {
+    await home.cli('install', '--user-data-dir', profile);
+    const flags = [
+      '--headless',
+      '--no-first-run',
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-sync',
+      '--disable-crash-reporter',
+      '--remote-debugging-pipe',
+      `--user-data-dir=${profile}`,
+      ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+      ...chromiumFlags({ native }),
+    ];
+    const child = spawn(CHROMIUM, [...flags, 'about:blank'], {
+      env: { ...home.env, TABMUX_TRUST_CLI: '1' },
+      stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
+    });
+    const browser = Object.assign(new BareBrowser(), { home, profile, child, exited: once(child, 'exit') });
+    browser.#listen();
+    await eventually(() => browser.hostId(), 'the browser starts the host').toBeDefined();
+    return browser;
+  }
+
+  #listen() {
+    let unread = '';
+    this.child.stdio[3].on('error', () => {});
+    this.child.stdio[4].setEncoding('utf8').on('data', (text) => {
+      const messages = (unread + text).split('\0');
+      unread = messages.pop();
+      for (const message of messages.map((json) => JSON.parse(json))) this.#replies.emit(message.id, message);
+    });
+  }
+
+  async send(method, params = {}, sessionId = undefined) {
+    const id = ++this.#lastId;
+    this.child.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
+    const [{ result, error }] = await once(this.#replies, id);
+    if (error) throw new Error(`${method}: ${error.message}`);
+    return result;
+  }
+
+  /** A tab: `run(fn, data)`, `send(method, params)` and `close()`. */
+  async open(url) {
+    const { targetId } = await this.send('Target.createTarget', { url });
+    const { sessionId } = await this.send('Target.attachToTarget', { targetId, flatten: true });
+    const send = (method, params) => this.send(method, params, sessionId);
+    const run = async (script, data) => {
+      const expression = `(${script})(${JSON.stringify(data)})`;
+      const { result, exceptionDetails } = await send('Runtime.evaluate', {
+        expression,
+        returnByValue: true,
+        awaitPromise: true,
+        userGesture: true,
+      });
+      if (exceptionDetails) throw new Error(result.description);
+      return result.value;
+    };
+    const isLoaded = () => location.href !== 'about:blank' && document.readyState === 'complete';
+    await eventually(() => run(isLoaded).catch(() => false), `${url} loads`).toBe(true);
+    return { targetId, send, run, close: () => this.send('Target.closeTarget', { targetId }) };
+  }
+
+  /** A page of the extension that has `chrome.*` but, unlike the panel, keeps no worker awake. */
+  openControl() {
+    return this.open(extensionUrl('manifest.json'));
+  }
+
+  /** The worker is stopped through the session of any tab. */
+  async stopWorker(tab) {
+    await tab.send('ServiceWorker.enable');
+    await tab.send('ServiceWorker.stopAllWorkers');
+    await tab.send('ServiceWorker.disable');
+  }
+
+  /** The process id of the native host that this browser started. Linux only. */
+  hostId() {
+    const read = (id, file) => {
+      try {
+        return readFileSync(`/proc/${id}/${file}`, 'utf8');
+      } catch {
+        return '';
+      }
+    };
+    const isChild = (id) => read(id, 'status').includes(`\nPPid:\t${this.child.pid}\n`);
+    const isHost = (id) => isChild(id) && read(id, 'cmdline').includes(`\0${extensionUrl('')}`);
+    return readdirSync('/proc').map(Number).find(isHost);
+  }
+
+  /** Gives the id of the process that it killed, if there was one. */
+  killHost() {
+    const id = this.hostId();
+    if (id) process.kill(id, 'SIGKILL');
+    return id;
+  }
+
+  async close() {
+    void this.send('Browser.close').catch(() => {});
+    await this.exited;
+  }
+}
