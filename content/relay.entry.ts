@@ -9,10 +9,11 @@ declare global {
 }
 
 // The worker runs this script again in open tabs. That matters only if the extension that ran it
-// before has since been reloaded, which takes the id from its `runtime`.
+// before has since been reloaded, which takes the id from its `runtime`. A new frame also keeps its
+// window, and so this variable, when it leaves its first, blank document.
 if (!globalThis.tabmuxRelayIsLive?.()) {
-  const { runtime } = chrome;
-  globalThis.tabmuxRelayIsLive = () => runtime.id !== undefined;
+  const [{ runtime }, ownDocument] = [chrome, document];
+  globalThis.tabmuxRelayIsLive = () => runtime.id !== undefined && document === ownDocument;
   vouchForChildren();
   offerToPage((events) => new PortLink(() => runtime.connect({ name: PORT_NAME }), events));
 }

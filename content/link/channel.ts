@@ -43,6 +43,7 @@ export function offerToPage(createLink: LinkFactory): void {
 
 /** The page's end. It moves to the newest relay, which is how it survives an update. */
 export function linkThroughRelay(events: LinkEvents): Link {
+  const ownDocument = document;
   let current: EventTarget | undefined;
   const link: Link = {
     request: () => current && emit(current, 'request'),
@@ -50,7 +51,7 @@ export function linkThroughRelay(events: LinkEvents): Link {
   };
   window.addEventListener(RELAY_OFFERED, (event) => {
     const node = (event as MouseEvent).relatedTarget;
-    if (!node || node === current) return;
+    if (!node || node === current || document !== ownDocument) return;
     current = node;
     const whileCurrent = (message: Message, handle: (detail: string) => void): void =>
       on(node, message, (detail) => node === current && handle(detail));

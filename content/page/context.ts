@@ -39,8 +39,14 @@ export function createContext(provider: Provider, registrar: Registrar, peers: (
   provider.registry.context = target;
   const methods = registrar.methods(() => confirmFrame(provider));
   Object.defineProperty(target, Symbol.toStringTag, { value: 'ModelContext' });
-  return Object.assign(target, methods, discoveryMethods(peers));
+  return Object.assign(target, methods, discoveryMethods(peers), extraMethods(provider));
 }
+
+/** What `@mcp-b/global` 1.x added to the API. */
+export const extraMethods = ({ registry, library }: Provider) => ({
+  ...library.methods(),
+  listTools: (): unknown[] => Array.from(registry.tools.values(), ({ text }) => ({ ...parse(text), source: undefined })),
+});
 
 /** A registry watcher that fires `toolchange` in each peer, once for each change, as the browser does. */
 export const announceChanges = (peers: () => Peer[]) => (): void =>

@@ -9,6 +9,8 @@ import { Registrar } from './registrar.ts';
 import { createTesting } from './testing.ts';
 
 export function install(): void {
+  // What the window's first, blank document left on `navigator` is of no use to this one.
+  if (hookOf(window)) for (const name of ['modelContext', 'modelContextTesting']) Reflect.deleteProperty(navigator, name);
   const late = document.readyState !== 'loading' || document.scripts.length > 0;
   const provider = new Provider(linkThroughRelay);
   const { registry } = provider;

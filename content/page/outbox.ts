@@ -2,6 +2,8 @@ import { FULL_BATCH } from '../link/link.ts';
 import type { FromFrame, Report } from '../wire.ts';
 import { queueMicrotask, stringify } from './builtins.ts';
 
+const MAX_ROUNDS = 64;
+
 /** Gathers the messages of one connection, and sends all that are waiting as one batch. */
 export class Outbox {
   readonly #send: (batch: string) => void;
@@ -41,9 +43,12 @@ export class Outbox {
         seen = this.#additions;
         return queueMicrotask(settle);
       }
-      this.beforeFlush?.();
-      this.#scheduled = false;
-      this.#flush();
+      try {
+        this.beforeFlush?.();
+      } finally {
+        this.#scheduled = false;
+        this.#flush();
+      }
     };
     queueMicrotask(settle);
   }
@@ -65,5 +70,3 @@ export class Outbox {
     if (messages && !this.#closed) this.#send(`[${messages}]`);
   }
 }
-
-const MAX_ROUNDS = 64;

@@ -6,6 +6,7 @@ import { isObject, parse, stringify } from './builtins.ts';
 import { done, returned } from './call.ts';
 import { Calls, type Job } from './calls.ts';
 import { describe, describeThrown } from './describe.ts';
+import { Library } from './library.ts';
 import { Outbox } from './outbox.ts';
 import { plainOptions, Registry } from './registry.ts';
 import { TabTransport } from './transport.ts';
@@ -16,6 +17,10 @@ const ASK_TIMEOUT_MS = 10_000;
 
 export class Provider {
   readonly registry = new Registry();
+  readonly library = new Library(() => {
+    this.#libraryChanged = true;
+    this.#connection()?.schedule();
+  });
   /** Whether this frame may offer tools. It is first asked when there is something to offer. */
   readonly verdict: Promise<boolean>;
   readonly #link: Link | undefined;
@@ -24,6 +29,7 @@ export class Provider {
   readonly #rejections = new Map<string, string>();
   #transport: TabTransport | undefined;
   #outbox: Outbox | undefined;
+  #libraryChanged = false;
   #waits = 0;
   #requested = false;
 
@@ -63,13 +69,16 @@ export class Provider {
 
   /** The open connection. If there is none, it asks for one. */
   #connection(): Outbox | undefined {
-    const { size: tools } = this.registry.tools;
-    const hasOffer = tools > 0 || this.#rejections.size > 0 || this.#waits > 0 || this.#transport?.hasServer;
-    if (!this.#outbox && !this.#requested && hasOffer) {
+    if (!this.#requested && this.#hasOffer()) {
       this.#requested = true;
       this.#link?.request();
     }
     return this.#outbox;
+  }
+
+  #hasOffer(): boolean {
+    const news = this.registry.tools.size + this.#rejections.size + this.#waits;
+    return news > 0 || !this.library.isEmpty || this.#transport?.hasServer === true;
   }
 
   #onOpened(): void {
@@ -78,6 +87,7 @@ export class Provider {
     outbox.beforeFlush = () => this.#outbox === outbox && this.#reportChanges(outbox);
     if (this.#waits > 0) outbox.report({ registering: true });
     for (const name of this.registry.tools.keys()) this.#changed.add(name);
+    this.#libraryChanged = !this.library.isEmpty;
     this.#reportChanges(outbox);
     for (const [name, reason] of this.#rejections) outbox.report({ rejected: { name, reason } });
     if (this.#transport?.hasServer) outbox.post({ server: 'ready' });
@@ -103,6 +113,9 @@ export class Provider {
       outbox.reportText(`{"tools":{"put":[${put}],"remove":[${remove}]}}`);
     }
     this.#changed.clear();
+    if (!this.#libraryChanged) return;
+    this.#libraryChanged = false;
+    outbox.report({ library: this.library.listing() });
   }
 
   #onBatch(batch: string): void {
@@ -134,7 +147,7 @@ export class Provider {
         };
       }
     }
-    return this.#transport?.hasServer ? this.#transport.job(operation) : undefined;
+    return this.library.job(operation) ?? (this.#transport?.hasServer ? this.#transport.job(operation) : undefined);
   }
 
   async #ask({ id, method, params }: Extract<ToFrame, { ask: unknown }>['ask'], outbox: Outbox): Promise<void> {

@@ -1,6 +1,7 @@
 // Registration, as Tabmux's `modelContext` and the browser's own both do it.
 import type { Source } from '../wire.ts';
 import { checkOrigins, readTool } from './definition.ts';
+import type { Prompt, Resource } from './library.ts';
 import type { Provider } from './provider.ts';
 import type { Tool } from './registry.ts';
 
@@ -24,11 +25,19 @@ export type Registration = Promise<void> & { unregister(): void };
 /** The last step of a registration, which may still refuse it. */
 export type Confirm = (tool: Tool, given: object, options: RegisterOptions) => Promise<void>;
 
+interface ProvidedContext {
+  tools?: unknown[];
+  resources?: Resource[];
+  prompts?: Prompt[];
+}
+
 export class Registrar {
   readonly resolvers = new Set<OwnerResolver>();
   readonly #provider: Provider;
   /** What `registerTool` added, with the name of its userscript if it has one. */
   readonly #owners = new WeakMap<Tool, string | undefined>();
+  /** What each last gave to `provideContext`. */
+  readonly #provided = new Map<string | undefined, { unregister(): void }[]>();
 
   constructor(provider: Provider) {
     this.#provider = provider;
@@ -36,44 +45,54 @@ export class Registrar {
 
   /** The registering methods of every generation of the API. */
   methods(confirm: Confirm) {
-    const registerTool = (given: unknown, options?: RegisterOptions | null): Registration => {
-      let tool: Tool | undefined;
-      const register = async (): Promise<void> => {
-        try {
-          tool = this.#add(given, options ?? {});
-          if (tool) await confirm(tool, given as object, options ?? {});
-        } catch (error) {
-          const withdrawn = tool?.removed.aborted ?? options?.signal?.aborted;
-          tool?.remove();
-          if (!withdrawn) this.#provider.reject((given as { name?: unknown } | undefined)?.name, error);
-          // The browser rejects a registration that is withdrawn early, but only a signal's owner expects it.
-          if (!withdrawn || options?.signal?.aborted) throw options?.signal?.reason ?? error;
-        }
-      };
-      return Object.assign(register(), { unregister: () => tool?.remove() });
-    };
-    const clearContext = (): void => {
-      const owner = this.#owner()?.name;
-      for (const tool of this.#provider.registry.tools.values()) {
-        if (this.#owners.has(tool) && this.#owners.get(tool) === owner) tool.remove();
-      }
-    };
+    const registerTool = (given: unknown, options?: RegisterOptions | null): Registration =>
+      this.#register(given, options ?? {}, confirm);
     return {
       registerTool,
-      clearContext,
-      provideContext: (context?: { tools?: Iterable<unknown> }): void => {
-        if (this.#owner()?.signal.aborted) return;
-        clearContext();
-        for (const tool of context?.tools ?? []) void registerTool(tool);
-      },
       unregisterTool: (target: string | { name: string }): void => {
         const name = typeof target === 'object' ? target.name : target;
         const tool = this.#provider.registry.tools.get(name);
         if (!tool) throw new DOMException(`No tool named "${name}" is registered.`, 'InvalidStateError');
         tool.remove();
       },
+      provideContext: (context?: ProvidedContext): void => this.#provide(context ?? {}, registerTool),
+      clearContext: (): void => this.#provide({}, registerTool),
       waitForToolsUntil: (ready: unknown): void => this.#provider.waitForToolsUntil(ready),
     };
+  }
+
+  #register(given: unknown, options: RegisterOptions, confirm: Confirm): Registration {
+    let tool: Tool | undefined;
+    const register = async (): Promise<void> => {
+      try {
+        tool = this.#add(given, options);
+        if (tool) await confirm(tool, given as object, options);
+      } catch (error) {
+        options.signal?.throwIfAborted();
+        // The browser rejects a registration that is withdrawn early, but only a signal's owner expects it.
+        if (tool?.removed.aborted) return;
+        tool?.remove();
+        this.#provider.reject((given as { name?: unknown } | undefined)?.name, error);
+        throw error;
+      }
+    };
+    return Object.assign(register(), { unregister: () => tool?.remove() });
+  }
+
+  /** Replaces what the caller, be it the page or one userscript, has registered. */
+  #provide({ tools = [], resources = [], prompts = [] }: ProvidedContext, registerTool: (given: unknown) => Registration): void {
+    const owner = this.#owner();
+    if (owner?.signal.aborted) return;
+    for (const handle of this.#provided.get(owner?.name) ?? []) handle.unregister();
+    // `@mcp-b/global` 1.2, which this property gives away, keeps tools that were registered singly.
+    if (!('__mcpBridge' in window)) {
+      for (const tool of this.#provider.registry.tools.values()) {
+        if (this.#owners.has(tool) && this.#owners.get(tool) === owner?.name) tool.remove();
+      }
+    }
+    const { registerResource, registerPrompt } = this.#provider.library.methods();
+    const handles = [...tools.map((tool) => registerTool(tool)), ...resources.map(registerResource), ...prompts.map(registerPrompt)];
+    this.#provided.set(owner?.name, handles);
   }
 
   #add(given: unknown, { signal, exposedTo }: RegisterOptions): Tool | undefined {

@@ -18,7 +18,8 @@ pub struct Frame {
     userscript: Option<String>,
     tools: Tools,
     server: Server,
-    library: Library,
+    registered_library: Library,
+    served_library: Library,
 }
 
 /// What to do about a batch.
@@ -45,6 +46,10 @@ impl Frame {
                     }
                     self.tools.register(put, remove);
                 }
+                FromFrame::Report(Report::Library(library)) => {
+                    self.registered_library = library;
+                    library_changed = true;
+                }
                 FromFrame::Report(report) => to_hub.push(report),
                 FromFrame::Server(event) => {
                     for (list, items) in self.server.handle(event) {
@@ -54,9 +59,17 @@ impl Frame {
             }
         }
         // Lists go first, so that a call's effect on them is known by the time that it ends.
-        let library = library_changed.then(|| Report::Library(self.library.clone()));
+        let library = library_changed.then(|| Report::Library(self.library()));
         to_hub.splice(0..0, self.tools.take_changes().into_iter().chain(library));
         Step { to_hub, to_frame: self.server.take_outbox() }
+    }
+
+    fn library(&self) -> Library {
+        let mut all = self.registered_library.clone();
+        all.resources.extend_from_slice(&self.served_library.resources);
+        all.templates.extend_from_slice(&self.served_library.templates);
+        all.prompts.extend_from_slice(&self.served_library.prompts);
+        all
     }
 
     /// A page may not pass its tool off as a local server's, or as Tabmux's own.
@@ -75,9 +88,9 @@ impl Frame {
                 self.tools.serve(items.iter().filter_map(served_tool).collect());
                 return false;
             }
-            List::Resources => &mut self.library.resources,
-            List::Templates => &mut self.library.templates,
-            List::Prompts => &mut self.library.prompts,
+            List::Resources => &mut self.served_library.resources,
+            List::Templates => &mut self.served_library.templates,
+            List::Prompts => &mut self.served_library.prompts,
         };
         let items: Vec<Json> = items.iter().map(Json::of).collect();
         let changed = *shelf != items;

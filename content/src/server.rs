@@ -120,9 +120,14 @@ impl Server {
         let index = self.readings.iter().position(|reading| reading.request == id)?;
         let mut reading = self.readings.swap_remove(index);
         let (_, method, field) = reading.list.names();
-        if let Some(Value::Array(items)) = result.remove(field) {
-            reading.items.extend(items.into_iter().take(MAX_ITEMS - reading.items.len()));
-        }
+        let Some(Value::Array(items)) = result.remove(field) else {
+            // A refusal or a timeout leaves the list as it was.
+            if reading.stale {
+                self.refresh(reading.list);
+            }
+            return None;
+        };
+        reading.items.extend(items.into_iter().take(MAX_ITEMS - reading.items.len()));
         reading.pages += 1;
         let has_room = reading.items.len() < MAX_ITEMS && reading.pages < MAX_PAGES;
         if let Some(cursor) = result.get("nextCursor").filter(|next| has_room && next.is_string()) {
