@@ -11,6 +11,13 @@ use anyhow::{Context, Result};
 pub fn config_dir() -> Result<PathBuf> {
     match env::var_os("TABMUX_HOME").filter(|home| !home.is_empty()) {
         Some(home) => Ok(std::path::absolute(home)?),
-        None => Ok(env::home_dir().context("no home folder: set TABMUX_HOME")?.join(".config/tabmux")),
+        None => {
+            Ok(env::home_dir().context("no home folder: set TABMUX_HOME")?.join(".config/tabmux"))
+        }
     }
+}
+
+/// Where each running host has its socket.
+pub fn socket_dir() -> Result<PathBuf> {
+    Ok(config_dir()?.join("sockets"))
 }

@@ -1,0 +1,176 @@
+//! What is known of each browser, and of those that have just left.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use tabmux_protocol::{
+    VERSION,
+    catalog::{CatalogChange, Listed},
+    host::PROTOCOL,
+    socket::{FromCommand, Greeting},
+};
+use tokio::time::Instant;
+
+use super::Link;
+use crate::mirror::Mirror;
+
+/// How long a host that does not answer can hold up a list, once.
+const FIRST_CATALOG_WAIT: Duration = Duration::from_secs(3);
+/// How long a browser that still runs gets to restart its worker and hear from its pages again.
+const RECONNECT_WAIT: Duration = Duration::from_secs(8);
+
+const NO_BROWSER: &str = "No browser is connected. Open one that has the Tabmux extension. If one \
+                          is open, run `tabmux doctor` in a terminal to find the broken link.";
+
+pub struct Browser {
+    pub link: Arc<Link>,
+    pub greeting: Option<Greeting>,
+    pub mirror: Mirror,
+    has_catalog: bool,
+    found: Instant,
+}
+
+impl Browser {
+    pub fn label(&self) -> String {
+        self.mirror.overview.browser.clone()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.has_catalog && self.mismatch().is_none()
+    }
+
+    /// What to update, if the extension, its host and this command cannot work together.
+    pub fn mismatch(&self) -> Option<String> {
+        let Greeting { browser, host, .. } = self.greeting.as_ref()?;
+        if (browser.protocol, host.protocol) == (PROTOCOL, PROTOCOL) {
+            return None;
+        }
+        let fix = if browser.protocol > PROTOCOL || host.protocol > PROTOCOL {
+            "Update tabmux, run `tabmux install`, and restart this command."
+        } else if browser.protocol < PROTOCOL {
+            "Update the extension: run `tabmux install`, then reload it on the extensions page."
+        } else {
+            "Update the host: run `tabmux install`, then restart the browser."
+        };
+        Some(format!(
+            "The extension ({}), its host ({}) and this command ({VERSION}) cannot work together. {fix}",
+            browser.version, host.version
+        ))
+    }
+}
+
+/// The tools of a browser whose link closed, and which have not come back.
+struct Departure {
+    tools: BTreeMap<String, Arc<Listed>>,
+    process: Option<u32>,
+    until: Instant,
+}
+
+#[derive(Default)]
+pub struct Roster {
+    /// By socket, and so oldest first.
+    browsers: BTreeMap<PathBuf, Browser>,
+    departures: Vec<Departure>,
+    clients: Vec<String>,
+    revision: u64,
+}
+
+impl Roster {
+    pub fn all(&self) -> impl Iterator<Item = &Browser> {
+        self.browsers.values()
+    }
+
+    pub fn ready(&self) -> impl Iterator<Item = &Browser> {
+        self.all().filter(|browser| browser.is_ready())
+    }
+
+    /// Rises whenever a catalog changes, comes or goes.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Why no browser can be used, if none can.
+    pub fn absence(&self) -> Option<String> {
+        let advice = || self.all().find_map(Browser::mismatch).unwrap_or(NO_BROWSER.to_owned());
+        self.ready().next().is_none().then(advice)
+    }
+
+    /// The tools whose browser lost its link a moment ago, and may yet bring them back.
+    pub fn returning(&self, now: Instant) -> impl Iterator<Item = &Arc<Listed>> {
+        let expected = move |departure: &&Departure| {
+            now < departure.until && departure.process.is_none_or(is_running)
+        };
+        self.departures.iter().filter(expected).flat_map(|departure| departure.tools.values())
+    }
+
+    pub(super) fn awaited_until(&self, now: Instant) -> Option<Instant> {
+        let silent =
+            self.all().filter(|browser| !browser.has_catalog && browser.mismatch().is_none());
+        silent.map(|browser| browser.found + FIRST_CATALOG_WAIT).filter(|until| now < *until).max()
+    }
+
+    pub(super) fn knows(&self, socket: &Path) -> bool {
+        self.browsers.contains_key(socket)
+    }
+
+    pub(super) fn add(&mut self, socket: PathBuf, link: Arc<Link>, found: Instant) {
+        link.send(FromCommand::Hello);
+        if !self.clients.is_empty() {
+            link.send(FromCommand::Clients(self.clients.clone()));
+        }
+        let mirror = Mirror::default();
+        self.browsers
+            .insert(socket, Browser { link, greeting: None, mirror, has_catalog: false, found });
+    }
+
+    pub(super) fn greet(&mut self, socket: &Path, greeting: Greeting) {
+        if let Some(browser) = self.browsers.get_mut(socket) {
+            browser.greeting = Some(greeting);
+        }
+    }
+
+    pub(super) fn apply(&mut self, socket: &Path, change: CatalogChange) {
+        let Some(browser) = self.browsers.get_mut(socket) else { return };
+        for departure in &mut self.departures {
+            for tool in &change.tools.put {
+                departure.tools.remove(&tool.name);
+            }
+        }
+        browser.mirror.apply(change);
+        browser.has_catalog = true;
+        self.revision += 1;
+    }
+
+    pub(super) fn remove(&mut self, socket: &Path, now: Instant) {
+        self.departures.retain(|departure| now < departure.until);
+        let Some(browser) = self.browsers.remove(socket).filter(Browser::is_ready) else { return };
+        self.departures.push(Departure {
+            tools: browser.mirror.tools,
+            process: browser.greeting.and_then(|greeting| greeting.browser_process),
+            until: now + RECONNECT_WAIT,
+        });
+        self.revision += 1;
+    }
+
+    pub(super) fn change_clients(&mut self, change: impl FnOnce(&mut Vec<String>)) {
+        change(&mut self.clients);
+        self.all()
+            .for_each(|browser| browser.link.send(FromCommand::Clients(self.clients.clone())));
+    }
+}
+
+#[cfg(unix)]
+fn is_running(process: u32) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+    Pid::from_raw(process.cast_signed()).is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+/// Hosts on Windows name no process.
+#[cfg(windows)]
+fn is_running(_process: u32) -> bool {
+    true
+}

@@ -1,0 +1,68 @@
+//! The command line.
+
+mod call;
+mod sites;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::{mcp, paths, script};
+
+/// The name under which the command line's calls are logged.
+const CLIENT: &str = "tabmux CLI";
+
+/// Serves the WebMCP tools of your browser's tabs to any MCP client
+#[derive(Parser)]
+#[command(
+    name = "tabmux",
+    version,
+    after_help = "\
+Examples:
+  tabmux install                 Register with your browsers
+  tabmux connect claude-code     Add Tabmux to an MCP client
+  tabmux tools                   See what the open tabs offer
+  tabmux doctor                  Find out why something does not work"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Install(tabmux_setup::Install),
+    Uninstall(tabmux_setup::Uninstall),
+    /// Serve MCP over standard input and output
+    #[command(after_help = "\
+Examples:
+  tabmux mcp
+  tabmux mcp --max-tools 40 --max-result 100000
+  tabmux mcp --site localhost:5173 --plain-names")]
+    Mcp(mcp::Options),
+    Tools(tools::Tools),
+    Call(call::Call),
+    Sites(sites::Sites),
+    Script(script::Script),
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<ExitCode> {
+        match self.command {
+            Command::Install(install) => install.run(&paths::config_dir()?)?,
+            Command::Uninstall(uninstall) => uninstall.run(&paths::config_dir()?)?,
+            Command::Mcp(options) => mcp::stdio::serve(options).await?,
+            Command::Tools(tools) => tools.run().await?,
+            Command::Call(call) => return call.run().await,
+            Command::Sites(sites) => sites.run().await?,
+            Command::Script(script) => script.run().await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

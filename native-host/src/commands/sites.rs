@@ -1,0 +1,114 @@
+//! `tabmux sites`
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde_json::json;
+use tabmux_protocol::{
+    host::{HostRequest, SiteRule},
+    site::Rule,
+};
+
+use crate::{browsers::Browsers, origin, output};
+
+/// A browser that takes longer than this to set a rule is asking the user.
+const ASKING_AFTER: Duration = Duration::from_secs(1);
+
+/// Show or set which sites agents may use
+#[derive(clap::Args)]
+#[command(after_help = "\
+Loosening the rule of a site that is not on this machine needs a click in the browser.
+
+Examples:
+  tabmux sites
+  tabmux sites allow https://shop.example.com
+  tabmux sites block localhost:5173")]
+pub struct Sites {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print the rules as a JSON array
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show each site's rule (the default)
+    List,
+    /// Let agents call the site's tools
+    Allow(Site),
+    /// Let agents call them once you confirm each call
+    Ask(Site),
+    /// Hide the site from agents
+    Block(Site),
+}
+
+#[derive(clap::Args)]
+struct Site {
+    /// Such as https://shop.example.com
+    #[arg(value_parser = origin::parse)]
+    origin: String,
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    site: SiteRule,
+    browser: String,
+}
+
+impl Sites {
+    pub async fn run(self) -> Result<()> {
+        let browsers = Browsers::running().await?;
+        let (rows, refusals) = match self.action.unwrap_or(Action::List) {
+            Action::List => (list(&browsers).await?, Vec::new()),
+            Action::Allow(site) => set(&browsers, site.origin, Rule::Allow).await,
+            Action::Ask(site) => set(&browsers, site.origin, Rule::Ask).await,
+            Action::Block(site) => set(&browsers, site.origin, Rule::Block).await,
+        };
+        if self.json {
+            output::json(&rows)?;
+        } else if !rows.is_empty() {
+            let cells = |Row { site, browser }| {
+                [site.origin, json!(site.rule).as_str().unwrap_or("waiting").to_owned(), browser]
+            };
+            output::table(["SITE", "RULE", "BROWSER"], rows.into_iter().map(cells))?;
+        } else if refusals.is_empty() {
+            eprintln!("No site has a rule yet. Open a page that offers tools.");
+        }
+        if !refusals.is_empty() {
+            bail!(refusals.join("\n"));
+        }
+        Ok(())
+    }
+}
+
+async fn list(browsers: &Browsers) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (browser, sites) in browsers.ask_all::<Vec<SiteRule>>(HostRequest::Sites).await {
+        let sites = sites.with_context(|| browser.clone())?;
+        rows.extend(sites.into_iter().map(|site| Row { site, browser: browser.clone() }));
+    }
+    Ok(rows)
+}
+
+/// Gives the browsers that set the rule, and why the others did not.
+async fn set(browsers: &Browsers, origin: String, rule: Rule) -> (Vec<Row>, Vec<String>) {
+    let hint = tokio::spawn(async {
+        tokio::time::sleep(ASKING_AFTER).await;
+        eprintln!("Waiting for the browser: it may be asking you to confirm.");
+    });
+    let answers =
+        browsers.ask_all::<()>(HostRequest::SetRule { origin: origin.clone(), rule }).await;
+    hint.abort();
+    let (mut rows, mut refusals) = (Vec::new(), Vec::new());
+    for (browser, answer) in answers {
+        match answer {
+            Ok(()) => rows
+                .push(Row { site: SiteRule { origin: origin.clone(), rule: Some(rule) }, browser }),
+            Err(error) => refusals.push(format!("{browser}: {error:#}")),
+        }
+    }
+    (rows, refusals)
+}

@@ -1,0 +1,54 @@
+//! `tabmux tools`
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::{
+    browsers::Browsers,
+    gateway::{Gateway, Scope, builtin, view::mcp_object},
+    output,
+};
+
+/// List the tools that an MCP client would see
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tabmux tools
+  tabmux tools --site shop.example.com --tool 'search*' --json")]
+pub struct Tools {
+    #[command(flatten)]
+    scope: Scope,
+    /// Print a JSON array of MCP tool objects
+    #[arg(long)]
+    json: bool,
+}
+
+impl Tools {
+    pub async fn run(self) -> Result<()> {
+        let gateway = Gateway::new(Browsers::watch()?, self.scope.checked());
+        let view = gateway.settled_view().await;
+        let offered =
+            view.listed_tools.iter().filter_map(|(name, tool)| mcp_object("name", name, tool));
+        let tools: Vec<_> = builtin::definitions().into_iter().chain(offered).collect();
+        if self.json {
+            output::json(&tools)?;
+        } else {
+            output::table(["NAME", "SITE", "DESCRIPTION"], tools.iter().map(row))?;
+        }
+
+        let roster = gateway.browsers.roster();
+        if let Some(advice) = roster.absence() {
+            eprintln!("{advice}");
+        }
+        for origin in roster.ready().flat_map(|browser| &browser.mirror.overview.waiting) {
+            eprintln!("{origin} waits for approval: tabmux sites allow {origin}");
+        }
+        Ok(())
+    }
+}
+
+fn row(tool: &Value) -> [String; 3] {
+    let site = tool["_meta"]["tabmux/origin"].as_str().or(Some("built-in"));
+    [tool["name"].as_str(), site, tool["description"].as_str()]
+        .map(|cell| cell.unwrap_or("").to_owned())
+}

@@ -1,0 +1,119 @@
+//! All browsers' catalogs as one, within a command's scope, at one moment.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use serde_json::Value;
+use tabmux_protocol::{
+    catalog::{Listed, SiteLibrary, split_resource_uri},
+    limits::NAME_LENGTH,
+};
+
+use super::{Scope, builtin};
+use crate::{browsers::Roster, mirror::Mirror};
+
+/// By the name or URI under which they are offered.
+pub type Offers = BTreeMap<String, Arc<Listed>>;
+
+#[derive(Default)]
+pub struct View {
+    /// Every tool that can be called.
+    pub tools: Offers,
+    /// Those of them that fit under `--max-tools`.
+    pub listed_tools: Offers,
+    pub prompts: Offers,
+    pub resources: Offers,
+    pub templates: Offers,
+    plain_names: bool,
+}
+
+impl View {
+    pub fn new(roster: &Roster, scope: &Scope) -> Self {
+        let mirrors: Vec<_> = roster.ready().map(|browser| &browser.mirror).collect();
+        let mut view = Self { plain_names: scope.plain_names, ..Self::default() };
+
+        let tools = mirrors.iter().flat_map(|mirror| mirror.tools.values());
+        let tools = tools.filter(|tool| scope.has_tool(tool));
+        view.tools = tools.map(|tool| (view.tool_name(tool).to_owned(), tool.clone())).collect();
+        view.listed_tools = match scope.max_tools {
+            Some(most) => most_recent(&view.tools, &mirrors, most as usize - builtin::NAMES.len()),
+            None => view.tools.clone(),
+        };
+
+        let offers = |items: fn(&SiteLibrary) -> &Vec<Listed>| -> Offers {
+            let libraries = mirrors.iter().flat_map(|mirror| mirror.libraries.values());
+            let items = libraries.filter(|library| scope.has_site(&library.origin)).flat_map(items);
+            let name = |item: &Listed| {
+                if scope.plain_names { item.own_name.clone() } else { item.name.clone() }
+            };
+            items.map(|item| (name(item), Arc::new(item.clone()))).collect()
+        };
+        view.prompts = offers(|library| &library.prompts);
+        view.resources = offers(|library| &library.resources);
+        view.templates = offers(|library| &library.templates);
+        view
+    }
+
+    /// The name to offer a tool under. Even with `--plain-names`, one that some client would
+    /// refuse, or that a built-in tool has, gives way to the stable name.
+    pub fn tool_name<'a>(&self, tool: &'a Listed) -> &'a str {
+        let own = tool.own_name.as_str();
+        let keeps_own = self.plain_names
+            && own.len() <= NAME_LENGTH
+            && own.starts_with(|first: char| first.is_ascii_alphabetic())
+            && own.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+            && !builtin::NAMES.contains(&own);
+        if keeps_own { own } else { &tool.name }
+    }
+
+    /// By offered name, or by the stable name that the browser's messages use.
+    pub fn tool(&self, name: &str) -> Option<&Arc<Listed>> {
+        self.tools.get(name).or_else(|| self.tools.values().find(|tool| tool.name == name))
+    }
+
+    /// The offered names of those of these stable names that are in scope.
+    pub fn offered_names(&self, stable_names: &[String]) -> Vec<&str> {
+        let tools = self.tools.values();
+        let offered: HashMap<_, _> = tools.map(|tool| (&tool.name, self.tool_name(tool))).collect();
+        stable_names.iter().filter_map(|name| offered.get(name).copied()).collect()
+    }
+
+    /// The resource, or else another of the site that a URI belongs to, and the URI as its browser
+    /// knows it. A site may serve URIs that it does not list.
+    pub fn resource(&self, uri: &str) -> Option<(&Arc<Listed>, String)> {
+        if let Some(resource) = self.resources.get(uri) {
+            return Some((resource, resource.name.clone()));
+        }
+        self.templates.values().chain(self.resources.values()).find_map(|sibling| {
+            let (label, _) = split_resource_uri(&sibling.name)?;
+            match split_resource_uri(uri) {
+                Some((wanted, _)) => (wanted == label).then(|| (sibling, uri.to_owned())),
+                None => self
+                    .plain_names
+                    .then(|| (sibling, tabmux_protocol::catalog::resource_uri(label, uri))),
+            }
+        })
+    }
+}
+
+/// The MCP object of an offer, whose `key` field has the offered name.
+pub fn mcp_object(key: &str, name: &str, listed: &Listed) -> Option<Value> {
+    let mut object: serde_json::Map<_, _> = listed.mcp.parse().ok()?;
+    object.insert(key.to_owned(), name.into());
+    Some(object.into())
+}
+
+/// Tools of the most recently focused tabs come first, and those with no tab last.
+fn most_recent(tools: &Offers, mirrors: &[&Mirror], room: usize) -> Offers {
+    let mut ranks = HashMap::new();
+    for (rank, tab) in mirrors.iter().flat_map(|mirror| mirror.overview.tabs.iter().enumerate()) {
+        for name in &tab.tools {
+            ranks.entry(name).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+        }
+    }
+    let mut ranked: Vec<_> = tools.iter().collect();
+    ranked.sort_by_key(|(_, tool)| ranks.get(&tool.name).copied().unwrap_or(usize::MAX));
+    ranked.into_iter().take(room).map(|(name, tool)| (name.clone(), tool.clone())).collect()
+}

@@ -1,0 +1,92 @@
+//! The native host: started by one browser, it joins that browser to every attached command, and
+//! ends when the browser closes its input.
+
+pub mod native;
+mod router;
+
+use std::{
+    env, io,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use tabmux_protocol::{
+    VERSION,
+    batch::{self, Joiner},
+    host::{HostHello, PROTOCOL},
+};
+use tokio::{io::BufReader, sync::mpsc};
+
+use self::router::Router;
+use crate::{
+    lock, paths,
+    wire::{self, READ_BUFFER_BYTES, socket, stdio},
+};
+
+type SharedRouter = Arc<Mutex<Router>>;
+
+/// Chrome passes the extension's origin; Firefox the manifest's path, then the add-on's id.
+pub fn started_by_browser() -> bool {
+    let argument = |index| env::args_os().nth(index).unwrap_or_default();
+    argument(1).to_string_lossy().starts_with("chrome-extension://")
+        || argument(2) == tabmux_setup::FIREFOX_ADDON_ID
+}
+
+pub async fn run() -> Result<()> {
+    let folder = paths::socket_dir()?;
+    let listener = socket::Listener::open(&folder)
+        .with_context(|| format!("cannot open a socket in {}", folder.display()))?;
+    let (input, output) = stdio::open()?;
+    let (to_browser, queue) = mpsc::unbounded_channel();
+    let hello = HostHello {
+        protocol: PROTOCOL,
+        version: VERSION.to_owned(),
+        trust_cli: env::var_os("TABMUX_TRUST_CLI").is_some_and(|value| value == "1"),
+    };
+    let router = Arc::new(Mutex::new(Router::new(hello, to_browser)));
+
+    tokio::spawn(wire::pump(queue, output, native::frames));
+    let ended = tokio::select! {
+        ended = tokio::spawn(hear_browser(input, router.clone())) => ended?,
+        () = accept_commands(listener, router) => Ok(()),
+        ended = crate::terminated() => ended,
+    };
+    match ended {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(()),
+        ended => ended.context("the link to the browser broke"),
+    }
+}
+
+async fn hear_browser(mut input: stdio::Input, router: SharedRouter) -> io::Result<()> {
+    let mut joiner = Joiner::default();
+    loop {
+        let messages = native::read(&mut input, &mut joiner).await?;
+        let mut router = lock(&router);
+        messages.into_iter().for_each(|message| router.hear_browser(message));
+    }
+}
+
+async fn accept_commands(mut listener: socket::Listener, router: SharedRouter) {
+    loop {
+        match listener.accept().await {
+            Ok(stream) => drop(tokio::spawn(serve_command(stream, router.clone()))),
+            // Out of file descriptors, most likely, until some command ends.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
+}
+
+async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
+    let (reader, writer) = tokio::io::split(stream);
+    let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
+    let (outbox, queue) = mpsc::unbounded_channel();
+    let command = lock(&router).attach(outbox);
+    let writing = tokio::spawn(wire::pump(queue, writer, wire::socket_frames));
+    while let Ok(frame) = wire::read_frame(&mut reader).await {
+        let mut router = lock(&router);
+        batch::decode(&frame).into_iter().for_each(|message| router.hear_command(command, message));
+    }
+    lock(&router).detach(command);
+    writing.abort();
+}

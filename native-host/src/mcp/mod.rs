@@ -1,0 +1,57 @@
+//! The MCP server, for every revision that rmcp speaks, over stdio and over HTTP.
+
+mod changes;
+mod lists;
+mod overflow;
+mod results;
+mod session;
+pub mod stdio;
+mod updates;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::sync::watch;
+
+use self::overflow::Overflow;
+use crate::{
+    browsers::Browsers,
+    gateway::{Gateway, Scope, View},
+};
+
+/// Leaves a margin under the 10 MiB that the official TypeScript client buffers.
+const DEFAULT_MAX_RESULT: u32 = 9_000_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    scope: Scope,
+    /// Cut results past this size; the whole can then be read in parts, as resources
+    #[arg(
+        long,
+        value_name = "BYTES",
+        default_value_t = DEFAULT_MAX_RESULT,
+        value_parser = clap::value_parser!(u32).range(overflow::SMALLEST_LIMIT..),
+    )]
+    max_result: u32,
+}
+
+/// What the sessions of one process share.
+struct Server {
+    gateway: Arc<Gateway>,
+    overflow: Overflow,
+    /// The view as clients were last told of it.
+    announced: watch::Receiver<Arc<View>>,
+}
+
+impl Server {
+    fn start(options: Options) -> Result<Arc<Self>> {
+        let gateway = Arc::new(Gateway::new(Browsers::watch()?, options.scope.checked()));
+        let announced = changes::announce(gateway.clone());
+        Ok(Arc::new(Self {
+            gateway,
+            overflow: Overflow::new(options.max_result as usize),
+            announced,
+        }))
+    }
+}

@@ -1,0 +1,205 @@
+//! Results too large for the client. The client gets as much as fits and a notice; the whole is
+//! kept for a while, and can be read in parts as resources.
+
+use std::{
+    collections::VecDeque,
+    hash::{BuildHasher, RandomState},
+    io,
+    sync::Mutex,
+};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::lock;
+
+pub const SMALLEST_LIMIT: i64 = 1_000;
+pub const SCHEME: &str = "tabmux-result://";
+
+/// Room for the JSON-RPC envelope, and the fields around a part's text.
+const ENVELOPE_BYTES: usize = 280;
+/// The oldest results are dropped past either of these.
+const KEPT_BYTES: usize = 128 * 1024 * 1024;
+const KEPT_RESULTS: usize = 64;
+
+struct Kept {
+    id: String,
+    mime_type: &'static str,
+    parts: Vec<String>,
+    bytes: usize,
+}
+
+impl Kept {
+    fn uri(&self, part: usize) -> String {
+        format!("{SCHEME}{}/{part}", self.id)
+    }
+
+    fn notice(&self, limit: usize) -> String {
+        let parts = match self.parts.len() {
+            1 => format!("the resource {}", self.uri(1)),
+            count => format!("{count} parts, the resources {} to {}", self.uri(1), self.uri(count)),
+        };
+        format!(
+            "[Result truncated: its {} bytes pass the limit of {limit}. Read the whole as {parts}.]",
+            self.bytes
+        )
+    }
+}
+
+pub struct Overflow {
+    limit: usize,
+    kept: Mutex<VecDeque<Kept>>,
+}
+
+impl Overflow {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, kept: Mutex::default() }
+    }
+
+    pub fn fits(&self, bytes: usize) -> bool {
+        bytes <= self.room()
+    }
+
+    fn room(&self) -> usize {
+        self.limit - ENVELOPE_BYTES
+    }
+
+    /// Makes a tool's result fit. Clients reject a success without `structuredContent` from a tool
+    /// that has an `outputSchema`, so for such a tool the text gives way first.
+    pub fn fit_tool_result(&self, mut result: Value, has_output_schema: bool) -> Value {
+        if self.fits(wire_size(&result)) {
+            return result;
+        }
+        let mut structured =
+            result.as_object_mut().and_then(|result| result.remove("structuredContent"));
+        let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+        let texts: Vec<_> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
+        let text_says_all = structured.as_ref().is_none_or(|structured| {
+            texts.iter().any(|text| {
+                serde_json::from_str::<Value>(text).is_ok_and(|text| text == *structured)
+            })
+        });
+        if text_says_all && !has_output_schema && self.fits(wire_size(&result)) {
+            return result;
+        }
+        let kept = if text_says_all && texts.len() == blocks.len() {
+            self.split(&texts.join("\n"), "text/plain")
+        } else {
+            let mut whole = json!({ "content": blocks });
+            if let Some(structured) = &structured {
+                whole["structuredContent"] = structured.clone();
+            }
+            self.split(&whole.to_string(), "application/json")
+        };
+
+        let blocks = result["content"].take();
+        result["_meta"] = json!({ "tabmux/tab": result["_meta"]["tabmux/tab"], "tabmux/parts": kept.parts.len() });
+        let ending = [
+            json!({ "type": "text", "text": kept.notice(self.limit) }),
+            json!({ "type": "resource_link", "name": "part 1", "uri": kept.uri(1) }),
+        ];
+        self.keep(kept);
+        let mut room = self.room().saturating_sub(wire_size(&result) + wire_size(&ending));
+        structured.take_if(|structured| !has_output_schema || wire_size(structured) + 24 > room);
+        match structured {
+            Some(structured) => {
+                room -= wire_size(&structured) + 24;
+                result["structuredContent"] = structured;
+            }
+            None if has_output_schema => result["isError"] = json!(true),
+            None => {}
+        }
+        let blocks = blocks.as_array().into_iter().flatten();
+        result["content"] =
+            blocks.filter_map(|block| fit_block(block, &mut room)).chain(ending).collect();
+        result
+    }
+
+    /// Keeps a whole prompt or resource, as JSON, and gives the notice to send in its place.
+    pub fn set_aside(&self, json: &str) -> String {
+        let kept = self.split(json, "application/json");
+        let notice = kept.notice(self.limit);
+        self.keep(kept);
+        notice
+    }
+
+    /// One part, as the result of `resources/read`.
+    pub fn read(&self, uri: &str) -> Option<Value> {
+        let (id, number) = uri.strip_prefix(SCHEME)?.split_once('/')?;
+        let number: usize = number.parse().ok()?;
+        let results = lock(&self.kept);
+        let kept = results.iter().find(|kept| kept.id == id)?;
+        let text = kept.parts.get(number.checked_sub(1)?)?;
+        let mut contents = json!({ "uri": uri, "mimeType": kept.mime_type, "text": text });
+        if number < kept.parts.len() {
+            contents["_meta"] = json!({ "tabmux/next": kept.uri(number + 1) });
+        }
+        Some(json!({ "contents": [contents] }))
+    }
+
+    fn split(&self, whole: &str, mime_type: &'static str) -> Kept {
+        let mut parts = Vec::new();
+        let mut rest = whole;
+        while !rest.is_empty() {
+            let part = prefix_within(rest, self.room());
+            parts.push(part.to_owned());
+            rest = &rest[part.len()..];
+        }
+        // Unlike a counter, this cannot name another result after a restart.
+        let id = format!("{:012x}", RandomState::new().hash_one(()) >> 16);
+        Kept { id, mime_type, parts, bytes: whole.len() }
+    }
+
+    fn keep(&self, newest: Kept) {
+        let mut results = lock(&self.kept);
+        results.push_back(newest);
+        while results.len() > KEPT_RESULTS
+            || results.iter().map(|kept| kept.bytes).sum::<usize>() > KEPT_BYTES
+        {
+            results.pop_front();
+        }
+    }
+}
+
+/// The block, if it fits; else the start of it, if it is text. Half an image is of no use.
+fn fit_block(block: &Value, room: &mut usize) -> Option<Value> {
+    const BLOCK_BYTES: usize = r#"{"type":"text","text":""},"#.len();
+    if let Some(left) = room.checked_sub(wire_size(block) + 1) {
+        *room = left;
+        return Some(block.clone());
+    }
+    let text = block["text"].as_str()?;
+    let start = prefix_within(text, std::mem::take(room).checked_sub(BLOCK_BYTES)?);
+    Some(json!({ "type": "text", "text": start }))
+}
+
+/// The longest start of `text` that takes at most `room` bytes inside a JSON string.
+fn prefix_within(text: &str, room: usize) -> &str {
+    let mut size = 0;
+    let overflows = |byte: u8| {
+        size += match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+            ..b' ' => 6,
+            _ => 1,
+        };
+        size > room
+    };
+    let end = text.bytes().position(overflows).unwrap_or(text.len());
+    &text[..text.floor_char_boundary(end)]
+}
+
+fn wire_size(value: &impl Serialize) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).expect("the value is plain data");
+    counter.0
+}

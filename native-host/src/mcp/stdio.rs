@@ -1,0 +1,158 @@
+//! MCP over standard input and output. Unlike rmcp's own transport, this one sends all waiting
+//! messages with one write, and takes lines as long as Tabmux's limit on arguments allows.
+
+use std::{future, io, mem, time::Duration};
+
+use anyhow::Result;
+use rmcp::{
+    ErrorData, RoleServer, ServiceExt,
+    model::{ClientJsonRpcMessage, ErrorCode, RequestId, ServerJsonRpcMessage},
+    service::ServerInitializeError,
+    transport::Transport,
+};
+use serde::Deserialize;
+use tabmux_protocol::batch::MAX_BATCH_BYTES;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt},
+    sync::{mpsc, oneshot},
+};
+
+use super::{Options, Server, session::Session};
+use crate::wire::{self, stdio};
+
+/// Once the input has ended, how long calls get to finish before they are cancelled.
+const LAST_CALLS: Duration = Duration::from_secs(1);
+
+pub async fn serve(options: Options) -> Result<()> {
+    let session = Session::new(Server::start(options)?);
+    let (input, output) = stdio::open()?;
+    let (outbox, queue) = mpsc::unbounded_channel();
+    let writing = tokio::spawn(wire::pump(queue, output, lines));
+    let (open, closed) = oneshot::channel();
+    let transport = Lines {
+        input,
+        line: Vec::new(),
+        oversized: false,
+        outbox: outbox.downgrade(),
+        open: Some(open),
+    };
+
+    let serving = async {
+        match session.serve(transport).await {
+            Ok(running) => Ok(running.waiting().await.map(drop)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(anyhow::Error::from(error)),
+        }
+    };
+    let abandoned = async {
+        closed.await.ok();
+        tokio::time::sleep(LAST_CALLS).await;
+    };
+    let served = tokio::select! {
+        served = serving => served,
+        () = abandoned => Ok(()),
+    };
+    drop(outbox);
+    writing.await??;
+    served
+}
+
+fn lines(messages: Vec<ServerJsonRpcMessage>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for message in messages {
+        serde_json::to_writer(&mut bytes, &message).expect("messages are plain data");
+        bytes.push(b'\n');
+    }
+    bytes
+}
+
+struct Lines {
+    input: stdio::Input,
+    /// Kept here because rmcp drops a pending `receive` whenever it has something to send.
+    line: Vec<u8>,
+    /// The rest of a refused line is being skipped.
+    oversized: bool,
+    outbox: mpsc::WeakUnboundedSender<ServerJsonRpcMessage>,
+    /// Dropped when the input ends.
+    open: Option<oneshot::Sender<()>>,
+}
+
+impl Lines {
+    fn queue(&self, message: ServerJsonRpcMessage) -> io::Result<()> {
+        let sent = self.outbox.upgrade().and_then(|outbox| outbox.send(message).ok());
+        sent.ok_or(io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn refuse(&self, code: ErrorCode, message: String, id: Option<RequestId>) {
+        self.queue(ServerJsonRpcMessage::error(ErrorData::new(code, message, None), id)).ok();
+    }
+
+    async fn next_line(&mut self) -> Option<Vec<u8>> {
+        loop {
+            let room = (MAX_BATCH_BYTES - self.line.len()) as u64;
+            (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+            let line = mem::take(&mut self.line);
+            let is_cut = line.len() == MAX_BATCH_BYTES && !line.ends_with(b"\n");
+            match (mem::replace(&mut self.oversized, is_cut), is_cut) {
+                (false, false) => return Some(line).filter(|line| !line.is_empty()),
+                (false, true) => {
+                    let message =
+                        format!("A message passed the limit of {} MB.", MAX_BATCH_BYTES >> 20);
+                    self.refuse(ErrorCode::INVALID_REQUEST, message, None);
+                }
+                (true, _) => {}
+            }
+        }
+    }
+
+    /// Answers a line that is no MCP message, under its id if it has one.
+    fn refuse_line(&self, line: &[u8]) {
+        #[derive(Deserialize)]
+        struct Envelope {
+            id: Option<RequestId>,
+        }
+        if line.starts_with(b"[") {
+            let message = "JSON-RPC batches are not supported: send one message a line.";
+            return self.refuse(ErrorCode::INVALID_REQUEST, message.to_owned(), None);
+        }
+        match serde_json::from_slice::<Envelope>(line) {
+            Ok(Envelope { id }) => {
+                let why = serde_json::from_slice::<serde_json::Value>(line).err();
+                let why =
+                    why.map_or("not a JSON-RPC 2.0 message".to_owned(), |why| why.to_string());
+                self.refuse(ErrorCode::INVALID_REQUEST, format!("Invalid request: {why}."), id);
+            }
+            Err(error) => {
+                self.refuse(ErrorCode::PARSE_ERROR, format!("Parse error: {error}."), None)
+            }
+        }
+    }
+}
+
+impl Transport<RoleServer> for Lines {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        future::ready(self.queue(message))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        while let Some(line) = self.next_line().await {
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            match serde_json::from_slice(line) {
+                Ok(message) => return Some(message),
+                Err(_) if line.is_empty() => {}
+                Err(_) => self.refuse_line(line),
+            }
+        }
+        self.open = None;
+        None
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
