@@ -59,7 +59,7 @@ test('a redirect to a new site reveals only its origin', async ({ chrome, agent,
   }
 });
 
-test('the CLI cannot allow a site without a click, and the rule outlives the browser', async ({ home, launch, newSite }) => {
+test('the CLI cannot allow a site without a click, and the rule outlives the browser', { tag: '@chromium' }, async ({ home, launch, newSite }) => {
   const site = await newSite({ remote: true });
   const url = site.page(toolbox);
   const browser = await launch({ trustCli: false });

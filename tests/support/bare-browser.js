@@ -6,6 +6,8 @@ import { eventually } from './agent.js';
 import { CHROMIUM, chromiumFlags } from './browser.js';
 import { extensionUrl } from './paths.js';
 
+const newProfile = (home) => mkdtempSync(join(home.dir, 'profile-'));
+
 /**
  * Chromium driven over bare CDP. Playwright attaches to everything, which keeps tabs in front,
  * workers alive and the back/forward cache off: just what tests of the lifecycle cannot have.
@@ -14,8 +16,15 @@ export class BareBrowser {
   #replies = new EventEmitter();
   #lastId = 0;
 
-  static async launch(home, { profile = mkdtempSync(join(home.dir, 'profile-')), native } = {}) {
+  /** With the host installed and running. */
+  static async launch(home, { profile = newProfile(home), ...options } = {}) {
     await home.cli('install', '--user-data-dir', profile);
+    const browser = BareBrowser.start(home, { profile, ...options });
+    await eventually(() => browser.hostId(), 'the browser starts the host').toBeDefined();
+    return browser;
+  }
+
+  static start(home, { profile = newProfile(home), args = [], ...options } = {}) {
     const flags = [
       '--headless',
       '--no-first-run',
@@ -26,7 +35,8 @@ export class BareBrowser {
       '--remote-debugging-pipe',
       `--user-data-dir=${profile}`,
       ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-      ...chromiumFlags({ native }),
+      ...chromiumFlags(options),
+      ...args,
     ];
     const child = spawn(CHROMIUM, [...flags, 'about:blank'], {
       env: { ...home.env, TABMUX_TRUST_CLI: '1' },
@@ -34,7 +44,6 @@ export class BareBrowser {
     });
     const browser = Object.assign(new BareBrowser(), { home, profile, child, exited: once(child, 'exit') });
     browser.#listen();
-    await eventually(() => browser.hostId(), 'the browser starts the host').toBeDefined();
     return browser;
   }
 

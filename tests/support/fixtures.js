@@ -1,5 +1,6 @@
 import { test as base } from '@playwright/test';
 import { Browser } from './browser.js';
+import { Firefox } from './firefox.js';
 import { Home } from './home.js';
 import { Site } from './site.js';
 
@@ -15,9 +16,10 @@ async function provide(use, make, end) {
 
 export const test = base.extend({
   native: [false, { option: true, scope: 'worker' }],
+  firefox: [false, { option: true, scope: 'worker' }],
 
-  sharedBrowser: [async ({ native }, use) => {
-    const browser = await Browser.launch(new Home(), { native });
+  sharedBrowser: [async ({ native, firefox }, use) => {
+    const browser = await (firefox ? Firefox : Browser).launch(new Home(), { native });
     await use(browser);
     await browser.close();
     await browser.home.remove();
@@ -41,6 +43,8 @@ export const test = base.extend({
   home: async ({ newHome }, use) => use(await newHome()),
 
   /** Starts a browser of the test's own, in `home` unless the options name another. */
-  launch: ({ home, native }, use) =>
-    provide(use, (options) => Browser.launch(options?.home ?? home, { native, ...options }), (browser) => browser.close()),
+  launch: ({ home, native, firefox }, use) => {
+    const launch = (options) => (firefox ? Firefox : Browser).launch(options?.home ?? home, { native, ...options });
+    return provide(use, launch, (browser) => browser.close());
+  },
 });
