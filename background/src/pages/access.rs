@@ -6,7 +6,7 @@ use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     scripting::{self, Unreachable},
-    tabs,
+    session, tabs,
 };
 use tabmux_protocol::panel::{TabAccess, TabId};
 use wasm_bindgen_futures::spawn_local;
@@ -14,7 +14,18 @@ use wasm_bindgen_futures::spawn_local;
 /// A frozen or busy page runs the scripts only when it next can.
 const ANSWER_TIMEOUT_MS: u32 = 2_000;
 
-/// The extension was installed, updated or reloaded, or was given more site access.
+/// Session storage is emptied whenever the extension is unloaded.
+const JOINED: &str = "joinedOpenTabs";
+
+/// Joins the open tabs once after each load of the extension. No event says that it was switched on.
+pub async fn start() {
+    if session::get::<bool>(JOINED).await.is_none() {
+        session::set(JOINED, &true);
+        join_open_tabs().await;
+    }
+}
+
+/// Also for when the extension is given more site access.
 pub async fn join_open_tabs() {
     for tab in tabs::all().await.unwrap_or_default() {
         // Without access to a tab, the browser withholds its URL.

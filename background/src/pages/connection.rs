@@ -49,6 +49,12 @@ pub fn accept(port: Port) {
 /// Dropping it closes the port, and so takes the script's tools away.
 pub struct UserscriptPort(Slot);
 
+impl UserscriptPort {
+    pub fn is_open(&self) -> bool {
+        self.0.get().is_some()
+    }
+}
+
 impl Drop for UserscriptPort {
     fn drop(&mut self) {
         self.0.close();

@@ -3,5 +3,5 @@
 mod access;
 mod connection;
 
-pub use access::{check_tab, join_open_tabs};
+pub use access::{check_tab, join_open_tabs, start};
 pub use connection::{UserscriptPort, accept, accept_userscript};
