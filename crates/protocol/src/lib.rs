@@ -16,6 +16,7 @@ pub mod panel;
 pub mod provider;
 pub mod recording;
 pub mod script;
+pub mod sdk;
 pub mod server;
 pub mod site;
 pub mod socket;

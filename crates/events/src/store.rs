@@ -1,0 +1,206 @@
+//! Writes, prunes and searches events.
+
+use std::cell::Cell;
+
+use js_sys::{Array, Date, JSON, Reflect, Set};
+use serde::Deserialize;
+use tabmux_protocol::Json;
+use wasm_bindgen::prelude::*;
+use web_sys::{
+    IdbCursorDirection, IdbCursorWithValue, IdbIndex, IdbKeyRange, IdbRequest, IdbTransactionMode,
+};
+
+use crate::{
+    database::{BY_PATH, BY_TIMESTAMP, BY_TYPE, Database, Thrown, Transaction, answer, explain},
+    event::{Event, first_id, last_id},
+    filter::Filter,
+};
+
+/// When more paths than this match a filter, one pass in order of time is cheaper than one each.
+const MAX_PATH_SCANS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Retention {
+    pub max_events: u32,
+    pub max_age_ms: u64,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_events: 10_000, max_age_ms: 30 * 24 * 60 * 60 * 1000 }
+    }
+}
+
+pub struct Store {
+    database: Database,
+    retention: Cell<Retention>,
+    /// At least the number of events. Counting takes long, so it waits until this is too high.
+    estimate: Cell<u32>,
+}
+
+impl Store {
+    pub const DATABASE: &str = "mcp-fe-events";
+
+    pub fn new(database: String) -> Self {
+        let database = Database::new(database);
+        Self { database, retention: Cell::default(), estimate: Cell::new(u32::MAX) }
+    }
+
+    /// Takes effect with the next [`add`](Self::add).
+    pub fn set_retention(&self, retention: Retention) {
+        self.retention.set(retention);
+    }
+
+    /// Stores all of the events or none, and removes those that are past retention.
+    pub async fn add(&self, events: &[Event]) -> Result<(), String> {
+        let added = async {
+            let stores = self.database.begin(IdbTransactionMode::Readwrite).await?;
+            let work = async {
+                put(&stores, events)?;
+                self.estimate.set(self.estimate.get().saturating_add(events.len() as u32));
+                self.prune(&stores).await
+            };
+            let work = work.await;
+            stores.finish(work).await
+        };
+        added.await.inspect_err(|_| self.estimate.set(u32::MAX)).map_err(explain)
+    }
+
+    pub async fn clear(&self) -> Result<(), String> {
+        let cleared = async {
+            let stores = self.database.begin(IdbTransactionMode::Readwrite).await?;
+            let work = stores.events.clear().and(stores.paths.clear()).map(drop);
+            stores.finish(work).await
+        };
+        cleared.await.map_err(explain)
+    }
+
+    /// Newest first.
+    pub async fn find(&self, mut filter: Filter) -> Result<Vec<Event>, String> {
+        filter.start = filter.start.max(self.oldest_kept());
+        if filter.start > filter.end || filter.limit == 0 {
+            return Ok(Vec::new());
+        }
+        let found = async {
+            let stores = self.database.begin(IdbTransactionMode::Readonly).await?;
+            let (index, ranges) = plan(&stores, &filter).await?;
+            let index = stores.events.index(index)?;
+            let mut found = Vec::new();
+            for range in ranges {
+                scan(&index, &range, &filter, &mut found).await?;
+            }
+            Ok(found)
+        };
+        found.await.map_err(explain)
+    }
+
+    fn oldest_kept(&self) -> u64 {
+        (Date::now() as u64).saturating_sub(self.retention.get().max_age_ms)
+    }
+
+    async fn prune(&self, stores: &Transaction) -> Thrown<()> {
+        let expired =
+            IdbKeyRange::upper_bound_with_open(&first_id(self.oldest_kept()).into(), true)?;
+        let mut surplus = count(&stores.events.count_with_key(&expired)?).await?;
+        let max_events = self.retention.get().max_events;
+        if self.estimate.get() > max_events {
+            let stored = count(&stores.events.count()?).await?;
+            surplus = surplus.max(stored.saturating_sub(max_events));
+            self.estimate.set(stored - surplus);
+        }
+        if surplus > 0 { remove_oldest(stores, surplus).await } else { Ok(()) }
+    }
+}
+
+async fn count(request: &IdbRequest) -> Thrown<u32> {
+    Ok(answer(request).await?.as_f64().unwrap_or_default() as u32)
+}
+
+fn put(stores: &Transaction, events: &[Event]) -> Thrown<()> {
+    let records = Array::from(&JSON::parse(Json::of(events).text())?);
+    for record in records.iter() {
+        stores.events.put(&record)?;
+    }
+    for path in paths_of(&records)? {
+        stores.paths.put_with_key(&JsValue::NULL, &path)?;
+    }
+    Ok(())
+}
+
+async fn remove_oldest(stores: &Transaction, number: u32) -> Thrown<()> {
+    let oldest = stores.events.get_all_with_key_and_limit(&JsValue::NULL, number)?;
+    let oldest = Array::from(&answer(&oldest).await?);
+    let last = Reflect::get(&oldest.at(-1), &"id".into())?;
+    stores.events.delete(&IdbKeyRange::upper_bound(&last)?.into())?;
+    let by_path = stores.events.index(BY_PATH)?;
+    for path in paths_of(&oldest)? {
+        if answer(&by_path.get_key(&path)?).await?.is_undefined() {
+            stores.paths.delete(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Each path once.
+fn paths_of(records: &Array) -> Thrown<Vec<JsValue>> {
+    let paths = Set::default();
+    for record in records.iter() {
+        paths.add(&Reflect::get(&record, &"path".into())?);
+    }
+    paths.delete(&JsValue::UNDEFINED);
+    Ok(Array::from(&paths).to_vec())
+}
+
+/// The narrowest index for the filter, and the ranges of it that can hold a match.
+async fn plan(stores: &Transaction, filter: &Filter) -> Thrown<(&'static str, Vec<IdbKeyRange>)> {
+    if let Some(part) = &filter.path {
+        let paths = Array::from(&answer(&stores.paths.get_all_keys()?).await?);
+        let has_part = |path: &JsValue| path.as_string().is_some_and(|path| path.contains(part));
+        let ranges = paths.iter().filter(has_part).map(|path| IdbKeyRange::only(&path));
+        let ranges = ranges.take(MAX_PATH_SCANS + 1).collect::<Thrown<Vec<_>>>()?;
+        if ranges.len() <= MAX_PATH_SCANS {
+            return Ok((BY_PATH, ranges));
+        }
+    }
+    let time = |timestamp| JsValue::from(timestamp as f64);
+    Ok(match filter.kind {
+        Some(kind) => (BY_TYPE, vec![IdbKeyRange::only(&kind.name().into())?]),
+        None => (BY_TIMESTAMP, vec![IdbKeyRange::bound(&time(filter.start), &time(filter.end))?]),
+    })
+}
+
+/// Walks a range from newest to oldest, for as long as it can improve on what is `found`.
+async fn scan(
+    index: &IdbIndex,
+    range: &IdbKeyRange,
+    filter: &Filter,
+    found: &mut Vec<Event>,
+) -> Thrown<()> {
+    let request = index.open_cursor_with_range_and_direction(range, IdbCursorDirection::Prev)?;
+    while let Ok(cursor) = answer(&request).await?.dyn_into::<IdbCursorWithValue>() {
+        // The site's own scripts can write here too, so a record may be no event.
+        let record = String::from(JSON::stringify(&cursor.value()?)?);
+        let Ok(event) = serde_json::from_str::<Event>(&record) else {
+            cursor.continue_()?;
+            continue;
+        };
+        let place = found.partition_point(|newer| newer.id > event.id);
+        if event.timestamp < filter.start || place == filter.limit {
+            break;
+        }
+        if event.timestamp > filter.end {
+            cursor.continue_primary_key(&cursor.key()?, &last_id(filter.end).into())?;
+            continue;
+        }
+        if filter.matches(&event) {
+            found.insert(place, event);
+            found.truncate(filter.limit);
+            if place + 1 == filter.limit {
+                break;
+            }
+        }
+        cursor.continue_()?;
+    }
+    Ok(())
+}

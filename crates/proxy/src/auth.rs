@@ -1,0 +1,165 @@
+//! Signs and checks JSON Web Tokens.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::Path,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use jsonwebtoken::{
+    DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind as TokenError,
+    get_current_timestamp,
+};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use crate::{jwks::KeySet, options::TokenOptions};
+
+pub const EXPIRED: &str = "The token has expired.";
+const SECRET_FILE: &str = "proxy-secret";
+/// RFC 7518 asks for a key as long as the hash.
+const MIN_SECRET_BYTES: usize = 32;
+/// For `nbf` alone: the issuer's clock may be ahead of ours.
+const CLOCK_SKEW_SECONDS: u64 = 60;
+/// Keeps a far `exp` within what a timer can count to.
+const LONGEST_GRANT_SECONDS: f64 = 365.0 * 86_400.0;
+
+/// What a valid token allows.
+#[derive(Clone)]
+pub struct Grant {
+    pub user: String,
+    pub expires: Instant,
+}
+
+enum Keys {
+    Secret(DecodingKey),
+    Published(KeySet),
+}
+
+pub struct Verifier {
+    keys: Keys,
+    options: TokenOptions,
+}
+
+impl Verifier {
+    pub async fn new(options: TokenOptions, config_dir: &Path) -> Result<Self> {
+        let keys = match &options.jwks_url {
+            Some(url) => Keys::Published(KeySet::fetch(url.clone()).await?),
+            None => {
+                Keys::Secret(DecodingKey::from_secret(secret(&options, config_dir)?.as_bytes())?)
+            }
+        };
+        Ok(Self { keys, options })
+    }
+
+    /// The error is for the token's holder to read.
+    pub async fn verify(&self, token: &str) -> Result<Grant, String> {
+        #[derive(Deserialize)]
+        struct Claims {
+            sub: String,
+            exp: f64,
+        }
+        let header = jsonwebtoken::decode_header(token).map_err(|_| "The token is not a JWT.")?;
+        let key = match &self.keys {
+            Keys::Secret(key) => key.clone(),
+            Keys::Published(set) => {
+                set.key(header.kid.as_deref()).await.ok_or("The token's signing key is unknown.")?
+            }
+        };
+        let decoded = jsonwebtoken::decode(token, &key, &self.validation(&key));
+        let Claims { sub, exp } = decoded.map_err(|error| explain(error.kind()))?.claims;
+        let remaining = (exp - get_current_timestamp() as f64).min(LONGEST_GRANT_SECONDS);
+        if remaining <= 0.0 {
+            return Err(EXPIRED.into());
+        }
+        if sub.is_empty() {
+            return Err("The token's `sub` is empty.".into());
+        }
+        Ok(Grant { user: sub, expires: Instant::now() + Duration::from_secs_f64(remaining) })
+    }
+
+    /// The key decides which algorithms count; the token has no say.
+    fn validation(&self, key: &DecodingKey) -> Validation {
+        let mut validation = Validation::new_for_family(key.family());
+        validation.leeway = CLOCK_SKEW_SECONDS;
+        validation.validate_nbf = true;
+        if let Some(issuer) = &self.options.issuer {
+            validation.set_issuer(&[issuer]);
+            validation.required_spec_claims.insert("iss".into());
+        }
+        if let Some(audience) = &self.options.audience {
+            validation.set_audience(&[audience]);
+            validation.required_spec_claims.insert("aud".into());
+        }
+        validation
+    }
+}
+
+fn explain(error: &TokenError) -> String {
+    match error {
+        TokenError::ExpiredSignature => EXPIRED.into(),
+        TokenError::ImmatureSignature => "The token is not valid yet.".into(),
+        TokenError::InvalidIssuer => "The token's `iss` is not the proxy's --issuer.".into(),
+        TokenError::InvalidAudience => "The token's `aud` is not the proxy's --audience.".into(),
+        TokenError::MissingRequiredClaim(claim) => format!("The token has no `{claim}`."),
+        TokenError::Json(_) => "The token needs a string `sub` and a numeric `exp`.".into(),
+        _ => "The token's signature is not valid.".into(),
+    }
+}
+
+pub struct Issuer {
+    key: EncodingKey,
+    options: TokenOptions,
+}
+
+impl Issuer {
+    pub fn new(options: TokenOptions, config_dir: &Path) -> Result<Self> {
+        ensure!(options.jwks_url.is_none(), "with --jwks-url, tokens come from the keys' owner");
+        let key = EncodingKey::from_secret(secret(&options, config_dir)?.as_bytes())?;
+        Ok(Self { key, options })
+    }
+
+    pub fn token(&self, user: &str, lifetime: Duration) -> Result<String> {
+        let now = get_current_timestamp();
+        let mut claims = json!({ "sub": user, "iat": now, "exp": now + lifetime.as_secs() });
+        for (claim, value) in [("iss", &self.options.issuer), ("aud", &self.options.audience)] {
+            if let Some(value) = value {
+                claims[claim] = json!(value);
+            }
+        }
+        Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.key)?)
+    }
+}
+
+fn secret(options: &TokenOptions, config_dir: &Path) -> Result<String> {
+    let file = config_dir.join(SECRET_FILE);
+    let (secret, source) = match &options.jwt_secret {
+        Some(secret) => (secret.clone(), "the JWT secret".into()),
+        None => {
+            let stored = stored_secret(config_dir, &file);
+            let source = file.display().to_string();
+            (stored.with_context(|| format!("cannot use {source}"))?, source)
+        }
+    };
+    ensure!(secret.len() >= MIN_SECRET_BYTES, "{source} must be {MIN_SECRET_BYTES} bytes or more");
+    Ok(secret)
+}
+
+/// Makes one up at first use. Of two commands that do so at once, both get the winner's.
+fn stored_secret(config_dir: &Path, file: &Path) -> Result<String> {
+    if !file.exists() {
+        fs::create_dir_all(config_dir)?;
+        let mut private = tempfile::NamedTempFile::new_in(config_dir)?;
+        writeln!(private, "{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())?;
+        if let Err(failure) = private.persist_noclobber(file)
+            && failure.error.kind() != ErrorKind::AlreadyExists
+        {
+            return Err(failure.error.into());
+        }
+    }
+    Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').trim().into())
+}

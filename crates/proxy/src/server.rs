@@ -1,0 +1,101 @@
+//! Accepts connections, and keeps out the origins that are not listed.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use axum::{
+    Extension, Json, Router,
+    extract::{Request, State},
+    http::{HeaderValue, Method, StatusCode, header},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{any, get},
+    serve::Listener,
+};
+use hyper::{server::conn::http1, service::Service};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use serde_json::json;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{OwnedSemaphorePermit, Semaphore},
+};
+
+use crate::{Proxy, endpoint, socket};
+
+const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A connection's place among those that have shown no token yet.
+#[derive(Clone)]
+pub struct Probation(Arc<std::sync::Mutex<Option<OwnedSemaphorePermit>>>);
+
+impl Probation {
+    pub fn end(&self) {
+        self.0.lock().expect("no holder panics").take();
+    }
+}
+
+pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
+    let listener = TcpListener::bind(address).await;
+    let mut listener = listener.with_context(|| format!("cannot listen on {address}"))?;
+    let address = TcpListener::local_addr(&listener)?;
+    eprintln!("tabmux proxy: workers at ws://{address}/, MCP clients at http://{address}/mcp");
+
+    let places = Arc::new(Semaphore::new(proxy.limits.max_unauthenticated as usize));
+    let router = Router::new()
+        .route("/", get(socket::upgrade))
+        .route("/mcp", any(endpoint::handle))
+        .layer(Extension(Arc::new(endpoint::Endpoint::new(proxy.clone()))))
+        .layer(middleware::from_fn_with_state(proxy.clone(), check_origin))
+        .route("/health", get(async || Json(json!({ "status": "ok" }))))
+        .with_state(proxy);
+    loop {
+        let (stream, _) = Listener::accept(&mut listener).await;
+        match places.clone().try_acquire_owned() {
+            Ok(place) => {
+                let probation = Probation(Arc::new(Some(place).into()));
+                tokio::spawn(converse(stream, router.clone(), probation));
+            }
+            Err(_) => drop(stream),
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, router: Router, probation: Probation) {
+    stream.set_nodelay(true).ok();
+    let router = TowerToHyperService::new(router);
+    let service = hyper::service::service_fn(move |mut request: Request<_>| {
+        request.extensions_mut().insert(probation.clone());
+        router.call(request)
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    // A failure here is the peer's: it hung up, stalled or spoke no HTTP.
+    http.serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok();
+}
+
+/// Only browsers send an `Origin`. A listed one also gets the CORS headers that it needs.
+async fn check_origin(State(proxy): State<Arc<Proxy>>, request: Request, next: Next) -> Response {
+    let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
+        return next.run(request).await;
+    };
+    if !origin.to_str().is_ok_and(|origin| proxy.origins.allows(origin)) {
+        let advice = "This origin is not listed. Start the proxy with --allow-origin.";
+        return (StatusCode::FORBIDDEN, advice).into_response();
+    }
+    let mut response = match *request.method() {
+        Method::OPTIONS => {
+            let allowed = [(header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, *")];
+            (StatusCode::NO_CONTENT, allowed).into_response()
+        }
+        _ => next.run(request).await,
+    };
+    response.headers_mut().extend([
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin),
+        (header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("*")),
+        (header::VARY, HeaderValue::from_static("origin")),
+    ]);
+    response
+}

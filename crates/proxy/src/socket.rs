@@ -1,0 +1,253 @@
+//! One worker's WebSocket.
+
+use std::{collections::BTreeMap, future::poll_fn, sync::Arc, task::Poll, time::Duration};
+
+use axum::{
+    Extension,
+    extract::{
+        State, WebSocketUpgrade,
+        ws::{CloseFrame, Message as Frame, WebSocket, close_code},
+    },
+    response::Response,
+};
+use tabmux_protocol::{
+    Json,
+    sdk::{CLOSE_UNAUTHORIZED, FOCUSED, Framing, Message, RpcError, TOOLS_CHANGED},
+};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep_until, timeout},
+};
+
+use crate::{
+    Proxy,
+    auth::{EXPIRED, Grant},
+    rate::Rate,
+    server::Probation,
+    switchboard::{Full, Line, News, Question},
+};
+
+const AUTH_TIMEOUT: Duration = Duration::from_secs(10);
+const SEND_TIMEOUT: Duration = Duration::from_secs(15);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Workers ping every 20 s.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(90);
+/// Most workers are idle most of the time, and the default buffer is 128 KiB for each.
+const READ_BUFFER_BYTES: usize = 4096;
+const MAX_QUESTIONS: usize = 256;
+
+pub async fn upgrade(
+    State(proxy): State<Arc<Proxy>>,
+    Extension(probation): Extension<Probation>,
+    request: WebSocketUpgrade,
+) -> Response {
+    let limit = proxy.limits.max_message as usize;
+    let request = request.read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
+    let request = request.max_message_size(limit).max_frame_size(limit);
+    request.on_upgrade(async move |socket| Worker::new(proxy, socket, probation).serve().await)
+}
+
+/// Why the proxy hangs up.
+struct Close(u16, String);
+
+impl Close {
+    fn unauthorized(reason: impl Into<String>) -> Self {
+        Self(CLOSE_UNAUTHORIZED, reason.into())
+    }
+
+    fn gone() -> Self {
+        Self(close_code::AWAY, "The worker does not answer.".into())
+    }
+}
+
+type Replies = BTreeMap<u64, oneshot::Sender<Result<Json, RpcError>>>;
+
+struct Worker {
+    proxy: Arc<Proxy>,
+    socket: WebSocket,
+    probation: Probation,
+    /// That of its latest `auth`.
+    framing: Framing,
+    grant: Option<Grant>,
+    line: Line,
+    questions: mpsc::Receiver<Question>,
+    awaited: Replies,
+    last_id: u64,
+    /// Answers that are due, to cancelled questions too. They do not count towards the rate.
+    answers_due: u64,
+    rate: Rate,
+}
+
+impl Worker {
+    fn new(proxy: Arc<Proxy>, socket: WebSocket, probation: Probation) -> Self {
+        let (line, questions) = mpsc::channel(MAX_QUESTIONS);
+        Self {
+            rate: Rate::per_second(proxy.limits.max_rate),
+            proxy,
+            socket,
+            probation,
+            framing: Framing::Tabmux,
+            grant: None,
+            line,
+            questions,
+            awaited: Replies::new(),
+            last_id: 0,
+            answers_due: 0,
+        }
+    }
+
+    async fn serve(mut self) {
+        let mut silent_at = Instant::now() + AUTH_TIMEOUT;
+        let Close(code, reason) = loop {
+            if let Err(close) = self.step(&mut silent_at).await {
+                break close;
+            }
+        };
+        self.leave();
+        let farewell = async {
+            if code == CLOSE_UNAUTHORIZED {
+                self.send(Message::AuthError { message: reason.clone() }).await.ok();
+            }
+            let close = Frame::Close(Some(CloseFrame { code, reason: reason.into() }));
+            self.socket.send(close).await.ok();
+            // Hanging up on unread data would reset the connection, and lose the reason.
+            while let Some(Ok(_)) = self.socket.recv().await {}
+        };
+        timeout(CLOSE_TIMEOUT, farewell).await.ok();
+    }
+
+    async fn step(&mut self, silent_at: &mut Instant) -> Result<(), Close> {
+        let expires = self.grant.as_ref().map(|grant| grant.expires);
+        let deadline = expires.map_or(*silent_at, |expires| expires.min(*silent_at));
+        tokio::select! {
+            frame = self.socket.recv() => {
+                self.receive(frame.ok_or_else(Close::gone)?).await?;
+                if self.grant.is_some() {
+                    *silent_at = Instant::now() + SILENCE_TIMEOUT;
+                }
+                Ok(())
+            }
+            Some(question) = self.questions.recv(), if self.awaited.len() < MAX_QUESTIONS => {
+                self.ask(question).await
+            }
+            id = abandoned(&mut self.awaited) => {
+                self.send(Message::cancellation(&Json::of(&id.to_string()))).await
+            }
+            () = sleep_until(deadline) => Err(match expires {
+                None => Close::unauthorized("No token was sent."),
+                Some(expires) if expires == deadline => Close::unauthorized(EXPIRED),
+                Some(_) => Close::gone(),
+            }),
+        }
+    }
+
+    async fn receive(&mut self, frame: Result<Frame, axum::Error>) -> Result<(), Close> {
+        let limits = &self.proxy.limits;
+        let unreadable = |_| {
+            Close(
+                close_code::SIZE,
+                format!("A message is text of at most {} bytes.", limits.max_message),
+            )
+        };
+        let message = match frame.map_err(unreadable)? {
+            Frame::Text(text) => Message::decode(&text),
+            _ => None,
+        };
+        if matches!(message, Some((Message::Response { .. }, _))) && self.answers_due > 0 {
+            self.answers_due -= 1;
+        } else if !self.rate.admits(Instant::now()) {
+            let reason = format!("More than {} messages a second.", limits.max_rate);
+            return Err(Close(close_code::POLICY, reason));
+        }
+        let Some((message, framing)) = message else { return Ok(()) };
+        match message {
+            Message::Auth { token } => {
+                self.framing = framing;
+                self.authenticate(&token).await?;
+            }
+            _ if self.grant.is_none() => {
+                self.framing = framing;
+                return Err(Close::unauthorized("The first message must carry a token."));
+            }
+            Message::Ping if self.framing == Framing::Tabmux => self.send(Message::Pong).await?,
+            Message::Response { id, outcome } => {
+                let id = id.parse::<String>().ok().and_then(|id| id.parse().ok());
+                if let Some(reply) = id.and_then(|id| self.awaited.remove(&id)) {
+                    reply.send(outcome).ok();
+                }
+            }
+            Message::Request { id, method, .. } => {
+                let outcome = match method.as_str() {
+                    "ping" => Ok(Json::empty_object()),
+                    _ => Err(RpcError::unknown_method(&method)),
+                };
+                self.send(Message::Response { id, outcome }).await?;
+            }
+            Message::Notification { method, .. } => match method.as_str() {
+                TOOLS_CHANGED => self.announce(News::ToolsChanged),
+                FOCUSED => self.announce(News::Focused),
+                _ => {}
+            },
+            Message::Ping | Message::Pong | Message::AuthOk { .. } | Message::AuthError { .. } => {}
+        }
+        Ok(())
+    }
+
+    /// A later token extends the connection's life, or hands the worker to another user.
+    async fn authenticate(&mut self, token: &str) -> Result<(), Close> {
+        let grant = self.proxy.verifier.verify(token).await.map_err(Close::unauthorized)?;
+        if self.grant.as_ref().is_none_or(|earlier| earlier.user != grant.user) {
+            self.leave();
+            self.proxy.switchboard.attach(&grant.user, &self.line).map_err(|Full| {
+                let limit = self.proxy.limits.max_per_user;
+                Close(close_code::AGAIN, format!("This user already has {limit} workers."))
+            })?;
+        }
+        self.grant = Some(grant);
+        self.probation.end();
+        let limit = self.proxy.limits.max_message as usize;
+        let max_message_bytes = (self.framing == Framing::Tabmux).then_some(limit);
+        self.send(Message::AuthOk { max_message_bytes }).await
+    }
+
+    /// Cuts every way by which the present user's clients reach this worker.
+    fn leave(&mut self) {
+        self.announce(News::Left);
+        if self.grant.take().is_some() {
+            (self.line, self.questions) = mpsc::channel(MAX_QUESTIONS);
+            self.awaited.clear();
+        }
+    }
+
+    fn announce(&self, news: News) {
+        if let Some(grant) = &self.grant {
+            self.proxy.switchboard.announce(&grant.user, &self.line, news);
+        }
+    }
+
+    async fn ask(&mut self, Question { method, params, reply }: Question) -> Result<(), Close> {
+        if reply.is_closed() {
+            return Ok(());
+        }
+        self.last_id += 1;
+        self.answers_due += 1;
+        self.awaited.insert(self.last_id, reply);
+        let id = Json::of(&self.last_id.to_string());
+        self.send(Message::Request { id, method: method.into(), params }).await
+    }
+
+    async fn send(&mut self, message: Message) -> Result<(), Close> {
+        let sent = self.socket.send(Frame::text(message.encode(self.framing)));
+        timeout(SEND_TIMEOUT, sent).await.ok().and_then(Result::ok).ok_or_else(Close::gone)
+    }
+}
+
+/// Waits until the asker of some question has given up, and forgets that question.
+async fn abandoned(awaited: &mut Replies) -> u64 {
+    poll_fn(|context| {
+        let mut abandoned =
+            awaited.extract_if(.., |_, reply| reply.poll_closed(context).is_ready());
+        abandoned.next().map_or(Poll::Pending, |(id, _)| Poll::Ready(id))
+    })
+    .await
+}
