@@ -1,0 +1,82 @@
+//! What `servers.json` asks for.
+
+mod file;
+mod parse;
+mod switches;
+
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+pub use file::{ConfigFile, POLL};
+use reqwest::Url;
+pub use switches::Switches;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub key: String,
+    pub spec: Spec,
+    pub share: bool,
+    pub enabled: bool,
+}
+
+/// The part of an entry whose change restarts the server. Its variables are not yet expanded.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    pub target: Target,
+    /// How long the server may take to start, or to answer a ping.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Program(Program),
+    Remote(Remote),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub env_file: Option<String>,
+    pub cwd: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remote {
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    /// HTTP+SSE, with no attempt at Streamable HTTP.
+    pub legacy: bool,
+}
+
+impl Target {
+    /// Enough to recognise the server by. Arguments, paths and queries often hold secrets.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Program(program) => program.label(),
+            Self::Remote(remote) => match Url::parse(&remote.url) {
+                Ok(url) => url.origin().ascii_serialization(),
+                Err(_) => "HTTP".to_owned(),
+            },
+        }
+    }
+}
+
+impl Program {
+    /// The command, and the package or script if the command only runs one.
+    fn label(&self) -> String {
+        const RUNNERS: [&str; 7] = ["bun", "bunx", "node", "npx", "python", "python3", "uvx"];
+        let command = self.command.split(" -").next().unwrap_or_default();
+        let stem = Path::new(command).file_stem().unwrap_or_default();
+        let subject = self.args.iter().find(|arg| !["-y", "--yes", "-m"].contains(&arg.as_str()));
+        match subject.filter(|arg| !arg.starts_with('-') && !arg.contains("://")) {
+            Some(subject) if RUNNERS.iter().any(|runner| stem == *runner) => {
+                format!("{command} {subject}")
+            }
+            _ => command.to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
