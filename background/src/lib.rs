@@ -32,6 +32,7 @@ pub async fn start() {
     worker::install(hub);
     worker::dispatch(sleepers.into_iter().map(Event::SleeperRecalled));
     host::connect();
+    spawn_local(pages::start());
     spawn_local(scripts::start());
     spawn_local(recorder::start());
     alarms::repeat("tick", ALARM_MINUTES);
@@ -43,7 +44,6 @@ pub fn on_event(name: &str, argument: JsValue) {
     match name {
         "connect" => accept(Port::from_event(argument)),
         "userScriptConnect" => scripts::accept(Port::from_event(argument)),
-        "installed" => spawn_local(pages::join_open_tabs()),
         "permissionsAdded" => {
             tabs::watch_afresh();
             spawn_local(pages::join_open_tabs());
@@ -57,7 +57,7 @@ pub fn on_event(name: &str, argument: JsValue) {
                 pages::check_tab(tab.id).await;
             }
         }),
-        // "startup" only has to wake the worker.
+        // "installed" and "startup" only have to wake the worker.
         _ => {}
     }
 }

@@ -1,7 +1,8 @@
 //! Tells the hub what its tabs do, and does to them what it asks.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
+use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     Listener, network,
@@ -26,6 +27,7 @@ struct Watch {
 
 thread_local! {
     static WATCH: RefCell<Watch> = RefCell::default();
+    static THAWING: Rc<Mutex<()>> = Rc::default();
 }
 
 pub fn info(tab: Tab) -> TabInfo {
@@ -118,6 +120,9 @@ pub async fn reload(tab: TabId) {
 
 /// Only being shown thaws a tab, so it is shown for a moment.
 pub async fn thaw(tab: TabId) {
+    // One at a time, or the focus would be given back to another tab that was being thawed.
+    let turn = THAWING.with(Rc::clone);
+    let _turn = turn.lock().await;
     let show_briefly = async {
         let in_front = tabs::active(Some(tabs::get(tab).await?.window_id)).await?;
         tabs::activate(tab).await?;

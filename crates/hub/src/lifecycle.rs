@@ -66,7 +66,7 @@ impl Hub {
             Report::Frozen(frozen) => {
                 if let (Some(frame), Some(tab)) = (provider.frame_mut(), tab) {
                     frame.frozen = frozen;
-                    tab.woken_at = None;
+                    tab.woken_at.take_if(|_| !tab.info.frozen);
                     self.registry.stale.tabs.insert(tab.info.id);
                 }
             }
