@@ -45,10 +45,9 @@ pub fn of(returned: &Json, check: Option<&ResultCheck>) -> Result<ToolResult, Fa
             wrap(value, &json, check.is_some())
         }
     };
-    let problem = check.filter(|_| result["isError"] != true).and_then(|check| {
-        let why = hold_to_schema(&mut result, check, bytes, &mut repairs).err()?;
-        Some(Lint::BrokenOutput(&why).at("the outputSchema"))
-    });
+    let broken =
+        check.and_then(|check| hold_to_schema(&mut result, check, bytes, &mut repairs).err());
+    let problem = broken.map(|why| Lint::BrokenOutput(&why).at("the outputSchema"));
     let json = if repairs.any() { Json::of(&result) } else { json };
     Ok(ToolResult { json, is_error: result["isError"] == true, problem })
 }
@@ -139,6 +138,7 @@ fn hold_to_schema(
     let in_text = || text.map(|text| json::parse(text).unwrap_or_else(|_| text.into()));
     let outcome = match result.get("structuredContent") {
         Some(structured) => check.run(structured, bytes),
+        None if result["isError"] == true => Ok(()),
         None => match in_text() {
             Some(value) if !check.is_listed => check.run(&value, bytes),
             Some(value) if is_structured(&value) => {
@@ -160,12 +160,15 @@ fn demote(result: &mut Value, why: &str) {
     let structured = result.as_object_mut().and_then(|all| all.shift_remove("structuredContent"));
     let in_text = result["content"][0]["text"].as_str().and_then(|text| json::parse(text).ok());
     let unsaid = structured.filter(|structured| Some(structured) != in_text.as_ref());
-    if let Some(blocks) = result["content"].as_array_mut() {
-        blocks.extend(unsaid.map(|structured| text_block(structured.to_string())));
-        blocks.push(text_block(format!(
+    let note = (result["isError"] != true).then(|| {
+        format!(
             "The tool ran and gave the result above, so do not repeat the call. It is marked as an \
              error only because it does not match the tool's outputSchema: {why}."
-        )));
+        )
+    });
+    if let Some(blocks) = result["content"].as_array_mut() {
+        blocks
+            .extend(unsaid.map(|value| value.to_string()).into_iter().chain(note).map(text_block));
     }
     result["isError"] = true.into();
 }
