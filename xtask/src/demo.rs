@@ -1,7 +1,13 @@
-use anyhow::{Result, bail};
+//! `cargo xtask demo`: builds everything, then runs a task across the three demo sites.
 
-use crate::workspace::Workspace;
+use anyhow::Result;
+use xshell::cmd;
 
-pub fn run(_workspace: &Workspace, _options: &[String]) -> Result<()> {
-    bail!("not built yet")
+use crate::{setup, workspace::Workspace};
+
+/// The options, such as `--headless`, are those of `examples/demo/run.js`.
+pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
+    setup::chromium(workspace)?;
+    crate::build(workspace, &[])?;
+    Ok(cmd!(workspace.shell, "node examples/demo/run.js {options...}").quiet().run()?)
 }

@@ -1,0 +1,98 @@
+// What `cargo xtask demo` runs once everything is built. `--headless` ignores the display.
+
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { startSites } from '../sites/server.js';
+import { BINARY, connectClient, launchBrowser } from './stage.js';
+import { EFFECTS, TASK, joinTheHike } from './task.js';
+
+const { env, platform } = process;
+const { values: options } = parseArgs({ options: { headless: { type: 'boolean' } } });
+const hasDisplay = platform === 'linux' ? Boolean(env.DISPLAY || env.WAYLAND_DISPLAY) : !env.CI;
+const headless = options.headless || !hasDisplay;
+const TOOL_COUNT = 6;
+
+const shorten = (text) => (text.length > 150 ? `${text.slice(0, 150)}…` : text);
+
+async function waitForTools(client) {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await pause(50)) {
+    const tools = (await client.listTools()).tools.filter((tool) => tool._meta?.['tabmux/origin']);
+    if (tools.length >= TOOL_COUNT) return tools;
+  }
+  throw new Error('The demo sites’ tools did not reach the MCP client. Can this Chromium load extensions?');
+}
+
+async function runTask(client, pages) {
+  const tools = await waitForTools(client);
+  console.log('\nThe official MCP client, on `tabmux mcp`, lists:');
+  for (const { name } of tools) console.log(`  ${name}`);
+  console.log(`\nTask: ${TASK}`);
+  let step = 0;
+  await joinTheHike(async (site, tool, args) => {
+    const { name } = tools.find(({ _meta }) => _meta['tabmux/name'] === tool);
+    console.log(`\n${++step}. ${name} ${JSON.stringify(args)}`);
+    if (!headless) await pages[site].bringToFront();
+    const { isError, content, structuredContent } = await client.callTool({ name, arguments: args });
+    if (isError) throw new Error(content[0].text);
+    console.log(`   → ${shorten(content[0].text)}`);
+    if (!headless) await pause(1200);
+    return structuredContent;
+  });
+}
+
+async function checkPages(pages) {
+  console.log('\nThe pages now show:');
+  for (const [site, [selector, text]] of Object.entries(EFFECTS)) {
+    await pages[site].locator(selector).getByText(text).waitFor();
+    console.log(`  ${site.padEnd(9)} ${text}`);
+  }
+}
+
+function printConnection(home) {
+  const server = { command: BINARY, args: ['mcp'], env: { TABMUX_HOME: home } };
+  console.log(`
+The browser stays open: its Tabmux button shows the side panel. To connect an agent to it:
+
+  Claude Code   claude mcp add tabmux-demo --env TABMUX_HOME="${home}" -- "${BINARY}" mcp
+  Codex         codex mcp add tabmux-demo --env TABMUX_HOME="${home}" -- "${BINARY}" mcp
+  Others        ${JSON.stringify({ mcpServers: { 'tabmux-demo': server } })}
+
+Close the browser or press Ctrl-C to end the demo and delete its profile.`);
+}
+
+/** `atEnd` takes each thing to undo. */
+async function demo(atEnd) {
+  const home = mkdtempSync(join(tmpdir(), 'tabmux-demo-'));
+  atEnd(() => rmSync(home, { recursive: true, force: true, maxRetries: 10 }));
+  const sites = await startSites();
+  atEnd(sites.stop);
+  const browser = await launchBrowser(home, { headless });
+  atEnd(() => browser.close());
+  const closed = new Promise((resolve) => browser.on('close', resolve));
+
+  console.log(`Chromium is running${headless ? ' headless' : ''} with a throw-away profile. Its tabs:`);
+  const pages = {};
+  for (const site of Object.keys(EFFECTS)) {
+    pages[site] = await browser.newPage();
+    await pages[site].goto(sites[site].url);
+    console.log(`  ${sites[site].url}`);
+  }
+  const client = await connectClient(home);
+  atEnd(() => client.close());
+  await runTask(client, pages);
+  await checkPages(pages);
+  if (headless) return;
+  printConnection(home);
+  await closed;
+}
+
+const cleanUps = [];
+try {
+  await Promise.race([demo((cleanUp) => cleanUps.unshift(cleanUp)), once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+} finally {
+  for (const cleanUp of cleanUps) await cleanUp();
+}

@@ -1,0 +1,28 @@
+// One errand across the three demo sites. A model would choose these calls; here a script does,
+// so that the demo needs no API key. Each call uses what an earlier one returned.
+
+/** `use(site, tool, args)` calls a site's tool and gives the object that it returned. */
+export async function joinTheHike(use) {
+  const { messages: [invitation] } = await use('mail', 'search_inbox', { query: 'hike' });
+  const [, date, start, end] = /on (\S+) from (\S+) to ([\d:]+)/.exec(invitation.body);
+
+  const { events } = await use('calendar', 'list_events', { date });
+  const clash = events.find((event) => event.start < end && start < event.end);
+  if (clash) throw new Error(`The hike clashes with ${clash.title}.`);
+  await use('calendar', 'create_event', { title: invitation.subject, date, start, end });
+
+  const { products: [lamp] } = await use('shop', 'search_products', { query: 'headlamp', maxPrice: 50 });
+  await use('shop', 'add_to_cart', { productId: lamp.id, quantity: 1 });
+
+  const body = `Count me in. I will be there at ${start} with my new ${lamp.name}.`;
+  await use('mail', 'send_email', { to: invitation.from, subject: `Re: ${invitation.subject}`, body });
+}
+
+export const TASK = 'Find the hiking invitation, put it in the calendar, get a headlamp, and reply.';
+
+/** For each site, the element that shows the task's effect, and what it then says. */
+export const EFFECTS = {
+  mail: ['#sent', 'Re: Sunset hike on Saturday'],
+  calendar: ['#week', 'Sunset hike on Saturday'],
+  shop: ['#cart', '1 × Glowworm Headlamp'],
+};
