@@ -42,10 +42,10 @@ export class Firefox {
   #proxy;
 
   /** With `extension: null` there is no add-on and no host. */
-  static async launch(home, { extension = FIREFOX_EXTENSION, trustCli = true } = {}) {
+  static async launch(home, { extension = FIREFOX_EXTENSION, installHost = true, trustCli = true } = {}) {
     if (!process.env.FIREFOX) throw new Error('Set FIREFOX to the path of a Firefox, or run `cargo xtask test`.');
-    if (extension) expect(await home.cli('install', '--browser', 'firefox')).toMatchObject({ code: 0 });
     const firefox = Object.assign(new Firefox(), { home });
+    if (extension && installHost) await firefox.installHost();
     firefox.#proxy = await startProxy();
     firefox.browser = await puppeteer.launch({
       browser: 'firefox',
@@ -58,6 +58,10 @@ export class Firefox {
     });
     if (extension) await firefox.browser.installExtension(extension);
     return firefox;
+  }
+
+  async installHost() {
+    expect(await this.home.cli('install', '--browser', 'firefox')).toMatchObject({ code: 0 });
   }
 
   async open(url) {

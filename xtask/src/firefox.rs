@@ -1,8 +1,50 @@
-use anyhow::Result;
+//! Makes `dist/firefox/` from `dist/chrome/`. Only the manifest differs.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use crate::workspace::Workspace;
 
-/// Makes `dist/firefox/` from `dist/chrome/`.
-pub fn build(_workspace: &Workspace) -> Result<()> {
-    Ok(())
+const OUT: &str = "dist/firefox";
+/// The native host's manifest admits this id.
+const ADDON_ID: &str = "tabmux@tabmux.dev";
+/// The first release that tells a sender's `documentId` and has `userScripts.execute`.
+const OLDEST_FIREFOX: &str = "153.0";
+
+pub fn build(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    shell.remove_path(OUT)?;
+    let out = shell.create_dir(OUT)?;
+    for file in shell.read_dir("dist/chrome")? {
+        shell.copy_file(file, &out)?;
+    }
+    let chrome = serde_json::from_str(&shell.read_file("manifest.json")?)?;
+    let manifest = manifest(chrome).context("manifest.json has an unexpected shape")?;
+    Ok(shell.write_file(out.join("manifest.json"), format!("{manifest:#}\n"))?)
+}
+
+fn manifest(mut manifest: Value) -> Option<Value> {
+    manifest["browser_specific_settings"] = json!({
+        "gecko": {
+            "id": ADDON_ID,
+            "strict_min_version": OLDEST_FIREFOX,
+            "data_collection_permissions": { "required": ["none"] },
+        },
+    });
+    manifest["background"] = json!({ "scripts": [manifest["background"]["service_worker"]] });
+    manifest["sidebar_action"] = json!({
+        "default_panel": manifest["side_panel"]["default_path"],
+        "default_title": manifest["name"],
+        "open_at_install": false,
+    });
+    if let Some(icons) = manifest.get("icons").cloned() {
+        manifest["sidebar_action"]["default_icon"] = icons;
+    }
+    // Firefox grants `userScripts` only when the user asks for it.
+    manifest["optional_permissions"].as_array_mut()?.push("userScripts".into());
+    let permissions = manifest["permissions"].as_array_mut()?;
+    permissions.retain(|name| name != "sidePanel" && name != "userScripts");
+    let chrome_only = ["key", "minimum_chrome_version", "side_panel"];
+    manifest.as_object_mut()?.retain(|key, _| !chrome_only.contains(&key.as_str()));
+    Some(manifest)
 }
