@@ -3,10 +3,32 @@
 use tabmux_browser::{
     runtime,
     tabs::{self, Tab},
-    ui,
+    ui, windows,
 };
+use tabmux_protocol::panel::TabId;
 
-use crate::{state::app, task};
+use crate::{state::app, task, widgets::toast};
+
+/// The ids of the tabs with tools: this tab, then the most recently focused.
+pub fn ranking() -> Vec<TabId> {
+    let mut ids: Vec<TabId> = app().tabs.with(|tabs| tabs.iter().map(|tab| tab.id).collect());
+    let active = id();
+    ids.sort_by_key(|id| Some(*id) != active);
+    ids
+}
+
+pub fn id() -> Option<TabId> {
+    app().active_tab.with(|tab| tab.as_ref().map(|tab| tab.id))
+}
+
+pub fn jump_to(tab: TabId) {
+    task::detach(async move {
+        match tabs::activate(tab).await {
+            Ok(tab) => windows::focus(tab.window_id),
+            Err(error) => toast(error),
+        }
+    });
+}
 
 pub fn follow() {
     refresh();

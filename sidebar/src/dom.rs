@@ -2,11 +2,11 @@
 
 use futures::channel::oneshot;
 use gloo_timers::callback::Timeout;
-use js_sys::{Array, Reflect};
+use js_sys::{Array, Date, Reflect};
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Event, HtmlAnchorElement, HtmlInputElement, Url};
+use web_sys::{Blob, Event, HtmlAnchorElement, HtmlElement, HtmlInputElement, Url};
 
 use crate::{state::app, task, widgets::toast};
 
@@ -33,6 +33,49 @@ pub fn value_of(event: &Event) -> String {
 
 pub fn is_checked(event: &Event) -> bool {
     event.target().is_some_and(|target| target.unchecked_into::<HtmlInputElement>().checked())
+}
+
+/// Focuses the first match of a selector, once what is being drawn is in the document.
+pub fn focus(selector: String) {
+    task::detach(async move {
+        if let Ok(Some(element)) = document().query_selector(&selector) {
+            drop(element.unchecked_into::<HtmlElement>().focus());
+        }
+    });
+}
+
+/// Scrolls the first match of a selector to the top, if it is out of sight or nearly so.
+pub fn reveal(selector: &'static str) {
+    const MARGIN: f64 = 60.0;
+    task::detach(async move {
+        let height = window().inner_height().ok().and_then(|height| height.as_f64());
+        if let (Ok(Some(element)), Some(height)) = (document().query_selector(selector), height)
+            && element.get_bounding_client_rect().bottom() + MARGIN > height
+        {
+            element.scroll_into_view();
+        }
+    });
+}
+
+/// An id that is safe in a selector and in a list of ids, whatever the name.
+pub fn id_for(kind: &str, name: &str) -> String {
+    name.bytes().fold(format!("{kind}-"), |id, byte| id + &format!("{byte:02x}"))
+}
+
+/// The time of day, with the date unless it is today.
+pub fn clock(timestamp: f64) -> String {
+    let date = Date::new(&timestamp.into());
+    let time =
+        format!("{:02}:{:02}:{:02}", date.get_hours(), date.get_minutes(), date.get_seconds());
+    match date.to_date_string() == Date::new_0().to_date_string() {
+        true => time,
+        false => format!(
+            "{}-{:02}-{:02} {time}",
+            date.get_full_year(),
+            date.get_month() + 1,
+            date.get_date()
+        ),
+    }
 }
 
 pub fn copy(text: &str) {

@@ -98,6 +98,7 @@ pub fn send(wanted: PanelRequest) {
     task::detach(async move {
         if let Err(message) = request::<IgnoredAny>(wanted).await {
             toast(message);
+            app().restate();
         }
     });
 }
@@ -144,8 +145,10 @@ fn handle(message: ToPanel) {
         ToPanel::Host(status) => app.host.set(status),
         ToPanel::Servers(status) => app.servers.set(status),
         ToPanel::Scripts(scripts) => app.scripts.set(scripts),
-        ToPanel::Log(entries) => app.record(entries),
-        ToPanel::LogCleared => app.log.set(Rc::default()),
+        ToPanel::Log(entries) => {
+            app.log.update(|log| entries.into_iter().for_each(|entry| log.record(entry)))
+        }
+        ToPanel::LogCleared => drop(app.log.take()),
         ToPanel::Update { id, update } => {
             let listener = CONNECTION.with_borrow(|connection| match connection.waiters.get(&id) {
                 Some(Waiter::Call(_, listener)) => Some(listener.clone()),
@@ -178,6 +181,7 @@ fn lose() {
         true => Failure::new(FailureKind::OutcomeUnknown, LOST),
         false => Failure::new(FailureKind::Unavailable, UNREACHABLE),
     };
+    app().log.update(|log| log.abandon(js_sys::Date::now(), &failure));
     for (id, waiter) in waiters {
         match waiter {
             Waiter::Call(sender, _) => drop(sender.send(Reply::failed(id, failure.clone()))),

@@ -20,7 +20,7 @@ pub enum Page {
 }
 
 impl Page {
-    pub const LISTED: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Tools,
         Self::Calls,
         Self::Problems,
@@ -29,6 +29,7 @@ impl Page {
         Self::Scripts,
         Self::Chat,
         Self::Settings,
+        Self::Ask,
     ];
 
     pub fn title(self) -> String {
@@ -78,7 +79,7 @@ impl Route {
         let hash = window().location().hash().unwrap_or_default();
         let path = hash.trim_start_matches('#');
         let (slug, rest) = path.split_once('/').unwrap_or((path, ""));
-        let page = Page::LISTED.into_iter().chain([Page::Ask]).find(|page| page.slug() == slug);
+        let page = Page::ALL.into_iter().find(|page| page.slug() == slug);
         let rest = decode_uri_component(rest).map(String::from).unwrap_or_default();
         Self { page: page.unwrap_or(Page::Tools), rest }
     }

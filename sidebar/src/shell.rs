@@ -1,24 +1,73 @@
 //! The frame around the views.
 
 use sycamore::{prelude::*, web::tags::*};
+use tabmux_browser::ui;
 use tabmux_protocol::site::Theme;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, KeyboardEvent};
 
 use crate::{
+    dom,
     route::Page,
     state::app,
-    views,
-    widgets::{Icon, empty, icon},
+    views::{ask, calls, chat, problems, scripts, servers, settings, sites, tools},
+    widgets::{Icon, Tone, icon},
 };
+
+/// A number on a view's link, of things that want the user's attention.
+type Count = fn() -> (usize, Tone);
+
+struct Entry {
+    page: Page,
+    icon: Icon,
+    view: fn() -> View,
+    count: Option<Count>,
+}
+
+const ENTRIES: [Entry; 8] = [
+    Entry { page: Page::Tools, icon: Icon::Tool, view: tools::view, count: None },
+    Entry { page: Page::Calls, icon: Icon::Exchange, view: calls::view, count: None },
+    Entry {
+        page: Page::Problems,
+        icon: Icon::Warning,
+        view: problems::view,
+        count: Some(problems::count),
+    },
+    Entry { page: Page::Sites, icon: Icon::Globe, view: sites::view, count: Some(sites::count) },
+    Entry {
+        page: Page::Servers,
+        icon: Icon::Server,
+        view: servers::view,
+        count: Some(servers::count),
+    },
+    Entry { page: Page::Scripts, icon: Icon::Code, view: scripts::view, count: None },
+    Entry { page: Page::Chat, icon: Icon::Chat, view: chat::view, count: None },
+    Entry { page: Page::Settings, icon: Icon::Sliders, view: settings::view, count: None },
+];
 
 pub fn view() -> View {
     create_effect(apply_theme);
+    set_on_root("data-popup", &ui::is_popup().to_string());
     let toast = move || app().toast.get_clone().unwrap_or_default();
+    let toast = div().class("toast").attr("role", "status").children(toast);
+    let heading = h1().class("visually-hidden").children("Tabmux");
+    if app().route.with(|route| route.page == Page::Ask) {
+        return (main().children((heading, ask::window())), toast).into();
+    }
+    dom::on_window("keydown", focus_search);
+    let each = |draw: fn(&Entry) -> View| ENTRIES.iter().map(draw).collect::<Vec<_>>();
     (
-        nav().attr("aria-label", "Views").children(Vec::from(Page::LISTED.map(nav_link))),
-        main().children(Vec::from(Page::LISTED.map(page))),
-        div().class("toast").attr("role", "status").children(toast),
+        nav().attr("aria-label", "Views").children(each(nav_link)),
+        main().children((heading, ask::banner(), each(page))),
+        toast,
     )
         .into()
+}
+
+fn set_on_root(attribute: &str, value: &str) {
+    if let Some(root) = document().document_element() {
+        drop(root.set_attribute(attribute, value));
+    }
 }
 
 fn apply_theme() {
@@ -27,36 +76,48 @@ fn apply_theme() {
         Theme::Light => "light",
         Theme::Dark => "dark",
     };
-    if let Some(root) = document().document_element() {
-        drop(root.set_attribute("data-theme", theme));
+    set_on_root("data-theme", theme);
+}
+
+fn focus_search(event: KeyboardEvent) {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    let editor = target
+        .and_then(|target| target.closest("input, textarea, select, [contenteditable]").ok()?);
+    if event.key() == "/" && editor.is_none() {
+        event.prevent_default();
+        dom::focus(".view:not([hidden]) [type=search]".into());
     }
 }
 
-fn nav_link(page: Page) -> View {
-    let shown = page.is_shown();
-    a().href(page.href(""))
+/// Leads back to where the user left a view, and from within it to its start.
+fn nav_link(entry: &Entry) -> View {
+    let (page, shown, rest) = (entry.page, entry.page.is_shown(), entry.page.rest());
+    let count = entry.count.map(|count| {
+        let count = create_selector(count);
+        View::from(move || {
+            let (number, tone) = count.get();
+            let text = if number > 99 { "99+".into() } else { number.to_string() };
+            (number > 0).then(|| View::from(span().class(tone.class("count")).children(text)))
+        })
+    });
+    a().href(move || if shown.get() { page.href("") } else { page.href(&rest.get_clone()) })
         .attr("aria-current", move || shown.get().then_some("page"))
-        .children((icon(Icon::Play), span().children(page.title())))
+        .children((icon(entry.icon), span().children(page.title()), count))
         .into()
 }
 
 /// A view is built when first shown and then only hidden, so it keeps its state and its work.
-fn page(page: Page) -> View {
-    let shown = page.is_shown();
+fn page(entry: &Entry) -> View {
+    let (view, shown) = (entry.view, entry.page.is_shown());
     let mut ever_shown = false;
     let wanted = create_selector(move || {
         ever_shown |= shown.get();
         ever_shown
     });
-    let content = move || match page {
-        Page::Chat => views::chat::view(),
-        Page::Scripts => views::scripts::view(),
-        _ => empty(page.title(), "Nothing here yet."),
-    };
     section()
-        .class(format!("view view-{}", page.slug()))
-        .attr("aria-label", page.title())
+        .class(format!("view view-{}", entry.page.slug()))
+        .attr("aria-label", entry.page.title())
         .bool_attr("hidden", move || !shown.get())
-        .children(move || wanted.get().then(|| untrack(content)))
+        .children(move || wanted.get().then(|| untrack(view)))
         .into()
 }

@@ -4,10 +4,9 @@ use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
 use sycamore::prelude::*;
 use tabmux_browser::tabs::Tab;
+use tabmux_inspector::log::CallLog;
 use tabmux_protocol::{
     catalog::Delta,
-    limits::LOGGED_CALLS,
-    log::LogEntry,
     panel::{HostStatus, Question, SiteView, TabView, ToolView, ViewChange},
     script::ScriptsView,
     server::ServersStatus,
@@ -17,18 +16,17 @@ use tabmux_protocol::{
 use crate::route::Route;
 
 /// Cheap to take out of its signal. That matters: no view may be built while a signal is borrowed.
-pub type Table<K, V> = Rc<BTreeMap<K, Rc<V>>>;
+pub type Table<T> = Rc<BTreeMap<String, Rc<T>>>;
 
 #[derive(Clone, Copy)]
 pub struct App {
     /// Whether the worker has answered on the present link.
     pub linked: Signal<bool>,
     /// By stable name.
-    pub tools: Signal<Table<String, ToolView>>,
+    pub tools: Signal<Table<ToolView>>,
     /// By origin.
-    pub sites: Signal<Table<String, SiteView>>,
-    /// By serial.
-    pub log: Signal<Table<u64, LogEntry>>,
+    pub sites: Signal<Table<SiteView>>,
+    pub log: Signal<CallLog>,
     /// Most recently focused first.
     pub tabs: Signal<Vec<TabView>>,
     /// The tab beside the panel; if the panel is itself a tab, the page that the user saw last.
@@ -72,6 +70,22 @@ pub fn create() {
 }
 
 impl App {
+    pub fn site(self, origin: &str) -> Option<Rc<SiteView>> {
+        self.sites.with(|sites| sites.get(origin).cloned())
+    }
+
+    pub fn tools_of(self, origin: &str) -> Vec<Rc<ToolView>> {
+        self.tools
+            .with(|tools| tools.values().filter(|tool| tool.origin == origin).cloned().collect())
+    }
+
+    /// Puts controls back to what the worker holds, after it has refused an edit.
+    pub fn restate(self) {
+        self.sites.update(|_| ());
+        self.settings.update(|_| ());
+        self.servers.update(|_| ());
+    }
+
     /// The first change on a link replaces what an earlier link left.
     pub fn apply(self, change: ViewChange) {
         let first = !self.linked.get_untracked();
@@ -82,24 +96,9 @@ impl App {
         replace(self.settings, change.settings);
         replace(self.linked, Some(true));
     }
-
-    pub fn record(self, entries: Vec<LogEntry>) {
-        self.log.update(|log| {
-            let log = Rc::make_mut(log);
-            for entry in entries {
-                // A stored copy may arrive after the news that its call has ended.
-                if entry.end.is_some() || !log.contains_key(&entry.serial) {
-                    log.insert(entry.serial, Rc::new(entry));
-                }
-            }
-            while log.len() > LOGGED_CALLS {
-                log.pop_first();
-            }
-        });
-    }
 }
 
-fn merge<T>(table: Signal<Table<String, T>>, delta: Delta<T>, first: bool, key: fn(&T) -> &String) {
+fn merge<T>(table: Signal<Table<T>>, delta: Delta<T>, first: bool, key: fn(&T) -> &String) {
     if delta.is_empty() && !first {
         return;
     }

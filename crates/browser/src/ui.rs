@@ -4,13 +4,19 @@ use serde_json::json;
 use tabmux_protocol::panel::TabId;
 
 use crate::{
-    api::{Result, call},
+    api::{Result, call, invoke},
     tabs::Tab,
 };
 
 /// The tab that shows this page; `None` in a side panel or a popup.
 pub async fn own_tab() -> Option<TabId> {
     call::<Tab>("tabs.getCurrent", &[]).await.ok().map(|tab| tab.id)
+}
+
+/// Whether this page is the toolbar button's popup, which has no size but its content's.
+pub fn is_popup() -> bool {
+    let popups = invoke("extension.getViews", &[json!({ "type": "popup" })]);
+    popups.is_ok_and(|popups| js_sys::Array::from(&popups).includes(&js_sys::global(), 0))
 }
 
 pub async fn can_watch_network() -> bool {

@@ -35,6 +35,42 @@ pub fn checkbox(
     label().class("check").children((control, text)).into()
 }
 
+pub fn dropdown<T: Clone + PartialEq + 'static>(
+    options: Vec<(String, T)>,
+    current: impl Fn() -> T + Clone + 'static,
+    on_pick: impl Fn(T) + 'static,
+) -> HtmlSelect {
+    let entry = |(index, (text, value)): (usize, (String, T))| {
+        let current = current.clone();
+        let entry = option().attr("value", index.to_string()).children(text);
+        View::from(entry.prop("selected", move || current() == value))
+    };
+    let entries: Vec<View> = options.iter().cloned().enumerate().map(entry).collect();
+    select().children(entries).on(events::change, move |event: web_sys::Event| {
+        if let Ok(index) = dom::value_of(&event).parse::<usize>() {
+            on_pick(options[index].1.clone());
+        }
+    })
+}
+
+/// A row of buttons, of which at most one is pressed.
+pub fn segments<T: Copy + PartialEq + 'static>(
+    name: String,
+    options: &[(&'static str, T)],
+    current: impl Fn() -> Option<T> + 'static,
+    on_pick: impl Fn(T) + Clone + 'static,
+) -> View {
+    let current = create_selector(current);
+    let segment = |&(text, value): &(&'static str, T)| {
+        let on_pick = on_pick.clone();
+        let pressed = move || (current.get() == Some(value)).to_string();
+        let segment = text_button(text, move || on_pick(value)).class(text.to_lowercase());
+        View::from(segment.attr("aria-pressed", pressed))
+    };
+    let buttons: Vec<View> = options.iter().map(segment).collect();
+    div().class("segments").attr("role", "group").attr("aria-label", name).children(buttons).into()
+}
+
 /// A line for the user to run or paste, with a button that copies it.
 pub fn command(line: impl Into<String>) -> View {
     let line = line.into();

@@ -12,7 +12,7 @@ pub enum Icon {
     Edit,
     Globe,
     Jump,
-    List,
+    Exchange,
     Play,
     Plus,
     Reload,
@@ -40,7 +40,7 @@ impl Icon {
                 "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM2 8h12M8 2c-3.3 3-3.3 9 0 12 3.3-3 3.3-9 0-12z"
             }
             Self::Jump => "M7 3.5H3V13h9.5V9M9.5 2.5h4v4M13.5 2.5 7.5 8.5",
-            Self::List => "M2.5 5.5h11l-3-3M13.5 10.5h-11l3 3",
+            Self::Exchange => "M2.5 5.5h11l-3-3M13.5 10.5h-11l3 3",
             Self::Play => "M4.5 3v10l8-5z",
             Self::Plus => "M8 3v10M3 8h10",
             Self::Reload => "M13 9a5.1 5.1 0 1 1-.5-3.5M13 2.5v3.3H9.7",

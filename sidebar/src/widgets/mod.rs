@@ -3,11 +3,15 @@
 mod controls;
 mod icon;
 mod json_tree;
+mod listing;
 mod notices;
 mod result;
+mod split;
 
-pub use controls::{checkbox, command, icon_button, text_button};
+pub use controls::{checkbox, command, dropdown, icon_button, segments, text_button};
 pub use icon::{Icon, icon};
 pub use json_tree::{json_tree, long_text};
+pub use listing::{Listing, keyed};
 pub use notices::{Tone, badge, empty, notice, toast};
 pub use result::result;
+pub use split::{detail, folded, part, row_link, split};

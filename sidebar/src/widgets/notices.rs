@@ -8,7 +8,7 @@ use crate::state::app;
 const TOAST_MS: u32 = 2_000;
 const TOAST_MS_PER_BYTE: u32 = 50;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Tone {
     Plain,
     Info,

@@ -1,0 +1,170 @@
+//! One logged call.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+use sycamore::{prelude::*, web::tags::*};
+use tabmux_inspector::{
+    catalog::Kind,
+    command::call_line,
+    log,
+    words::{duration, site_label},
+};
+use tabmux_protocol::{
+    call::{Caller, Operation},
+    log::{Excerpt, LogEnd, LogEntry, NetworkRequest},
+    provider::ConsoleLine,
+};
+
+use crate::{
+    dom, link,
+    route::Page,
+    state::app,
+    task,
+    views::tools::Draft,
+    widgets::{
+        Icon, Tone, badge, detail, empty, icon, icon_button, json_tree, long_text, notice, part,
+        result, text_button,
+    },
+};
+
+pub fn view(entry: ReadSignal<Option<Rc<LogEntry>>>) -> View {
+    let heading = move || entry.get_clone().map_or("Call".into(), |entry| super::name(&entry));
+    let body = move || match entry.get_clone() {
+        Some(entry) => untrack(|| body(&entry)),
+        None => {
+            empty("Not in the log", "The log keeps the latest calls. Choose one from the list.")
+        }
+    };
+    detail(Page::Calls, span().class("name").children(heading), (), body)
+}
+
+fn body(entry: &Rc<LogEntry>) -> View {
+    let (tone, status) = super::status(entry);
+    let took = entry.end.as_ref().map(|end| duration(end.duration_ms));
+    let facts = [
+        Some(site_label(&entry.origin).into()),
+        Some(format!("by {}", entry.caller.label())),
+        Some(dom::clock(entry.started)),
+        took,
+    ];
+    let facts: Vec<String> = facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect();
+    let facts = p().class("muted").children((badge(tone, status), " ", facts.join(" · ")));
+    (
+        div().class("part stack").children((facts, actions(entry))),
+        (!entry.arguments.text.is_empty())
+            .then(|| payload("Arguments", &entry.arguments, json_tree)),
+        entry.end.as_ref().map(ending),
+    )
+        .into()
+}
+
+fn actions(entry: &Rc<LogEntry>) -> View {
+    let Some(operation) = log::operation(entry) else {
+        return small()
+            .children("The log has only the start of its arguments, so it cannot be replayed.")
+            .into();
+    };
+    let (kind, line) = match &operation {
+        Operation::CallTool { name, arguments } => {
+            (Some(Kind::Tool), Some(call_line(name, arguments.text())))
+        }
+        Operation::GetPrompt { .. } => (Some(Kind::Prompt), None),
+        Operation::ReadResource { .. } => (None, None),
+    };
+    let edit = kind.zip(operation.arguments().cloned()).map(|(kind, arguments)| {
+        let key = kind.key(&entry.name);
+        View::from(text_button((icon(Icon::Edit), "Edit and replay"), move || {
+            Draft::of(&key).load(arguments.parse().unwrap_or_default());
+            Page::Tools.open(&key);
+        }))
+    });
+    let copy = line.map(|line| {
+        let button = text_button((icon(Icon::Copy), "Command"), move || dom::copy(&line));
+        View::from(
+            button.title("Copy as a tabmux call command").attr("aria-label", "Copy as command"),
+        )
+    });
+    let tab = entry.end.as_ref().and_then(|end| end.tab.clone());
+    let replay =
+        text_button((icon(Icon::Play), "Replay"), move || replay(operation.clone(), tab.clone()));
+    div().class("cluster").children((replay, edit, copy)).into()
+}
+
+/// Runs it in the same tab while that still has the tool, and then shows the new call.
+fn replay(operation: Operation, tab: Option<String>) {
+    let name = operation.target().to_owned();
+    let tool = app().tools.get_clone().get(&name).cloned();
+    let holds_tool = |handle: &String| {
+        let tab = app().tabs.get_clone().into_iter().find(|tab| tab.handle == *handle);
+        tab.zip(tool).is_some_and(|(tab, tool)| tool.tabs.contains(&tab.id))
+    };
+    let running = link::call(operation, tab.filter(holds_tool), Caller::Panel, drop);
+    let route = app().route.get_clone();
+    task::detach(async move {
+        running.await;
+        let newest = app().log.with(|log| {
+            let mut own = log.newest_first().filter(|entry| entry.caller == Caller::Panel);
+            own.find(|entry| entry.name == name).map(|entry| entry.serial)
+        });
+        if let Some(serial) = newest.filter(|_| app().route.get_clone() == route) {
+            Page::Calls.open(&serial.to_string());
+        }
+    });
+}
+
+fn payload(heading: &'static str, excerpt: &Excerpt, draw: fn(&Value) -> View) -> View {
+    let text = excerpt.text.clone();
+    let parsed = serde_json::from_str(&text).ok().filter(|_| !excerpt.is_cut());
+    let content = parsed.map_or_else(|| long_text(&text), |value| draw(&value));
+    let cut = excerpt.is_cut().then(|| {
+        notice(
+            Tone::Plain,
+            format!("The log keeps the first {} of {} bytes.", text.len(), excerpt.whole_bytes),
+        )
+    });
+    let copy = icon_button(Icon::Copy, format!("Copy the {}", heading.to_lowercase()), move || {
+        dom::copy(&text)
+    });
+    let heading = div().class("line").children((h3().class("grow").children(heading), copy));
+    div().class("part stack tight").children((heading, cut, content)).into()
+}
+
+fn ending(end: &LogEnd) -> View {
+    let outcome = match &end.outcome {
+        Ok(excerpt) => payload("Result", excerpt, result),
+        Err(failure) => {
+            part("Error", div().class("result error").children(long_text(&failure.message)))
+        }
+    };
+    let lines = |heading, lines: Vec<View>| {
+        (!lines.is_empty()).then(|| part(heading, div().class("lines mono").children(lines)))
+    };
+    (
+        outcome,
+        end.notice.clone().map(|text| part("Notice", p().children(text))),
+        end.stack.as_ref().map(|stack| part("Stack", long_text(stack))),
+        lines("Console", end.console.iter().map(console_line).collect()),
+        lines("Network", end.requests.iter().map(request).collect()),
+    )
+        .into()
+}
+
+fn console_line(line: &ConsoleLine) -> View {
+    let tone = match line.level.as_str() {
+        "error" => Tone::Error,
+        "warn" => Tone::Warning,
+        _ => Tone::Plain,
+    };
+    div().children((badge(tone, line.level.clone()), long_text(&line.text))).into()
+}
+
+fn request(request: &NetworkRequest) -> View {
+    let tone = match request.status.as_deref().map(str::parse::<u16>) {
+        None => Tone::Plain,
+        Some(Ok(..400)) => Tone::Good,
+        Some(_) => Tone::Error,
+    };
+    let status = badge(tone, request.status.clone().unwrap_or("pending".into()));
+    div().children((status, long_text(format!("{} {}", request.method, request.url)))).into()
+}

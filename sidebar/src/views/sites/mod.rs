@@ -1,0 +1,147 @@
+//! The Sites view: what agents may do on each site.
+
+mod change;
+mod details;
+
+use std::{collections::HashMap, rc::Rc};
+
+use sycamore::{
+    prelude::*,
+    web::{bind, events, tags::*},
+};
+use tabmux_inspector::words::{self, site_label};
+use tabmux_protocol::{
+    catalog::server_key,
+    panel::{PanelRequest, SiteEdit, SiteView},
+    site::Rule,
+};
+use web_sys::SubmitEvent;
+
+pub use change::change;
+
+use crate::{
+    link,
+    route::Page,
+    state::app,
+    task,
+    widgets::{Listing, Tone, badge, dropdown, empty, row_link, segments, split},
+};
+
+const RULES: [(&str, Rule); 3] =
+    [("Allow", Rule::Allow), ("Ask", Rule::Ask), ("Block", Rule::Block)];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Tally {
+    tools: usize,
+    changed: usize,
+}
+
+/// Sites that wait for approval, and tools that have changed since theirs.
+pub fn count() -> (usize, Tone) {
+    let waiting =
+        app().sites.with(|sites| sites.values().filter(|site| site.rule.is_none()).count());
+    let changed =
+        app().tools.with(|tools| tools.values().filter(|tool| tool.changed_from.is_some()).count());
+    (waiting + changed, if changed > 0 { Tone::Warning } else { Tone::Info })
+}
+
+pub fn watch(origin: String) -> ReadSignal<Option<Rc<SiteView>>> {
+    create_selector(move || app().site(&origin))
+}
+
+pub fn rule_switch(origin: &str) -> View {
+    let (shown, edited) = (origin.to_owned(), origin.to_owned());
+    let name = format!("Rule for {}", site_label(origin));
+    segments(
+        name,
+        &RULES,
+        move || app().site(&shown)?.rule,
+        move |rule| edit(&edited, SiteEdit::Rule(rule)),
+    )
+}
+
+fn edit(origin: &str, edit: SiteEdit) {
+    link::send(PanelRequest::EditSite { origin: origin.into(), edit });
+}
+
+pub fn view() -> View {
+    let tallies = create_selector(|| {
+        let mut tallies = HashMap::<String, Tally>::new();
+        for tool in app().tools.get_clone().values() {
+            let tally = tallies.entry(tool.origin.clone()).or_default();
+            tally.tools += 1;
+            tally.changed += usize::from(tool.changed_from.is_some());
+        }
+        tallies
+    });
+    // A rule does not decide the order, so no row moves from under the pointer.
+    let first = move |limit| {
+        let mut origins: Vec<String> = app().sites.get_clone().keys().cloned().collect();
+        tallies.with(|tallies| {
+            origins.sort_by_cached_key(|origin| {
+                (!tallies.contains_key(origin), site_label(origin).to_owned())
+            });
+        });
+        origins.truncate(limit);
+        origins
+    };
+    let nothing = || {
+        empty(
+            "No sites yet",
+            "A site appears here once one of its pages offers tools. To decide ahead, add it above.",
+        )
+    };
+    let rows = Listing::default().rows(first, move |origin| row(origin, tallies), nothing);
+    (add_site(), split(Page::Sites, rows, details::view)).into()
+}
+
+fn add_site() -> View {
+    let (typed, rule) = (create_signal(String::new()), create_signal(Rule::Allow));
+    let fault = create_signal(String::new());
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        let request =
+            PanelRequest::EditSite { origin: typed.get_clone(), edit: SiteEdit::Rule(rule.get()) };
+        task::spawn(async move {
+            let answer = link::request::<()>(request).await;
+            if answer.is_ok() {
+                typed.take();
+            }
+            fault.set(answer.err().unwrap_or_default());
+        });
+    };
+    let origin = input().class("grow").placeholder("example.com").bind(bind::value, typed);
+    let origin = origin
+        .attr("aria-label", "Site to add")
+        .attr("spellcheck", "false")
+        .bool_attr("required", true);
+    let rules = RULES.map(|(name, rule)| (name.to_owned(), rule)).into();
+    let rules = dropdown(rules, move || rule.get(), move |picked| rule.set(picked));
+    let controls = (origin, rules.attr("aria-label", "Its rule"), button().children("Add"));
+    (
+        form().class("toolbar").on(events::submit, submit).children(controls),
+        div().class("fault advice").attr("role", "alert").children(move || fault.get_clone()),
+    )
+        .into()
+}
+
+fn row(origin: String, tallies: ReadSignal<HashMap<String, Tally>>) -> View {
+    let site = watch(origin.clone());
+    let facts = move || {
+        let site = site.get_clone()?;
+        let tally = tallies.with(|tallies| tallies.get(&site.origin).copied()).unwrap_or_default();
+        let tools =
+            if tally.tools > 0 { words::count(tally.tools, "tool") } else { "No tools now".into() };
+        Some(View::from((
+            span().class("muted").children(tools),
+            site.rule.is_none().then(|| badge(Tone::Info, "new")),
+            server_key(&site.origin).map(|_| badge(Tone::Plain, "local server")),
+            site.pinned.then(|| badge(Tone::Plain, "pinned")),
+            (tally.changed > 0).then(|| badge(Tone::Warning, format!("{} changed", tally.changed))),
+        )))
+    };
+    let name = div().class("title clip").children(site_label(&origin).to_owned());
+    let switch = rule_switch(&origin);
+    let link = row_link(Page::Sites, origin, (name, div().class("cluster").children(facts)));
+    div().class("site").children((link, switch)).into()
+}

@@ -1,0 +1,142 @@
+//! What the user has typed for an offer, and its last run. Both outlive the offer and its form.
+
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
+
+use serde_json::Value;
+use sycamore::prelude::*;
+use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
+use tabmux_protocol::call::{Caller, FailureKind, Operation, RequestId, Update};
+
+use crate::{link, state::app, task};
+
+/// The key in [`Errors`] for the arguments as a whole.
+pub const WHOLE: &str = "";
+
+#[derive(Clone, Copy)]
+pub struct Draft {
+    /// `null` until the form gives it its defaults.
+    pub arguments: Signal<Value>,
+    /// The text of the JSON box, while that stands in for the form.
+    pub json: Signal<Option<String>>,
+    /// Fires when the arguments are replaced, and the controls must be drawn again.
+    pub replaced: Signal<()>,
+    pub errors: Signal<Errors>,
+    pub running: Signal<Option<RequestId>>,
+    pub progress: Signal<String>,
+    pub outcome: Signal<Option<Rc<Outcome>>>,
+}
+
+pub struct Outcome {
+    pub result: Value,
+    pub milliseconds: f64,
+}
+
+thread_local! {
+    static DRAFTS: RefCell<HashMap<String, Draft>> = RefCell::default();
+}
+
+impl Draft {
+    pub fn of(key: &str) -> Self {
+        let create = || Self {
+            arguments: Signal::default(),
+            json: Signal::default(),
+            replaced: Signal::default(),
+            errors: Signal::default(),
+            running: Signal::default(),
+            progress: Signal::default(),
+            outcome: Signal::default(),
+        };
+        DRAFTS.with_borrow_mut(|drafts| {
+            *drafts.entry(key.into()).or_insert_with(|| app().scope.run_in(create))
+        })
+    }
+
+    pub fn load(self, arguments: Value) {
+        let as_json = self.json.with(Option::is_some) || !arguments.is_object();
+        self.replace(as_json.then(|| format!("{arguments:#}")), arguments);
+    }
+
+    fn replace(self, json: Option<String>, arguments: Value) {
+        batch(|| {
+            self.json.set(json);
+            self.arguments.set(arguments);
+            self.errors.take();
+            self.replaced.set(());
+        });
+    }
+
+    pub fn value_at(self, path: &Path) -> Option<Value> {
+        self.arguments.with_untracked(|arguments| path.get(arguments).cloned())
+    }
+
+    pub fn edit(self, path: &Path, value: Option<Value>) {
+        self.arguments.update(|arguments| path.set(arguments, value));
+        self.errors.update(|errors| errors.remove(&path.to_string()));
+    }
+
+    /// Does not leave the JSON box while its text would be lost.
+    pub fn show_as_json(self, form: &Field, as_json: bool) {
+        match self.typed(form) {
+            Some(arguments) if as_json => self.replace(Some(format!("{arguments:#}")), arguments),
+            Some(arguments) if arguments.is_object() => self.replace(None, arguments),
+            Some(_) => self.refuse("The arguments must be a JSON object.".into()),
+            None => {}
+        }
+    }
+
+    /// The arguments as they stand; `None`, with the error shown, if they are not JSON.
+    pub fn typed(self, form: &Field) -> Option<Value> {
+        let Some(text) = self.json.get_clone() else {
+            let mut arguments = self.arguments.get_clone();
+            form.complete(&mut arguments);
+            return Some(arguments);
+        };
+        let text = if text.trim().is_empty() { "{}" } else { &text };
+        serde_json::from_str(text)
+            .map_err(|error| self.refuse(format!("Not valid JSON: {error}.")))
+            .ok()
+    }
+
+    /// JSON is sent unchecked, so that a developer can see what wrong arguments get.
+    pub fn checked(self, form: &Field) -> Option<Value> {
+        let arguments = self.typed(form)?;
+        let is_form = self.json.with(Option::is_none);
+        self.errors.set(if is_form { form.check(&arguments) } else { Errors::new() });
+        self.errors.with(Errors::is_empty).then_some(arguments)
+    }
+
+    fn refuse(self, message: String) {
+        self.errors.set([(WHOLE.into(), message)].into());
+    }
+
+    pub fn run(self, operation: Operation, tab: Option<String>) {
+        let started = js_sys::Date::now();
+        let running = link::call(operation, tab, Caller::Panel, move |update| {
+            self.progress.set(describe(update));
+        });
+        self.progress.set("Running…".into());
+        self.outcome.set(None);
+        self.running.set(Some(running.id));
+        task::detach(async move {
+            let reply = running.await;
+            let milliseconds = js_sys::Date::now() - started;
+            if let Err(failure) = &reply.outcome
+                && failure.kind == FailureKind::InvalidArguments
+            {
+                self.errors.set(errors_in_message(&failure.message));
+            }
+            self.running.set(None);
+            self.outcome.set(Some(Rc::new(Outcome { result: reply.tool_result(), milliseconds })));
+        });
+    }
+}
+
+fn describe(update: Update) -> String {
+    match update {
+        Update::Progress { progress, total, message } => {
+            let total = total.map(|total| format!(" of {total}")).unwrap_or_default();
+            format!("{progress}{total} {}", message.unwrap_or_default())
+        }
+        Update::Log { data, .. } => data.parse().unwrap_or_else(|_| data.text().into()),
+    }
+}

@@ -1,0 +1,43 @@
+//! The Tools view: all that the tabs and local servers offer, and a way to run it.
+
+mod details;
+mod draft;
+mod fields;
+mod list;
+mod runner;
+mod saved;
+mod this_tab;
+
+use std::rc::Rc;
+
+use sycamore::{prelude::*, web::tags::*};
+use tabmux_inspector::{catalog, words::count};
+
+pub use details::{hints, problem};
+pub use draft::Draft;
+
+use crate::{
+    route::Page,
+    state::app,
+    widgets::{Listing, split},
+};
+
+pub fn view() -> View {
+    let offers = create_memo(|| {
+        let (tools, sites) = (app().tools.get_clone(), app().sites.get_clone());
+        Rc::new(catalog::offers(tools.values(), sites.values()))
+    });
+    let listing = Listing::default();
+    let total = move || count(app().tools.with(|tools| tools.len()), "tool");
+    let access = this_tab::access();
+    (
+        div()
+            .class("toolbar")
+            .children((listing.search_box("Search tools"), small().children(total))),
+        this_tab::advice(access),
+        split(Page::Tools, list::view(offers, listing, access), move |key| {
+            details::view(offers, key)
+        }),
+    )
+        .into()
+}

@@ -1,0 +1,80 @@
+//! Why this tab may show no tools, and what to do about it.
+
+use sycamore::{prelude::*, web::tags::*};
+use tabmux_browser::tabs;
+use tabmux_protocol::panel::{PanelRequest, TabAccess};
+
+use crate::{
+    active_tab, link,
+    route::Page,
+    state::app,
+    task,
+    widgets::{Tone, command, empty, notice, text_button, toast},
+};
+
+const EXAMPLE: &str = "document.modelContext.registerTool({
+  name: 'greet',
+  description: 'Says hello',
+  execute: () => 'Hello',
+});";
+
+pub fn access() -> ReadSignal<TabAccess> {
+    let access = create_signal(TabAccess::Ready);
+    let shown = Page::Tools.is_shown();
+    let has_tools = create_selector(|| active_tab::id() == active_tab::ranking().first().copied());
+    create_effect(move || {
+        has_tools.track();
+        let tab = app().active_tab.get_clone().filter(|tab| !tab.is_loading());
+        let Some(tab) = tab.filter(|_| shown.get() && app().linked.get()) else {
+            return access.set(TabAccess::Ready);
+        };
+        task::spawn(async move {
+            let answer = link::request(PanelRequest::CheckTab(tab.id)).await;
+            access.set(answer.unwrap_or(TabAccess::Ready));
+        });
+    });
+    create_selector(move || access.get())
+}
+
+pub fn advice(access: ReadSignal<TabAccess>) -> View {
+    let advice = move || match access.get() {
+        TabAccess::Ready | TabAccess::Restricted => View::default(),
+        TabAccess::NeedsReload => {
+            let why = span()
+                .class("grow")
+                .children("This tab loaded before Tabmux did. Reload it to see all its tools.");
+            notice(
+                Tone::Warning,
+                div().class("line").children((why, text_button("Reload tab", reload))),
+            )
+        }
+        TabAccess::NeedsClick => notice(
+            Tone::Warning,
+            "Tabmux has no access to this site. Click its button in the toolbar to bring this tab in.",
+        ),
+    };
+    div().class("advice").attr("role", "status").children(advice).into()
+}
+
+fn reload() {
+    let Some(tab) = active_tab::id() else { return };
+    task::detach(async move { tabs::reload(tab).await.unwrap_or_else(toast) });
+}
+
+pub fn no_tools(access: TabAccess) -> View {
+    let first = match access {
+        TabAccess::Restricted => {
+            "Extensions cannot run on this page. Open a site that offers WebMCP tools, or register one in a page of your own:"
+        }
+        _ => "Open a site that offers WebMCP tools, or paste this into a page's console:",
+    };
+    let link = |page: Page, text| a().href(page.href("")).children(text);
+    let more = p().children((
+        "You can also add tools to any site with a ",
+        link(Page::Scripts, "userscript"),
+        ", and ",
+        link(Page::Servers, "connect an agent or a local server"),
+        ".",
+    ));
+    empty("No tools yet", (first, command(EXAMPLE), more))
+}
