@@ -61,13 +61,16 @@ impl Browser {
     }
 
     /// Windows has no such folder: a registry key names the manifest, which Tabmux keeps itself.
-    pub fn manifest_dir(self, places: &Places, config_dir: &Path) -> PathBuf {
+    pub fn manifest_dirs(self, places: &Places, config_dir: &Path) -> Vec<PathBuf> {
+        let usual = |browser: Self| browser.data_dir(places).join("NativeMessagingHosts");
         match (self, places.system) {
-            (_, System::Windows) => config_dir.join("hosts").join(self.name()),
-            (Self::Firefox, System::Linux) => self.data_dir(places).join("native-messaging-hosts"),
-            // On macOS Brave reads Chrome's folder.
-            (Self::Brave, System::MacOs) => Self::Chrome.manifest_dir(places, config_dir),
-            _ => self.data_dir(places).join("NativeMessagingHosts"),
+            (_, System::Windows) => vec![config_dir.join("hosts").join(self.name())],
+            (Self::Firefox, System::Linux) => {
+                vec![self.data_dir(places).join("native-messaging-hosts")]
+            }
+            // Users report that it reads Chrome's folder there, and some that it reads its own.
+            (Self::Brave, System::MacOs) => vec![usual(Self::Chrome), usual(self)],
+            _ => vec![usual(self)],
         }
     }
 
@@ -79,6 +82,31 @@ impl Browser {
             Self::Chromium => "Chromium",
             Self::Edge => r"Microsoft\Edge",
             Self::Firefox => "Mozilla",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_the_folders_of_macos() {
+        let places = Places::new(System::MacOs, "/me".into(), |_| None);
+        let base = Path::new("/me/Library/Application Support");
+        for (browser, folders) in [
+            (Browser::Chrome, &["Google/Chrome"][..]),
+            (Browser::Chromium, &["Chromium"]),
+            (Browser::Edge, &["Microsoft Edge"]),
+            (Browser::Brave, &["Google/Chrome", "BraveSoftware/Brave-Browser"]),
+            (Browser::Firefox, &["Mozilla"]),
+        ] {
+            let expected =
+                folders.iter().map(|folder| base.join(folder).join("NativeMessagingHosts"));
+            assert_eq!(
+                browser.manifest_dirs(&places, Path::new("/config")),
+                Vec::from_iter(expected)
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
@@ -24,6 +24,14 @@ pub fn write_atomically(path: &Path, text: &str) -> Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Copies a file to a name beside it that no earlier backup has.
+pub fn back_up(path: &Path) -> Result<PathBuf> {
+    let mut names = (1..).map(|number| path.with_added_extension(format!("tabmux-{number}.bak")));
+    let backup = names.find(|name| !name.exists()).expect("the numbers never end");
+    fs::copy(path, &backup).with_context(|| format!("cannot write {}", backup.display()))?;
+    Ok(backup)
 }
 
 /// Copies a folder, but for the entries at its top that are named in `skip`.

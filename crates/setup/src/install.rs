@@ -53,13 +53,9 @@ impl Choice {
         let places = Places::of_this_user()?;
         Ok(match self.browsers.as_slice() {
             [] => default(&places, config_dir),
-            named => slots_of(named, &places, config_dir),
+            named => Slot::of_browsers(named, &places, config_dir),
         })
     }
-}
-
-fn slots_of(browsers: &[Browser], places: &Places, config_dir: &Path) -> Vec<Slot> {
-    browsers.iter().map(|browser| Slot::of_browser(*browser, places, config_dir)).collect()
 }
 
 impl Install {
@@ -95,7 +91,8 @@ impl Install {
 
 impl Uninstall {
     pub fn run(&self, config_dir: &Path) -> Result<()> {
-        let every = |places: &Places, dir: &Path| slots_of(Browser::value_variants(), places, dir);
+        let every =
+            |places: &Places, dir: &Path| Slot::of_browsers(Browser::value_variants(), places, dir);
         let mut removed = false;
         for slot in self.choice.slots(config_dir, every)? {
             if slot.unregister()? {

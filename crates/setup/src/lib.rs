@@ -3,6 +3,7 @@
 //! Each command is a `clap::Args` with a `run` that prints for the user.
 
 mod browser;
+mod connect;
 mod extension;
 mod files;
 mod install;
@@ -11,6 +12,7 @@ mod registration;
 #[cfg(windows)]
 mod registry;
 
+pub use connect::Connect;
 pub use install::{Install, Uninstall};
 pub use registration::{Registration, RegistrationState, registrations};
 

@@ -65,13 +65,18 @@ impl Slot {
         Self { browser, manifest: folder.join(format!("{HOST_NAME}.json")) }
     }
 
-    pub fn of_browser(browser: Browser, places: &Places, config_dir: &Path) -> Self {
-        Self::new(browser, &browser.manifest_dir(places, config_dir))
+    pub fn of_browsers(browsers: &[Browser], places: &Places, config_dir: &Path) -> Vec<Self> {
+        let slots = |&browser: &Browser| {
+            let folders = browser.manifest_dirs(places, config_dir);
+            folders.into_iter().map(move |folder| Self::new(browser, &folder))
+        };
+        browsers.iter().flat_map(slots).collect()
     }
 
     pub fn of_browsers_found(places: &Places, config_dir: &Path) -> Vec<Self> {
-        let found = Browser::value_variants().iter().filter(|browser| browser.is_present(places));
-        found.map(|browser| Self::of_browser(*browser, places, config_dir)).collect()
+        let mut found = Browser::value_variants().to_vec();
+        found.retain(|browser| browser.is_present(places));
+        Self::of_browsers(&found, places, config_dir)
     }
 
     pub fn of_profile(user_data_dir: &Path) -> Result<Self> {
