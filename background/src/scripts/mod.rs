@@ -1,30 +1,64 @@
-//! Userscripts.
+//! Userscripts. The store is the truth; the browser's registrations and the open tabs follow it.
 
-use tabmux_browser::Port;
+mod approval;
+mod catalog;
+mod download;
+mod errors;
+mod http;
+mod install;
+mod instances;
+mod live;
+mod registration;
+mod requests;
+mod review;
+mod values;
+mod xhr;
+
+use tabmux_browser::{Port, runtime, user_scripts};
 use tabmux_protocol::{
-    Json,
-    script::{PanelScriptRequest, ScriptRequest, ScriptsView},
+    panel::ToPanel,
+    script::{LINK_ROUTE, ScriptView, ScriptsView},
 };
 
-/// Runs in a task of its own at each start of the worker.
-pub async fn start() {}
+pub use instances::accept;
+pub use registration::refresh as tick;
+pub use requests::{from_cli, from_panel};
 
-/// Runs every 30 s.
-pub async fn tick() {}
+use crate::{panels, report_error};
 
-/// A port from `onUserScriptConnect`.
-pub fn accept(_port: Port) {}
+/// Runs at each start of the worker. After an update the browser has dropped every registration.
+pub async fn start() {
+    errors::recall().await;
+    if let Err(error) = registration::follow_catalog().await {
+        report_error("to start the userscripts", error);
+    }
+}
 
-/// Sent to each panel as it connects.
+/// A tab shows a `.user.js` file: it is to show the review instead.
+pub fn accept_link(port: Port) {
+    let sender = port.sender();
+    port.close();
+    if let (Some(tab), Some(url), Some(0)) = (sender.tab, sender.url, sender.frame_id) {
+        user_scripts::show_in_tab(tab.id, &panel_url(LINK_ROUTE, &url));
+    }
+}
+
 pub fn view() -> ScriptsView {
-    ScriptsView::default()
+    let scripts = catalog::all().into_iter().map(|installed| ScriptView {
+        listed: installed.listed(),
+        updatable: installed.download_url().is_some(),
+        errors: errors::of(&installed),
+    });
+    ScriptsView { scripts: scripts.collect(), blocked: registration::blocked() }
 }
 
-/// The future is dropped if the command withdraws its request.
-pub async fn from_cli(_request: ScriptRequest, _trust_cli: bool) -> Result<Json, String> {
-    Ok(Json::of(&()))
+fn publish() {
+    if panels::any_open() {
+        panels::broadcast(ToPanel::Scripts(view()));
+    }
 }
 
-pub async fn from_panel(_request: PanelScriptRequest) -> Result<Json, String> {
-    Ok(Json::of(&()))
+fn panel_url(route: &str, argument: &str) -> String {
+    let argument = js_sys::encode_uri_component(argument);
+    runtime::url(&format!("panel.html#scripts/{route}{argument}"))
 }

@@ -8,10 +8,10 @@ use crate::{Json, call::RequestId};
 
 /// The port that a tab opens when it shows a `.user.js` file. Nothing is sent on it.
 pub const LINK_PORT_NAME: &str = "userscript-link";
-/// In the panel's query: the URL of a script to review.
-pub const LINK_PARAMETER: &str = "install";
-/// In the panel's query: the ticket of a command that waits for the user.
-pub const COMMAND_PARAMETER: &str = "command";
+/// Within the Scripts view, followed by the URL of a script to review.
+pub const LINK_ROUTE: &str = "install/";
+/// Within the Scripts view, followed by the ticket of a command that waits for the user.
+pub const COMMAND_ROUTE: &str = "command/";
 
 /// Random, and the same for as long as the script stays installed.
 pub type ScriptId = String;

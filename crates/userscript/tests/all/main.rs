@@ -2,6 +2,7 @@ mod header;
 mod matching;
 mod program;
 mod reach;
+mod wire;
 
 use proptest::test_runner::{Config, RngSeed};
 use regex_lite::Regex;

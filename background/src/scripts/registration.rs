@@ -1,0 +1,130 @@
+//! Keeps the browser's registrations equal to the enabled scripts.
+
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
+
+use futures::lock::Mutex;
+use gloo_timers::future::TimeoutFuture;
+use tabmux_browser::user_scripts::{self, Injection, World};
+use tabmux_protocol::script::ScriptId;
+use tabmux_userscript::RunAt;
+use wasm_bindgen_futures::spawn_local;
+
+use super::{
+    catalog::{self, Installed},
+    download, errors, instances, live, publish,
+};
+use crate::report_error;
+
+/// No event says that the user has turned the switch on.
+const SWITCH_POLL_MS: u32 = 1_000;
+/// A script in the page's world has a second registration, which passes on its errors.
+const REPORTER: &str = "-reporter";
+
+thread_local! {
+    static BLOCKED: Cell<bool> = const { Cell::new(false) };
+    static POLLING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// How to let userscripts run, while the browser does not.
+pub fn blocked() -> Option<String> {
+    BLOCKED.get().then(user_scripts::how_to_allow)
+}
+
+/// Notices that the user has moved the switch.
+pub async fn refresh() {
+    if user_scripts::is_allowed().await == BLOCKED.get()
+        && let Err(error) = follow_catalog().await
+    {
+        report_error("to register the userscripts", error);
+    }
+}
+
+/// Also brings the open tabs up to date. Gives the reason for each script that the browser refused.
+pub async fn follow_catalog() -> Result<BTreeMap<ScriptId, String>, String> {
+    static TURN: LazyLock<Mutex<()>> = LazyLock::new(Mutex::default);
+    let _turn = TURN.lock().await;
+    catalog::open().await?;
+    instances::retire_replaced();
+    let registered = user_scripts::registered_ids().await;
+    BLOCKED.set(registered.is_err());
+    let refusals = match registered {
+        Ok(registered) => reconcile(registered).await,
+        Err(_) => {
+            spawn_local(poll_switch());
+            Ok(BTreeMap::new())
+        }
+    };
+    publish();
+    refusals
+}
+
+async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>, String> {
+    let mut retired = BTreeSet::new();
+    for id in &registered {
+        let revision = id.trim_end_matches(REPORTER);
+        if catalog::running(revision).is_none() {
+            user_scripts::unregister(id).await?;
+            retired.insert(revision.to_owned());
+        }
+    }
+    let (mut started, mut refusals) = (Vec::new(), BTreeMap::new());
+    for installed in catalog::all() {
+        if installed.record.enabled && !registered.contains(&installed.record.revision) {
+            match register(&installed, &registered).await {
+                Ok(injections) => started.push(live::Start { installed, injections }),
+                Err(error) => {
+                    let message = format!("The browser refused the script: {error}");
+                    errors::record(&installed, &message, None, None);
+                    refusals.insert(installed.record.id.clone(), message);
+                }
+            }
+        }
+    }
+    spawn_local(live::update_tabs(retired, started));
+    Ok(refusals)
+}
+
+async fn register(installed: &Installed, registered: &[String]) -> Result<Vec<Injection>, String> {
+    let Installed { record, script } = installed;
+    let matches = Vec::from_iter(script.scope.browser_patterns());
+    let program = installed.program();
+    let launcher = async |runtime| -> Result<_, String> {
+        Ok(program.launcher(&download::own_file(runtime).await?, &record.secret))
+    };
+    let (world, runtime) = match script.grants.own_world {
+        true => (World::Own(record.id.clone()), "userscript-granted.js"),
+        false => (World::Page, "userscript-page.js"),
+    };
+    let run_at = match script.run_at {
+        RunAt::Start => "document_start",
+        RunAt::End => "document_end",
+        RunAt::Idle => "document_idle",
+    };
+    let mut parts = Vec::new();
+    if !script.grants.own_world {
+        let texts = vec![launcher("userscript-reporter.js").await?];
+        let reporter = Injection { world: World::Shared, texts, run_at: "document_start" };
+        parts.push((format!("{}{REPORTER}", record.revision), reporter));
+    }
+    let texts = vec![launcher(runtime).await?, program.body()];
+    parts.push((record.revision.clone(), Injection { world, texts, run_at }));
+    for (id, injection) in parts.iter().filter(|(id, _)| !registered.contains(id)) {
+        injection.register(id, &matches, !script.scope.top_only).await?;
+    }
+    Ok(parts.into_iter().map(|(_, injection)| injection).collect())
+}
+
+async fn poll_switch() {
+    if POLLING.replace(true) {
+        return;
+    }
+    while BLOCKED.get() && catalog::find(|installed| installed.record.enabled).is_some() {
+        TimeoutFuture::new(SWITCH_POLL_MS).await;
+        refresh().await;
+    }
+    POLLING.set(false);
+}

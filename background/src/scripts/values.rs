@@ -1,0 +1,56 @@
+//! What scripts keep with `GM_setValue`: a store for each script, and a record for each key.
+
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+
+use futures::future::try_join_all;
+use tabmux_browser::Store;
+use tabmux_protocol::{
+    Json,
+    limits::USERSCRIPT_BYTES,
+    script::{Entry, ScriptId, Values},
+};
+
+const VERSION: u32 = 1;
+
+thread_local! {
+    static STORES: RefCell<BTreeMap<ScriptId, Rc<Store>>> = RefCell::default();
+}
+
+/// Once it is open, reads and writes happen in the order in which they are asked for.
+pub async fn open(id: &str) -> Result<Rc<Store>, String> {
+    if let Some(store) = STORES.with_borrow(|stores| stores.get(id).cloned()) {
+        return Ok(store);
+    }
+    let store = Rc::new(Store::open(&format!("userscript-values-{id}"), VERSION).await?);
+    Ok(STORES.with_borrow_mut(|stores| stores.entry(id.into()).or_insert(store).clone()))
+}
+
+pub async fn all(id: &str) -> Result<Vec<Entry>, String> {
+    Ok(open(id).await?.all().await?)
+}
+
+pub async fn write(id: &str, entry: &Entry) -> Result<(), String> {
+    let store = open(id).await?;
+    match &entry.json {
+        Some(json) if entry.key.len() + json.len() > USERSCRIPT_BYTES => {
+            Err(format!("A stored value may have {} MB at most.", USERSCRIPT_BYTES >> 20))
+        }
+        Some(_) => Ok(store.put(&entry.key, entry).await?),
+        None => Ok(store.delete(&entry.key).await?),
+    }
+}
+
+pub async fn export(id: &str) -> Result<Values, String> {
+    let value = |Entry { key, json }| Some((key, Json::from_text(json?).ok()?));
+    Ok(all(id).await?.into_iter().filter_map(value).collect())
+}
+
+pub async fn import(id: &str, values: Values) -> Result<(), String> {
+    let entry = |(key, value): (_, Json)| Entry { key, json: Some(value.text().into()) };
+    let entries: Vec<_> = values.into_iter().map(entry).collect();
+    try_join_all(entries.iter().map(|entry| write(id, entry))).await.map(drop)
+}
+
+pub async fn clear(id: &str) -> Result<(), String> {
+    Ok(open(id).await?.clear().await?)
+}

@@ -1,0 +1,28 @@
+// Starts a script that has grants, in a world of its own.
+import { serveTools } from './page/serve.ts';
+import { Channel, connect } from './userscript/channel.ts';
+import { watchErrors } from './userscript/errors.ts';
+import { grantedApi } from './userscript/grants.ts';
+import { begin, onBody } from './userscript/launch.ts';
+
+const NO_WORLD = 'It did not run: the browser gives at most 10 scripts with grants a world of their own in one page.';
+
+function start(channel: Channel, signal: AbortSignal): void {
+  watchErrors((fault) => channel.report(fault), false, signal);
+  const value = serveTools(() => connect('tools'), signal);
+  for (const holder of [document, navigator]) {
+    Object.defineProperty(holder, 'modelContext', { value, configurable: true });
+  }
+  const api = grantedApi(channel, signal);
+  onBody((body) => {
+    if (!launch.readsValues) return body.call(window, api);
+    const ready = Promise.withResolvers<void>();
+    channel.listen((news) => news === 'ready' && ready.resolve());
+    channel.keepOpen();
+    void ready.promise.then(() => body.call(window, api));
+  });
+}
+
+const run = begin();
+if (run && secret) start(new Channel(run), run.signal);
+else if (run) new Channel(run).report({ message: NO_WORLD, line: null });
