@@ -1,9 +1,111 @@
-//! The Scripts view.
+//! The Scripts view: the list, over it the editor, and over both the review.
 
-use sycamore::prelude::*;
+mod code;
+mod editor;
+mod findings;
+mod list;
+mod review;
+mod transfer;
 
-use crate::widgets::empty;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use sycamore::{prelude::*, web::tags::*};
+use tabmux_protocol::{
+    panel::PanelRequest,
+    script::{COMMAND_ROUTE, Draft, LINK_ROUTE, PanelScriptRequest, Review},
+};
+
+use self::{editor::Editing, review::Pending};
+use crate::{link, route::Page, state::app, task};
+
+#[derive(Clone, Copy)]
+struct Screens {
+    editing: Signal<Option<Rc<Editing>>>,
+    /// The first is shown.
+    reviews: Signal<Vec<Rc<Pending>>>,
+    /// Why the last thing that the user tried from the list failed.
+    failure: Signal<Option<String>>,
+}
+
+fn screens() -> Screens {
+    thread_local! {
+        static SCREENS: Screens = app().scope.run_in(|| Screens {
+            editing: Signal::default(),
+            reviews: Signal::default(),
+            failure: Signal::default(),
+        });
+    }
+    SCREENS.with(|screens| *screens)
+}
+
+/// Shows a script for review. Nothing of it runs unless the user installs it.
+pub fn review_draft(source: String) {
+    Page::Scripts.open("");
+    attempt(async move {
+        match review_of(Draft { source: source.clone(), ..Draft::default() }).await {
+            Ok(review) => review::queue(review, review::Source::User),
+            // The user can mend its header there.
+            Err(why) => editor::open_draft(Draft { source, ..Draft::default() }, Some(why)),
+        }
+        Ok(())
+    });
+}
 
 pub fn view() -> View {
-    empty("Scripts", "Nothing here yet.")
+    let Screens { editing, reviews, .. } = screens();
+    let rest = Page::Scripts.rest();
+    create_effect(move || {
+        let rest = rest.get_clone();
+        untrack(|| follow_route(&rest));
+    });
+    let pending = create_selector_with(
+        move || reviews.with(|reviews| reviews.first().cloned()),
+        |old, new| old.as_ref().map(Rc::as_ptr) == new.as_ref().map(Rc::as_ptr),
+    );
+    let reviewing = move || pending.with(Option::is_some);
+    let editor = move || editing.get_clone().map(|editing| untrack(|| editor::view(&editing)));
+    let review = move || pending.get_clone().map(|pending| untrack(|| review::view(pending)));
+    (
+        screen(move || !reviewing() && editing.with(Option::is_none), list::view()),
+        screen(move || !reviewing() && editing.with(Option::is_some), editor),
+        screen(reviewing, review),
+    )
+        .into()
+}
+
+fn screen(shown: impl Fn() -> bool + 'static, content: impl Into<View>) -> View {
+    div().class("screen").bool_attr("hidden", move || !shown()).children(content).into()
+}
+
+/// The worker sends a tab here for a `.user.js` link, and a window for a command.
+fn follow_route(rest: &str) {
+    let (request, source) = match (rest.strip_prefix(LINK_ROUTE), rest.strip_prefix(COMMAND_ROUTE))
+    {
+        (Some(url), _) => (PanelScriptRequest::Download(url.into()), review::Source::User),
+        (_, Some(ticket)) => (
+            PanelScriptRequest::ReviewCommand(ticket.into()),
+            review::Source::Command(ticket.into()),
+        ),
+        _ => return,
+    };
+    attempt(async move { ask(request).await.map(|review| review::queue(review, source)) });
+}
+
+async fn ask<T: DeserializeOwned>(request: PanelScriptRequest) -> Result<T, String> {
+    link::request(PanelRequest::Script(request)).await
+}
+
+async fn review_of(draft: Draft) -> Result<Review, String> {
+    ask(PanelScriptRequest::Review(draft)).await
+}
+
+/// Runs something that the user asked for, and shows above the list why it failed if it does.
+fn attempt(work: impl Future<Output = Result<(), String>> + 'static) {
+    task::detach(async move {
+        screens().failure.set(None);
+        if let Err(why) = work.await {
+            screens().failure.set(Some(why));
+        }
+    });
 }

@@ -1,0 +1,207 @@
+//! Shows what a script is and may do, and installs it only at the user's click.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use sycamore::{
+    prelude::*,
+    web::{events, tags::*},
+};
+use tabmux_protocol::{
+    panel::{PanelRequest, SiteEdit},
+    script::{Decision, PanelScriptRequest, Review, Summary},
+    site::Rule,
+};
+
+use super::{
+    ask,
+    code::Code,
+    editor::{self, Editor},
+    findings, list, screens,
+};
+use crate::{
+    dom, link,
+    state::app,
+    task,
+    widgets::{Tone, notice, text_button, toast},
+};
+
+pub enum Source {
+    User,
+    Editor(Editor),
+    /// `tabmux script add`, with its ticket.
+    Command(String),
+}
+
+pub struct Pending {
+    review: Review,
+    source: Source,
+}
+
+pub fn queue(review: Review, source: Source) {
+    screens().reviews.update(|reviews| reviews.push(Rc::new(Pending { review, source })));
+}
+
+pub fn view(pending: Rc<Pending>) -> View {
+    let Review { draft, summary, .. } = &pending.review;
+    let (code, code_view) = Code::mount(draft.source.clone(), true, None);
+    let (to_allow, sites) = sites_to_allow(&pending);
+    let details = div().class("pad stack").children((
+        h2().children(format!("{} {}", summary.name, summary.version)),
+        p().children(summary.description.clone()),
+        list::blocked_notice,
+        cautions(&pending),
+        facts(summary, draft.url.as_slice()),
+        findings::view(&summary.warnings, &[], move |line| code.show_line(line)),
+        sites,
+    ));
+    let body = div().class("scroll").children((details, code_view));
+    section()
+        .class("screen review")
+        .attr("aria-label", "Review")
+        .children((body, actions(pending, to_allow)))
+        .into()
+}
+
+fn cautions(pending: &Pending) -> Vec<View> {
+    let Review { summary, previous, widens, .. } = &pending.review;
+    let command = matches!(pending.source, Source::Command(_)).then(|| {
+        let text = "A command on this computer wants to install this script. If you did not run \
+                    it, an agent may have.";
+        notice(Tone::Warning, text)
+    });
+    let replaces = previous.as_ref().map(|Summary { name, version, .. }| {
+        let (tone, more) = if *widens { (Tone::Warning, "more") } else { (Tone::Info, "no more") };
+        let old = format!("{name} {version}");
+        notice(tone, format!("It replaces {}, keeps its values and asks for {more}.", old.trim()))
+    });
+    let any_site = summary
+        .any_site
+        .then(|| notice(Tone::Warning, "It can read and change any site that you open, as you."));
+    [command, replaces, any_site].into_iter().flatten().collect()
+}
+
+fn facts(summary: &Summary, url: &[String]) -> View {
+    let fact = |name: &'static str, items: &[String]| -> Option<View> {
+        let lines = items.iter().map(|item| code().children(item.clone()).into());
+        let lines: Vec<View> = lines.collect();
+        (!items.is_empty()).then(|| (dt().children(name), dd().children(lines)).into())
+    };
+    let world = match summary.own_world {
+        true => "Its own, out of the page's reach",
+        false => "The page's",
+    };
+    let facts = (
+        fact("From", url),
+        fact("Runs on", &summary.matches),
+        fact("Except", &summary.excludes),
+        (dt().children("World"), dd().children(world)),
+        fact("Grants", &summary.grants),
+        fact("Connects to", &summary.connects),
+        fact("Also runs", &summary.requires),
+    );
+    dl().class("facts").children(facts).into()
+}
+
+/// Offers the sites that have no rule yet. They start ticked only if the user chose both the script
+/// and, by its patterns, the sites.
+fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<String>>, Option<View>) {
+    let known = app().sites.get_clone();
+    let is_new = |origin: &&String| known.get(*origin).is_none_or(|site| site.rule.is_none());
+    let offered: BTreeSet<_> = pending.review.origins.iter().filter(is_new).cloned().collect();
+    let ticked = !pending.review.summary.any_site && !matches!(pending.source, Source::Command(_));
+    let chosen = create_signal(if ticked { offered.clone() } else { BTreeSet::new() });
+    let choice = |origin: String| -> View {
+        let name = origin.clone();
+        let on_change = move |event: web_sys::Event| {
+            chosen.update(|chosen| match dom::is_checked(&event) {
+                true => chosen.insert(origin.clone()),
+                false => chosen.remove(&origin),
+            });
+        };
+        let control = input().r#type("checkbox").checked(ticked).on(events::change, on_change);
+        label().class("check").children((control, name)).into()
+    };
+    let choices: Vec<_> = offered.into_iter().map(choice).collect();
+    let heading = legend().children("Let agents use the tools of");
+    (chosen, (!choices.is_empty()).then(|| fieldset().children((heading, choices)).into()))
+}
+
+fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
+    let (busy, failure) = (create_signal(false), create_signal(None));
+    let action = |text: &'static str, decision| {
+        let pending = pending.clone();
+        let on_click = move || {
+            let (pending, origins) = (pending.clone(), to_allow.get_clone());
+            busy.set(true);
+            task::detach(async move {
+                match pending.decide(decision, origins).await {
+                    Err(why) if decision != Decision::Refuse => {
+                        failure.set(Some(why));
+                        busy.set(false);
+                    }
+                    _ => dismiss(),
+                }
+            });
+        };
+        text_button(text, on_click).disabled(busy)
+    };
+    let trust = pending.review.watching.then(|| -> View {
+        let hint = "Until the script asks for more, whoever can write its file can change it.";
+        let text = "Install and trust later saves";
+        (action(text, Decision::InstallAndTrustSaves), small().children(hint)).into()
+    });
+    let edit = matches!(pending.source, Source::User).then(|| -> View {
+        let draft = pending.review.draft.clone();
+        let on_click = move || {
+            let draft = draft.clone();
+            task::detach(async move {
+                dismiss();
+                editor::open_draft(draft, None);
+            });
+        };
+        text_button("Edit", on_click).disabled(busy).into()
+    });
+    let buttons = (
+        action("Install", Decision::Install).class("primary"),
+        action("Cancel", Decision::Refuse),
+        edit,
+        trust,
+    );
+    let failure = move || failure.get_clone().map(|why| notice(Tone::Error, why));
+    div().class("footer stack").children((failure, div().class("cluster").children(buttons))).into()
+}
+
+fn dismiss() {
+    screens().reviews.update(|reviews| drop(reviews.remove(0)));
+}
+
+impl Pending {
+    async fn decide(&self, decision: Decision, origins: BTreeSet<String>) -> Result<(), String> {
+        let Review { draft, summary, .. } = &self.review;
+        if let Source::Command(ticket) = &self.source {
+            // First, since the decision closes this window.
+            if decision != Decision::Refuse {
+                allow(origins).await?;
+            }
+            return ask(PanelScriptRequest::DecideCommand { ticket: ticket.clone(), decision })
+                .await;
+        }
+        if decision != Decision::Refuse {
+            let id = ask(PanelScriptRequest::Install(draft.clone())).await?;
+            if let Source::Editor(editor) = self.source {
+                editor.saved(id, draft.source.clone());
+            }
+            allow(origins).await?;
+            toast(format!("Installed {}", summary.name));
+        }
+        Ok(())
+    }
+}
+
+async fn allow(origins: BTreeSet<String>) -> Result<(), String> {
+    for origin in origins {
+        let edit = SiteEdit::Rule(Rule::Allow);
+        link::request::<()>(PanelRequest::EditSite { origin, edit }).await?;
+    }
+    Ok(())
+}
