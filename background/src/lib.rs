@@ -17,7 +17,7 @@ mod worker;
 
 use tabmux_browser::{Port, action, alarms, from_js, tabs::Tab};
 use tabmux_hub::Event;
-use tabmux_protocol::{page, panel, recording};
+use tabmux_protocol::{page, panel, recording, script};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -67,6 +67,7 @@ fn accept(port: Port) {
         page::PORT_NAME => pages::accept(port),
         panel::PORT_NAME => panels::accept(port),
         recording::PORT_NAME => recorder::accept(port),
+        script::LINK_PORT_NAME => scripts::accept_link(port),
         _ => port.close(),
     }
 }

@@ -80,6 +80,7 @@ fn retire(link: &Link) {
 fn serve_tools(port: Port, installed: &Installed) {
     let port = pages::accept_userscript(port, installed.script.name.clone());
     TOOL_PORTS.with_borrow_mut(|ports| {
+        ports.retain(|(_, port)| port.is_open());
         ports.push((installed.record.revision.clone(), port));
     });
 }

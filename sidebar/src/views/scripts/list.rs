@@ -3,7 +3,7 @@
 use gloo_timers::future::TimeoutFuture;
 use sycamore::{
     prelude::*,
-    web::{events, tags::*},
+    web::{IndexedProps, events, tags::*},
 };
 use tabmux_browser::user_scripts;
 use tabmux_protocol::script::{Listed, PanelScriptRequest, Review, ScriptId, ScriptView};

@@ -1,0 +1,137 @@
+// The Scripts view.
+import { readFileSync } from 'node:fs';
+import { eventually, expect, matching, offering, test, userscript } from './support.js';
+
+const button = (within, name) => within.getByRole('button', { name, exact: true });
+const review = (panel) => panel.getByRole('region', { name: 'Review' });
+const editor = (panel) => panel.getByRole('textbox', { name: 'Script' });
+
+async function openFile(panel, file) {
+  const [chooser] = await Promise.all([panel.waitForEvent('filechooser'), button(panel, 'Install or import a file').click()]);
+  await chooser.setFiles(file);
+}
+
+async function type(panel, source) {
+  await editor(panel).press('ControlOrMeta+a');
+  await panel.keyboard.insertText(source);
+}
+
+test('a file is reviewed, installed with its site allowed, switched and deleted', async ({ chrome, agent, newSite, scripts }) => {
+  const site = await newSite({ remote: true });
+  await chrome.open(site.page());
+  const panel = await chrome.openPanel('scripts');
+  const header = [matching(site), '@description <b>Greets</b>', '@grant GM_addStyle', '@grant GM_download', '@connect api.test'];
+  await openFile(panel, scripts.write(userscript('Greeter', header, offering('greet'))));
+  await expect(review(panel).getByRole('definition')).toContainText([site.origin, 'Its own', 'GM_addStyle', 'api.test']);
+  await expect(review(panel).getByRole('paragraph')).toHaveText('<b>Greets</b>');
+  await expect(review(panel)).toContainText('Line 6 @grant GM_download is not supported');
+  await expect(editor(panel)).toContainText('registerTool');
+  await expect(review(panel).getByRole('checkbox', { name: site.origin })).toBeChecked();
+  expect(await scripts.list()).toEqual([]);
+
+  await button(panel, 'Install').click();
+  expect((await agent.run(site, 'greet')).text).toBe('greet');
+  await panel.getByRole('checkbox', { name: 'Run Greeter' }).click();
+  await eventually(() => agent.names(site)).toEqual([]);
+  await panel.getByRole('checkbox', { name: 'Run Greeter' }).click();
+  await agent.tool(site, 'greet');
+  panel.once('dialog', (dialog) => dialog.accept());
+  await button(panel, 'Delete Greeter').click();
+  await expect(panel.getByText('No scripts yet')).toBeVisible();
+});
+
+test('the editor loads on demand, and a save is reviewed only if it asks for more', async ({ chrome, agent, site, scripts }) => {
+  await chrome.open(site.page());
+  const panel = await chrome.openPanel('scripts');
+  await expect(button(panel, 'New')).toBeVisible();
+  expect(await panel.evaluate(() => 'TabmuxEditor' in window)).toBe(false);
+  await button(panel, 'New').click();
+  await type(panel, userscript('Draft', [matching(site)], offering('first')));
+  await button(panel, 'Save').click();
+  await button(panel, 'Install').click();
+  await expect(review(panel)).toBeHidden();
+  await agent.tool(site, 'first');
+
+  await type(panel, userscript('Renamed', [matching(site)], offering('second')));
+  await panel.keyboard.press('ControlOrMeta+s');
+  await eventually(() => agent.names(site)).toEqual(['second']);
+
+  await type(panel, userscript('Renamed', [matching(site), '@grant GM_setValue'], offering('third')));
+  await button(panel, 'Save').click();
+  await expect(review(panel)).toContainText('asks for more');
+  await button(panel, 'Cancel').click();
+  await expect(review(panel)).toBeHidden();
+  await expect(editor(panel)).toContainText('third');
+  expect(await scripts.list()).toMatchObject([{ name: 'Renamed', grants: [] }]);
+});
+
+test('a .user.js link leads to the review, and an update to another', async ({ chrome, agent, site, scripts }) => {
+  const publish = (version) => {
+    const header = [matching(site), `@version ${version}`, `@updateURL ${site.origin}/a.meta.js`];
+    site.file('/a.meta.js', 'text/plain', userscript('Linked', header, ''));
+    const headers = { 'content-security-policy': "default-src 'none'; sandbox" };
+    return site.file('/a.user.js', 'text/plain', userscript('Linked', header, offering('version', `'${version}'`)), headers);
+  };
+  const url = site.page(null, { body: `<a href="${publish('1.9')}">Get it</a>` });
+  await chrome.open(url);
+  const tab = await chrome.open(url);
+  await tab.getByRole('link').click({ noWaitAfter: true });
+  await button(tab, 'Install').click();
+  expect((await agent.run(site, 'version')).text).toBe('1.9');
+
+  await button(tab, 'Update Linked').click();
+  await expect(tab.getByRole('status')).toHaveText('Linked is up to date');
+  publish('1.10');
+  await button(tab, 'Update Linked').click();
+  await button(tab, 'Install').click();
+  await eventually(async () => (await agent.run(site, 'version')).text).toBe('1.10');
+  expect(await scripts.list()).toHaveLength(1);
+});
+
+test('a URL that is not a script gets its reason', async ({ chrome, site, scripts }) => {
+  const panel = await chrome.openPanel('scripts');
+  const field = panel.getByRole('textbox', { name: 'Install from a URL' });
+  await field.fill(site.page());
+  await field.press('Enter');
+  await expect(panel.getByText('This is not a userscript')).toBeVisible();
+  await field.fill(site.file('/a.js', 'text/plain', userscript('Typed', [matching(site)], '')));
+  await field.press('Enter');
+  await button(panel, 'Install').click();
+  await eventually(() => scripts.list()).toMatchObject([{ name: 'Typed' }]);
+});
+
+test('an export brings back a script with its values', async ({ chrome, site, scripts }) => {
+  const header = [matching(site), '@grant GM_getValue', '@grant GM_setValue'];
+  await scripts.add(userscript('Counter', header, async () => {
+    await GM.setValue('runs', GM_getValue('runs', 0) + 1);
+    document.title = `Run ${GM_getValue('runs')}`;
+  }));
+  const page = await chrome.open(site.page());
+  await expect(page).toHaveTitle('Run 1');
+  const panel = await chrome.openPanel('scripts');
+  const [download] = await Promise.all([panel.waitForEvent('download'), button(panel, 'Export all scripts').click()]);
+  const buffer = readFileSync(await download.path());
+  expect(JSON.parse(buffer)).toMatchObject({ version: 1, userscripts: [{ disabled: false, values: { runs: 1 } }] });
+  await scripts.removeAll();
+  await openFile(panel, { name: 'Backup.JSON', mimeType: 'application/json', buffer });
+  await button(panel, 'Install').click();
+  await expect(page).toHaveTitle('Run 2');
+});
+
+for (const grant of ['none', 'GM_info']) {
+  test(`with @grant ${grant}, errors show with their line`, async ({ chrome, site, scripts }) => {
+    const header = [matching(site), `@grant ${grant}`, '@run-at document-start'];
+    const library = site.file('/library.js', 'text/javascript', '\nfunction fail() { throw new Error("deep"); }');
+    await scripts.add(userscript('Broken', header, '\nlet = = 1;'));
+    const code = 'setTimeout(() => null.late);\nsetTimeout(fail);\nthrow new Error("at once");';
+    await scripts.add(userscript('Throws', [...header, `@require ${library}`], code));
+    await chrome.open(site.page(() => null.ofThePage));
+    const panel = await chrome.openPanel('scripts');
+    for (const error of [/Line 8 SyntaxError/, /Line 8 TypeError.*late/, /Line 2 of .*library.js: Error: deep/, /Line 10 Error: at once/]) {
+      await expect(panel.getByText(error)).toBeVisible();
+    }
+    await expect(panel.getByText('ofThePage')).toHaveCount(0);
+    await button(panel, 'Line 10').click();
+    await expect(panel.locator('.cm-activeLine')).toHaveText('throw new Error("at once");');
+  });
+}

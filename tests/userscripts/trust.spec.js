@@ -1,0 +1,79 @@
+// What needs the user: the browser's switch, and a click for a script from the command line.
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXTENSION } from '../support/paths.js';
+import { allowUserScripts, eventually, expect, matching, offering, test, userscript } from './support.js';
+
+const button = (within, name) => within.getByRole('button', { name, exact: true });
+
+test('a script waits for the switch, and outlives an update of the extension', async ({ home, launch, site, ownScripts }) => {
+  const extension = join(home.dir, 'extension');
+  cpSync(EXTENSION, extension, { recursive: true });
+  const browser = await launch({ extension });
+  const agent = await home.connect();
+  await allowUserScripts(browser, false);
+  const header = [matching(site), '@grant GM_getValue', '@grant GM_setValue'];
+  const counter = userscript('Counter', header, offering('count', "(await GM.setValue('n', GM_getValue('n', 0) + 1), GM_getValue('n'))"));
+  expect(await ownScripts.tryAdd(counter)).toMatchObject({ code: 1, stderr: expect.stringContaining('"Allow user scripts"') });
+  const panel = await browser.openPanel('scripts');
+  await expect(panel.getByText('turn on "Allow user scripts"')).toBeVisible();
+  await browser.open(site.page());
+  await allowUserScripts(browser);
+  expect((await agent.run(site, 'count')).text).toBe('1');
+  await expect(panel.getByText('turn on "Allow user scripts"')).toBeHidden();
+
+  // As the browser does at an update.
+  await panel.evaluate(() => chrome.userScripts.unregister());
+  await browser.close();
+  await eventually(() => agent.names(site)).toEqual([]);
+  const manifest = join(extension, 'manifest.json');
+  writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest)), version: '999' }));
+  await (await launch({ extension, profile: browser.profile })).open(site.page());
+  expect((await agent.run(site, 'count')).text).toBe('2');
+});
+
+test('from the command line, a script that reaches beyond this machine needs a click', async ({ launch, site, newSite, ownScripts: scripts }) => {
+  const browser = await launch({ trustCli: false });
+  await allowUserScripts(browser);
+  const remote = await newSite({ remote: true });
+  const versions = async () => (await scripts.list()).map(({ name, version }) => `${name} ${version}`);
+  const version = (number, ...header) => userscript('Remote', [`@version ${number}`, ...header], '');
+  /** Starts a command, and gives the window that it opens. */
+  const asked = async (start) => {
+    const opening = browser.context.waitForEvent('page');
+    const started = start();
+    const window = await opening;
+    await expect(window.getByText('A command on this computer')).toBeVisible();
+    const click = (name) => Promise.all([window.waitForEvent('close'), button(window, name).evaluate((it) => void setTimeout(() => it.click()))]);
+    return { started, window, click };
+  };
+
+  await test.step('one for loopback does not', () => scripts.add(userscript('Local', ['@version 1', matching(site)], '')));
+
+  await test.step('a refusal or a closed window installs nothing', async () => {
+    const refused = await asked(() => scripts.tryAdd(version(1, matching(remote))));
+    await refused.click('Cancel');
+    expect(await refused.started).toMatchObject({ code: 1, stderr: expect.stringContaining('not approved') });
+    const closed = await asked(() => scripts.tryAdd(version(1, matching(site), '@grant GM_xmlhttpRequest', '@connect a.test')));
+    await closed.window.close();
+    expect(await closed.started).toMatchObject({ code: 1 });
+    expect(await versions()).toEqual(['Local 1']);
+  });
+
+  await test.step('trusted saves need no click until one asks for more', async () => {
+    const { started: watcher, click } = await asked(() => scripts.watch(version(1, matching(remote))));
+    await click('Install and trust later saves');
+    await eventually(versions).toContain('Remote 1');
+    watcher.save(version(2, matching(remote)));
+    await eventually(versions).toContain('Remote 2');
+    const { window } = await asked(() => watcher.save(version(3, '@match *://*/*')));
+    await Promise.all([window.waitForEvent('close'), watcher.stop()]);
+    expect(await versions()).toContain('Remote 2');
+  });
+
+  await test.step("so does a loopback script that would inherit such a script's values", async () => {
+    const { started, click } = await asked(() => scripts.tryAdd(version(4, matching(site))));
+    await click('Install');
+    expect(await started).toMatchObject({ code: 0 });
+  });
+});
