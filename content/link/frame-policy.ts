@@ -62,11 +62,18 @@ function childTowards(descendant: Window | null): Window | undefined {
 function containerOf(child: Window, root: ParentNode): HTMLIFrameElement | undefined {
   const direct = [...root.querySelectorAll('iframe')].find((frame) => frame.contentWindow === child);
   if (direct) return direct;
-  for (const { shadowRoot } of root.querySelectorAll('*')) {
+  for (const element of root.querySelectorAll('*')) {
+    const shadowRoot = shadowRootOf(element);
     const nested = shadowRoot && containerOf(child, shadowRoot);
     if (nested) return nested;
   }
   return undefined;
+}
+
+/** Content scripts may enter closed roots too, each browser in its own way. */
+function shadowRootOf(element: Element): ShadowRoot | null {
+  if (!(element instanceof HTMLElement)) return null;
+  return Reflect.get(element, 'openOrClosedShadowRoot') ?? chrome.dom?.openOrClosedShadowRoot(element) ?? null;
 }
 
 function passesOnTools(container: HTMLIFrameElement | undefined, origin: string): boolean {

@@ -1,6 +1,6 @@
 // One call from the worker, from its start to its one outcome.
 import { type FailureKind, type Outcome, PAYLOAD_BYTES, type Run, type Update } from '../wire.ts';
-import { exceeds, stringify } from './builtins.ts';
+import { exceeds, isObject, stringify } from './builtins.ts';
 import { describe, describeThrown } from './describe.ts';
 import type { Outbox } from './outbox.ts';
 import { type ExecuteOptions, plainOptions } from './registry.ts';
@@ -37,12 +37,12 @@ export class Call {
   }
 
   get wantsConsole(): boolean {
-    return this.#consoleLines <= MAX_CONSOLE_LINES;
+    return this.#consoleLines < MAX_CONSOLE_LINES;
   }
 
   logged(level: string, text: string): void {
-    const overflow = { level: 'warn', text: `Tabmux keeps the first ${MAX_CONSOLE_LINES} lines of a call.` };
-    const line = this.#consoleLines++ < MAX_CONSOLE_LINES ? { level, text } : overflow;
+    const overflow = { level: 'warn', text: 'Further output of this call is left out.' };
+    const line = ++this.#consoleLines < MAX_CONSOLE_LINES ? { level, text } : overflow;
     this.#outbox.report({ console: { call: this.run.call, line } });
   }
 
@@ -68,11 +68,16 @@ export class Call {
 
 /** Thrown by Tabmux's own tool runners, for a failure that is not the page's error. */
 export class Refusal extends Error {
-  readonly kind: FailureKind;
+  readonly #kind: FailureKind;
 
   constructor(kind: FailureKind, message: string) {
     super(message);
-    this.kind = kind;
+    this.#kind = kind;
+  }
+
+  /** Unlike `instanceof`, this cannot throw, whatever the page threw. */
+  static outcomeOf(thrown: unknown): string | undefined {
+    return isObject(thrown) && #kind in thrown ? failed(thrown.#kind, thrown.message) : undefined;
   }
 }
 
@@ -82,9 +87,7 @@ export const done = (call: number, outcome: string): string => `{"done":{"call":
 
 export const failed = (kind: FailureKind, message: string): string => encode({ failed: { kind, message } });
 
-export function threw(thrown: unknown): string {
-  return thrown instanceof Refusal ? failed(thrown.kind, thrown.message) : encode({ threw: describeThrown(thrown) });
-}
+export const threw = (thrown: unknown): string => Refusal.outcomeOf(thrown) ?? encode({ threw: describeThrown(thrown) });
 
 export function returned(value: unknown): string {
   let json: string;

@@ -62,9 +62,11 @@ export class NavigationWatcher {
     if (downloadRequest !== null || onlyState) return;
     // Live-reload scripts reload pages at any moment.
     const guess = userInitiated || navigationType === 'reload' ? undefined : this.#onlySuspect();
+    const { currentEntry } = navigation;
     this.#record(guess, !userInitiated, () => {
       if (event.defaultPrevented) return 'prevented';
-      return destination.sameDocument || navigation.transition ? 'sameDocument' : 'newDocument';
+      const intercepted = navigation.transition || navigation.currentEntry !== currentEntry;
+      return destination.sameDocument || intercepted ? 'sameDocument' : 'newDocument';
     });
   }
 

@@ -40,7 +40,10 @@ impl Tools {
         let tools = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         let before = mem::replace(&mut self.served, tools);
         let names = before.keys().chain(self.served.keys());
-        let differs = |name: &&String| before.get(*name) != self.served.get(*name);
+        let differs = |name: &&String| {
+            let registered = self.registered.get(*name);
+            merge(registered, before.get(*name)) != merge(registered, self.served.get(*name))
+        };
         self.changed.extend(names.filter(differs).cloned());
     }
 
@@ -51,10 +54,9 @@ impl Tools {
         }
         let (mut put, mut remove) = (Vec::new(), Vec::new());
         for name in mem::take(&mut self.changed) {
-            match (self.registered.get(&name), self.served.get(&name)) {
-                (Some(registered), Some(served)) => put.push(merge(registered, served)),
-                (Some(tool), None) | (None, Some(tool)) => put.push(tool.clone()),
-                (None, None) => remove.push(name),
+            match merge(self.registered.get(&name), self.served.get(&name)) {
+                Some(tool) => put.push(tool),
+                None => remove.push(name),
             }
         }
         Some(Report::Tools { put, remove })
@@ -62,14 +64,20 @@ impl Tools {
 }
 
 /// A runtime leaves out of its registration what the browser's own API would drop.
-fn merge(registered: &Definition, served: &Definition) -> Definition {
+fn merge(registered: Option<&Definition>, served: Option<&Definition>) -> Option<Definition> {
+    let (Some(registered), Some(served)) = (registered, served) else {
+        return registered.or(served).cloned();
+    };
     let mut tool = registered.clone();
     tool.output_schema = tool.output_schema.or_else(|| served.output_schema.clone());
-    let hints = |tool: &Definition| tool.annotations.as_ref()?.parse::<Map<String, Value>>().ok();
-    if let Some(served_hints) = hints(served) {
-        let mut all = hints(registered).unwrap_or_default();
-        all.extend(served_hints);
-        tool.annotations = Some(Json::of(&all));
+    let mut all_hints = hints(registered);
+    all_hints.extend(hints(served));
+    if all_hints != hints(registered) {
+        tool.annotations = Some(Json::of(&all_hints));
     }
-    tool
+    Some(tool)
+}
+
+fn hints(tool: &Definition) -> Map<String, Value> {
+    tool.annotations.as_ref().and_then(|json| json.parse().ok()).unwrap_or_default()
 }

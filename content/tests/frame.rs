@@ -108,6 +108,15 @@ fn a_tool_seen_twice_is_listed_once_with_what_each_side_knows() {
 }
 
 #[test]
+fn a_servers_copy_that_adds_nothing_is_no_change() {
+    let mut frame = Frame::default();
+    let tool = json!({ "name": "a", "annotations": { "readOnlyHint": true } });
+    send(&mut frame, tools(json!([tool]), json!([])));
+    let listing = start_server(&mut frame, json!({}));
+    assert_eq!(answer(&mut frame, &listing, json!({ "tools": [tool] })), Step::default());
+}
+
+#[test]
 fn only_declared_lists_are_read() {
     let step = start_server(&mut Frame::default(), json!({ "prompts": {} }));
     assert_eq!(asked(&step), ["tools/list", "prompts/list"]);

@@ -1,0 +1,126 @@
+// Tabs that were open before the extension was, and tabs that it has no business with.
+import { readFileSync } from 'node:fs';
+import { EXTENSION_ID, fromRoot } from '../support/paths.js';
+import { oneTool } from '../support/toolbox.js';
+import { eventually, expect, expectNames, Inspector, test, withAdd } from './fixtures.js';
+
+async function manage(browser) {
+  const page = await browser.open('chrome://extensions');
+  await page.evaluate(() => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }));
+  return {
+    setEnabled: (enabled) => page.evaluate(([id, on]) => chrome.management.setEnabled(id, on), [EXTENSION_ID, enabled]),
+    reload: () => page.evaluate((id) => chrome.developerPrivate.reload(id), EXTENSION_ID),
+    setAccess: (hostAccess) =>
+      page.evaluate((change) => chrome.developerPrivate.updateExtensionConfiguration(change), { extensionId: EXTENSION_ID, hostAccess }),
+  };
+}
+
+/** What the panel is told about the tab of this page. */
+async function accessTo(page, inspector) {
+  await page.bringToFront();
+  const [{ id }] = await inspector.page.evaluate(() => chrome.tabs.query({ active: true }));
+  return inspector.request({ checkTab: id });
+}
+
+function registerIfPossible(name) {
+  document.modelContext?.registerTool({ name, description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input });
+}
+
+/** A `modelContext` shaped like Chrome 160's. Its first `getTools()` never settles. */
+function contextOfChrome160() {
+  class Tool {
+    get name() { return 'future'; }
+    get description() { return 'A tool'; }
+    get source() { return window; }
+    get inputSchema() { return null; }
+    get outputSchema() { return { type: 'object' }; }
+    get annotations() { return null; }
+  }
+  const context = Object.assign(new EventTarget(), {
+    registerTool() {},
+    getTools() {
+      context.getTools = async () => [new Tool()];
+      setTimeout(() => context.dispatchEvent(new Event('toolchange')));
+      return new Promise(() => {});
+    },
+    executeTool: async (tool, input) => (tool instanceof Tool ? JSON.stringify(input) : Promise.reject(new TypeError())),
+  });
+  Object.defineProperty(document, 'modelContext', { value: context });
+}
+
+test('open tabs are brought in when the extension starts or is reloaded', async ({ home, launch, newSite, native }) => {
+  const browser = await launch();
+  const [extensions, agent] = [await manage(browser), await home.connect()];
+  const [plain, polyfilled, served, future, early] = [await newSite(), await newSite(), await newSite(), await newSite(), await newSite()];
+  const runtime = (site, name) => {
+    const source = readFileSync(fromRoot(`node_modules/${name}/dist/index.iife.js`));
+    return `<script src="${site.file('/runtime.js', 'text/javascript', source)}"></script>`;
+  };
+  const earlyPage = await browser.open(early.page(withAdd));
+
+  await extensions.setEnabled(false);
+  const plainPage = await browser.open(plain.page(registerIfPossible, { data: 'plain' }));
+  const body = runtime(polyfilled, '@mcp-b/webmcp-polyfill');
+  const polyfilledPage = await browser.open(polyfilled.page(registerIfPossible, { data: 'polyfilled', body }));
+  await browser.open(future.page(contextOfChrome160));
+  await browser.open(served.page(() => {
+    navigator.modelContext.registerTool({ name: 'served', description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input });
+  }, { body: runtime(served, 'mcp-b-global-1.6') }));
+  await earlyPage.evaluate(() => add('early', (input) => input));
+  await extensions.setEnabled(true);
+
+  const sites = { polyfilled, served, future, early, ...(native && { plain }) };
+  const echoes = async (site, name) => (await agent.run(site, name, { a: 1 })).structuredContent;
+  for (const [name, site] of Object.entries(sites)) expect(await echoes(site, name), name).toEqual({ a: 1 });
+  const inspector = await Inspector.open(browser);
+  expect(await accessTo(plainPage, inspector)).toBe(native ? 'ready' : 'needsReload');
+  expect(await accessTo(polyfilledPage, inspector)).toBe('ready');
+  expect(await accessTo(await browser.open('chrome://version'), inspector)).toBe('restricted');
+
+  await earlyPage.evaluate(() => add('hang', (_, { signal }) => new Promise(() => (window.hanging = signal))));
+  const hanging = agent.run(early, 'hang');
+  await earlyPage.waitForFunction(() => window.hanging);
+  await extensions.reload();
+  expect((await hanging).text).toContain('unknown');
+  await earlyPage.waitForFunction(() => hanging.aborted);
+  await earlyPage.evaluate(() => add('later', (input) => input));
+  expect(await echoes(early, 'later')).toEqual({ a: 1 });
+  await expectNames(agent, early, ['early', 'hang', 'later']);
+});
+
+test('with site access on click, a tab waits until it is let in', async ({ home, launch, site, native }) => {
+  const browser = await launch({ args: ['--enable-unsafe-extension-debugging'] });
+  const [extensions, agent] = [await manage(browser), await home.connect()];
+  await extensions.setAccess('ON_CLICK');
+  const inspector = await Inspector.open(browser);
+  const page = await browser.open(site.page(registerIfPossible, { data: 'shy' }));
+  expect(await accessTo(page, inspector)).toBe('needsClick');
+
+  const session = await browser.context.browser().newBrowserCDPSession();
+  const { targetInfos } = await session.send('Target.getTargets', { filter: [{ type: 'tab' }] });
+  const { targetId } = targetInfos.find(({ url }) => url === page.url());
+  await session.send('Extensions.triggerAction', { id: EXTENSION_ID, targetId });
+  if (!native) {
+    await eventually(() => accessTo(page, inspector)).toBe('needsReload');
+    await page.reload();
+  }
+  await expectNames(agent, site, ['shy']);
+});
+
+test('a page without tools opens no port', async ({ chrome, agent, site, inspector }) => {
+  // The browser tells each of the extension's pages of a new port, and not only the worker.
+  await inspector.page.evaluate(() => {
+    window.connected = [];
+    chrome.runtime.onConnect.addListener(({ sender }) => connected.push(sender.url));
+  });
+  const idle = site.page(async () => {
+    await document.modelContext.getTools();
+    postMessage({ type: 'mcp' });
+    document.body.append(document.createElement('form'));
+  }, { body: `<iframe src="${site.page()}"></iframe>` });
+  await chrome.open(idle);
+  const busy = site.page(oneTool, { data: 'busy' });
+  await chrome.open(busy);
+  await agent.tool(site, 'busy');
+  await eventually(() => inspector.page.evaluate(() => connected)).toEqual([busy]);
+});

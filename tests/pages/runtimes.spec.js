@@ -1,0 +1,152 @@
+// Pages that bring a runtime of their own, tested with the published packages.
+import { readFileSync } from 'node:fs';
+import { fromRoot } from '../support/paths.js';
+import { bundleTag, eventually, expect, expectNames, test } from './fixtures.js';
+
+const packageTag = (site, name) => {
+  const source = readFileSync(fromRoot(`node_modules/${name}/dist/index.iife.js`));
+  return `<script src="${site.file('/runtime.js', 'text/javascript', source)}"></script>`;
+};
+
+function registerGreeter() {
+  window.controller = new AbortController();
+  navigator.modelContext.registerTool({
+    name: 'greet',
+    description: 'Greets',
+    inputSchema: { type: 'object', properties: { who: { type: 'string' } }, required: ['who'] },
+    outputSchema: { type: 'object', properties: { text: { type: 'string' } } },
+    annotations: { idempotentHint: true },
+    execute: ({ who }) => ({ content: [{ type: 'text', text: `Hello ${who}` }], structuredContent: { text: who } }),
+  }, { signal: controller.signal });
+}
+
+/** Calls `greet` as a client in the page would, over the Tab Transport. */
+function greetOverTransport() {
+  const post = (payload) => postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'client-to-server', payload });
+  return new Promise((resolve) => {
+    addEventListener('message', ({ data: { payload } }) => payload.id === 1 && !payload.method && resolve(payload.result?.content[0].text));
+    post({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'greet', arguments: { who: 'page' } } });
+  });
+}
+
+const GLOBALS = ['@mcp-b/global', 'mcp-b-global-1.6', 'mcp-b-global-1.2'];
+
+for (const name of [...GLOBALS, '@mcp-b/webmcp-polyfill']) {
+  test(`${name}: a tool is listed once, runs, and can be removed`, async ({ visit, agent, site }) => {
+    const page = await visit(registerGreeter, { body: packageTag(site, name) });
+
+    await eventually(() => agent.tools(site)).toMatchObject([{ outputSchema: { type: 'object' }, annotations: { idempotentHint: true } }]);
+    expect((await agent.run(site, 'greet', { who: 'agent' })).text).toBe('Hello agent');
+    if (GLOBALS.includes(name)) expect(await page.evaluate(greetOverTransport)).toContain('Hello page');
+
+    await page.evaluate((old) => (old ? navigator.modelContext.unregisterTool('greet') : controller.abort()), name.includes('-1.'));
+    await expectNames(agent, site, []);
+  });
+}
+
+for (const name of GLOBALS) {
+  test(`${name}: resources and prompts can be read`, async ({ visit, agent, site }) => {
+    const uri = `notes://${site.port}/today`;
+    await visit((uri) => {
+      navigator.modelContext.registerResource({ uri, name: uri, read: async () => ({ contents: [{ uri, text: 'Water the fern' }] }) });
+      navigator.modelContext.registerPrompt({
+        name: 'plan',
+        description: uri,
+        argsSchema: { type: 'object', properties: { day: { type: 'string' } }, required: ['day'] },
+        get: async () => ({ messages: [{ role: 'user', content: { type: 'text', text: 'Plan the day' } }] }),
+      });
+    }, { body: packageTag(site, name), data: uri });
+
+    const resource = async () => (await agent.mcp.listResources()).resources.find((listed) => listed.name === uri);
+    const prompt = async () => (await agent.mcp.listPrompts()).prompts.find((listed) => listed.description === uri);
+    await eventually(async () => (await resource()) && (await prompt())).toMatchObject({ arguments: [{ name: 'day', required: true }] });
+    expect((await agent.mcp.readResource({ uri: (await resource()).uri })).contents[0].text).toBe('Water the fern');
+    const { messages } = await agent.mcp.getPrompt({ name: (await prompt()).name, arguments: { day: 'Monday' } });
+    expect(messages[0].content.text).toBe('Plan the day');
+  });
+}
+
+for (const zod of ['zod/v3', 'zod/v4']) {
+  test(`a shape of validators from ${zod} becomes a JSON Schema`, async ({ visit, agent, site }) => {
+    const body = packageTag(site, 'mcp-b-global-1.2') + bundleTag(site, '/app.js', `
+      import { z } from '${zod}';
+      const inputSchema = { city: z.string().describe('Where'), days: z.array(z.number()).optional(), unit: z.enum(['c', 'f']) };
+      navigator.modelContext.registerTool({ name: 'weather', description: 'A tool', inputSchema, execute: ({ city }) => city });
+      navigator.modelContext.provideContext({ tools: [{ name: 'base', description: 'A tool', execute() {} }] });`);
+    await visit(undefined, { body });
+    await expectNames(agent, site, ['base', 'weather']);
+    expect((await agent.tool(site, 'weather')).inputSchema).toMatchObject({
+      properties: { city: { type: 'string', description: 'Where' }, days: { items: { type: 'number' } }, unit: { enum: ['c', 'f'] } },
+      required: ['city', 'unit'],
+    });
+  });
+}
+
+for (const runtime of ['', "import '@mcp-b/global';"]) {
+  test(`@mcp-b/react-webmcp under StrictMode, ${runtime ? 'with' : 'without'} @mcp-b/global`, async ({ visit, agent, site, inspector }) => {
+    const body = `<div id="root"></div>${bundleTag(site, '/app.js', `${runtime}
+      import { useWebMCP } from '@mcp-b/react-webmcp';
+      import { createElement as h, StrictMode, useState } from 'react';
+      import { createRoot } from 'react-dom/client';
+      function Counter() {
+        const [count, setCount] = useState(0);
+        useWebMCP({ name: 'count', description: 'Counts', execute: () => (setCount(count + 1), count + 1) });
+        return h('output', null, count);
+      }
+      window.app = createRoot(root);
+      app.render(h(StrictMode, null, h(Counter)));`)}`;
+    const page = await visit(undefined, { body });
+
+    await expectNames(agent, site, ['count']);
+    expect((await agent.run(site, 'count')).content[0].text).toBe('1');
+    await expect(page.locator('output')).toHaveText('1');
+    expect(await inspector.rejections(site)).toEqual([]);
+    await page.evaluate(() => app.unmount());
+    await expectNames(agent, site, []);
+  });
+}
+
+test('a plain MCP server on the Tab Transport', async ({ visit, agent, site }) => {
+  const body = bundleTag(site, '/server.js', `
+    import { TabServerTransport } from '@mcp-b/transports';
+    import { McpServer, ResourceTemplate } from '@modelcontextprotocol/sdk/server/mcp.js';
+    const server = (window.server = new McpServer({ name: 'notes', version: '1' }, { capabilities: { logging: {} } }));
+    const text = (text) => ({ content: [{ type: 'text', text }] });
+    server.registerTool('work', { description: 'Works' }, async ({ _meta: { progressToken }, sendNotification }) => {
+      await sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1, total: 2 } });
+      await new Promise((resolve) => (window.finish = resolve));
+      return text('Worked');
+    });
+    server.registerTool('hang', { description: 'Hangs' }, ({ signal }) => new Promise(() => (window.hanging = signal)));
+    const note = new ResourceTemplate('note://{id}', { list: undefined });
+    server.registerResource(location.host, note, {}, (uri, { id }) => ({ contents: [{ uri: uri.href, text: 'Note ' + id }] }));
+    window.addTool = () => void server.registerTool('later', { description: 'Later' }, () => text('Later'));
+    server.connect(new TabServerTransport({ allowedOrigins: [location.origin], channelId: 'notes' }));`);
+  const page = await visit(undefined, { body });
+  await expectNames(agent, site, ['hang', 'work']);
+
+  const progress = [];
+  const working = agent.run(site, 'work', {}, { onprogress: (update) => progress.push(update) });
+  await eventually(() => progress).toMatchObject([{ progress: 1, total: 2 }]);
+  await page.evaluate(() => finish());
+  expect((await working).text).toBe('Worked');
+
+  const template = async () => (await agent.mcp.listResourceTemplates()).resourceTemplates.find(({ name }) => site.origin.endsWith(name));
+  await eventually(template).toBeDefined();
+  const uri = (await template()).uriTemplate.replace('{id}', '7');
+  expect((await agent.mcp.readResource({ uri })).contents[0].text).toBe('Note 7');
+
+  const caller = new AbortController();
+  agent.run(site, 'hang', {}, { signal: caller.signal }).catch(() => {});
+  await page.waitForFunction(() => window.hanging);
+  caller.abort();
+  await page.waitForFunction(() => hanging.aborted);
+
+  await page.evaluate(() => addTool());
+  await expectNames(agent, site, ['hang', 'later', 'work']);
+  const interrupted = agent.run(site, 'hang');
+  await page.waitForFunction(() => !hanging.aborted);
+  await page.evaluate(() => server.close());
+  expect((await interrupted).text).toMatch(/stopped.*unknown/);
+  await expectNames(agent, site, []);
+});
