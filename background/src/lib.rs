@@ -15,7 +15,7 @@ mod storage;
 mod tabs;
 mod worker;
 
-use tabmux_browser::{Port, action, alarms, from_js, tabs::Tab};
+use tabmux_browser::{Port, action, alarms, from_js, runtime, tabs::Tab};
 use tabmux_hub::Event;
 use tabmux_protocol::{page, panel, recording, script};
 use wasm_bindgen::prelude::*;
@@ -27,7 +27,11 @@ const ALARM_MINUTES: f64 = 0.5;
 /// The loader holds every event until this has finished.
 #[wasm_bindgen]
 pub async fn start() {
-    console_error_panic_hook::set_once();
+    // A panic leaves the module unusable while its ports stay open, and callers would hang.
+    std::panic::set_hook(Box::new(|panic| {
+        console_error_panic_hook::hook(panic);
+        runtime::reload();
+    }));
     let (hub, sleepers) = futures::join!(storage::load_hub(), storage::sleepers());
     worker::install(hub);
     worker::dispatch(sleepers.into_iter().map(Event::SleeperRecalled));

@@ -11,6 +11,11 @@ pub fn url(path: &str) -> String {
     url.and_then(|url| url.as_string()).unwrap_or_default()
 }
 
+/// Restarts the extension.
+pub fn reload() {
+    drop(invoke("runtime.reload", &[]));
+}
+
 /// Such as `Google Chrome`, `Brave` or `Firefox`.
 pub fn browser_name() -> String {
     #[derive(Deserialize)]
