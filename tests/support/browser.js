@@ -5,10 +5,20 @@ import { EXTENSION, extensionUrl } from './paths.js';
 
 export const CHROMIUM = process.env.CHROMIUM;
 
+const DISABLED_FEATURES = [
+  // Drawing the address bar's popup takes half the processor time of a start.
+  'WebUIOmniboxPopup', 'WebUIOmniboxAimPopup', 'WebUIOmniboxFullPopup', 'PreloadTopChromeWebUI', 'InitialWebUI',
+  'WebUIReloadButton',
+  // The flag replaces Playwright's own, so what its automation relies on is repeated.
+  'AvoidUnnecessaryBeforeUnloadCheckSync', 'DestroyProfileOnBrowserClose', 'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades', 'MediaRouter', 'NetworkTimeServiceQuerying', 'OptimizationHints', 'PaintHolding', 'AimEnabled',
+];
+
 /** Loads the extension, and keeps the browser off every network but loopback. */
 export const chromiumFlags = ({ native, extension = EXTENSION }) => [
   ...(extension ? [`--load-extension=${extension}`] : []),
   ...(native ? ['--enable-blink-features=WebMCP'] : []),
+  `--disable-features=${DISABLED_FEATURES}`,
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
