@@ -1,14 +1,182 @@
 //! Records user events on the sites where the user turned that on, and offers tools to read them.
 
-use tabmux_browser::Port;
-use tabmux_protocol::{Json, recording::RecordingRequest};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+
+use futures::lock::Mutex;
+use tabmux_browser::{Link, Port, Store, recording};
+use tabmux_events::{Entry, Store as Events, Tool};
+use tabmux_hub::site_of_url;
+use tabmux_protocol::{
+    Json, batch,
+    call::{Failure, FailureKind, Operation},
+    provider::{Order, Outcome, Report},
+    recording::{RecordingRequest, ToTracker},
+    tool::{Definition, Source},
+};
+use wasm_bindgen_futures::spawn_local;
+
+use crate::{
+    providers::{self, Provider},
+    worker,
+};
+
+const SWITCHES: &str = "recording";
+const SWITCHES_VERSION: u32 = 1;
+
+struct Recording {
+    events: Events,
+    provider: Provider,
+}
+
+thread_local! {
+    /// The recorded origins, as keys. Its lock lets one start or switch run at a time.
+    static STORED: Rc<Mutex<Option<Store>>> = Rc::default();
+    static RECORDINGS: RefCell<BTreeMap<String, Rc<Recording>>> = RefCell::default();
+    /// With the origin of each.
+    static TRACKERS: RefCell<BTreeMap<u32, (String, Link)>> = RefCell::default();
+}
 
 /// Runs in a task of its own at each start of the worker.
-pub async fn start() {}
+pub async fn start() {
+    if let Err(error) = with_switches(async |_| Ok(())).await {
+        report(&error);
+    }
+}
 
 /// A port named [`tabmux_protocol::recording::PORT_NAME`].
-pub fn accept(_port: Port) {}
+pub fn accept(port: Port) {
+    let Some(origin) = providers::site_of(&port.sender()) else { return port.close() };
+    let id = worker::ticket();
+    let site = origin.clone();
+    let on_batch = move |batch: String| spawn_local(store(id, site.clone(), batch::decode(&batch)));
+    let on_close = move |_| drop(TRACKERS.with_borrow_mut(|trackers| trackers.remove(&id)));
+    let Ok(link) = port.listen(on_batch, on_close) else { return };
+    TRACKERS.with_borrow_mut(|trackers| trackers.insert(id, (origin.clone(), link)));
+    spawn_local(async move {
+        start().await;
+        prompt(id, &origin);
+    });
+}
 
-pub async fn from_panel(_request: RecordingRequest) -> Result<Json, String> {
-    Ok(Json::of(&()))
+pub async fn from_panel(request: RecordingRequest) -> Result<Json, String> {
+    with_switches(async |switches| match request {
+        RecordingRequest::List => Ok(Json::of(&origins())),
+        RecordingRequest::Switch { origin, on } => {
+            if on {
+                switch_on(switches, origin).await?
+            } else {
+                switch_off(switches, &origin).await?
+            }
+            Ok(Json::of(&()))
+        }
+    })
+    .await
+}
+
+/// The first use resumes what was being recorded when the worker last ran.
+async fn with_switches<T>(
+    work: impl AsyncFnOnce(&Store) -> Result<T, String>,
+) -> Result<T, String> {
+    let stored = STORED.with(Rc::clone);
+    let mut stored = stored.lock().await;
+    if let Some(switches) = &*stored {
+        return work(switches).await;
+    }
+    let switches = Store::open(SWITCHES, SWITCHES_VERSION).await?;
+    switches.keys().await?.into_iter().for_each(resume);
+    // An update of the extension drops its registered scripts.
+    recording::register(&origins()).await?;
+    work(stored.insert(switches)).await
+}
+
+async fn switch_on(switches: &Store, origin: String) -> Result<(), String> {
+    if !origin.starts_with("http") || site_of_url(&origin).as_ref() != Some(&origin) {
+        return Err("Only http and https sites can be recorded.".into());
+    }
+    if recording_of(&origin).is_some() {
+        return Ok(());
+    }
+    switches.put(&origin, &true).await?;
+    resume(origin.clone());
+    recording::register(&origins()).await?;
+    Ok(recording::inject(&origin).await?)
+}
+
+async fn switch_off(switches: &Store, origin: &str) -> Result<(), String> {
+    switches.delete(origin).await?;
+    let Some(ended) = RECORDINGS.with_borrow_mut(|recordings| recordings.remove(origin)) else {
+        return Ok(());
+    };
+    TRACKERS.with_borrow(|trackers| {
+        for (_, link) in trackers.values().filter(|(site, _)| site == origin) {
+            link.send([ToTracker::Stop]).ok();
+        }
+    });
+    ended.events.clear().await?;
+    Ok(recording::register(&origins()).await?)
+}
+
+fn resume(origin: String) {
+    let site = origin.clone();
+    let provider = providers::open_site(&origin, move |orders| {
+        for order in orders {
+            spawn_local(obey(site.clone(), order));
+        }
+    });
+    let definition = |tool: Tool| Definition { source: Source::Recorder, ..tool.definition() };
+    provider
+        .report(vec![Report::Tools { put: Tool::ALL.map(definition).into(), remove: Vec::new() }]);
+    let events = Events::new(format!("{}:{origin}", Events::DATABASE));
+    let recording = Rc::new(Recording { events, provider });
+    RECORDINGS.with_borrow_mut(|recordings| recordings.insert(origin, recording));
+}
+
+async fn obey(origin: String, order: Order) {
+    let Some(recording) = recording_of(&origin) else { return };
+    let (call, answer) = match order {
+        Order::Run(run) => (run.call, read(&recording.events, &run.operation).await),
+        Order::Ping(call) => (call, Ok(Json::of(&()))),
+        Order::Cancel(_) => return,
+    };
+    let outcome = answer.map_or_else(Outcome::Failed, Outcome::Returned);
+    recording.provider.report(vec![Report::Done { call, outcome }]);
+}
+
+async fn read(events: &Events, operation: &Operation) -> Result<Json, Failure> {
+    let tool = Tool::named(operation.target())
+        .ok_or_else(|| Failure::new(FailureKind::NotFound, "The recorder has no such tool."))?;
+    let arguments = operation.arguments().and_then(|json| json.parse().ok()).unwrap_or_default();
+    let filter = tool
+        .filter(&arguments)
+        .map_err(|error| Failure::new(FailureKind::InvalidArguments, error))?;
+    let found =
+        events.find(filter).await.map_err(|error| Failure::new(FailureKind::Unavailable, error))?;
+    Ok(Json::of(&tool.answer(&found)))
+}
+
+async fn store(tracker: u32, origin: String, entries: Vec<Entry>) {
+    let events: Vec<_> = entries.iter().flat_map(Entry::to_event).collect();
+    if let Some(recording) = recording_of(&origin)
+        && let Err(error) = recording.events.add(&events).await
+    {
+        report(&error);
+    }
+    prompt(tracker, &origin);
+}
+
+fn prompt(tracker: u32, origin: &str) {
+    let message = if recording_of(origin).is_some() { ToTracker::Next } else { ToTracker::Stop };
+    TRACKERS.with_borrow(|trackers| trackers.get(&tracker).map(|(_, link)| link.send([message])));
+}
+
+fn recording_of(origin: &str) -> Option<Rc<Recording>> {
+    RECORDINGS.with_borrow(|recordings| recordings.get(origin).cloned())
+}
+
+fn origins() -> Vec<String> {
+    RECORDINGS.with_borrow(|recordings| recordings.keys().cloned().collect())
+}
+
+fn report(error: &str) {
+    web_sys::console::error_1(&format!("Recording failed: {error}").into());
 }

@@ -1,1 +1,14 @@
 //! The page SDK's worker.
+//!
+//! [`machine::Machine`] decides everything, with no I/O or clock of its own; [`shell`] feeds it
+//! what happens in the browser and performs its effects.
+
+mod calls;
+mod link;
+mod machine;
+mod mcp;
+mod messages;
+mod shell;
+mod tabs;
+mod tool;
+mod turn;

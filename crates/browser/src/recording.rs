@@ -1,1 +1,48 @@
 //! Registers the event tracker on the sites that are being recorded.
+
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use crate::{
+    api::{Result, call, call_and_forget},
+    tabs,
+};
+
+const ID: &str = "recorder";
+const SCRIPT: &str = "recorder.js";
+
+/// Runs the tracker in each new page of these origins, and of no others.
+pub async fn register(origins: &[String]) -> Result<()> {
+    let ours = [json!({ "ids": [ID] })];
+    let registered: Vec<IgnoredAny> = call("scripting.getRegisteredContentScripts", &ours).await?;
+    let matches: Vec<String> = origins.iter().map(|origin| pattern(origin)).collect();
+    let script =
+        [json!([{ "id": ID, "js": [SCRIPT], "matches": matches, "runAt": "document_start" }])];
+    let (function, arguments) = match (registered.is_empty(), origins.is_empty()) {
+        (true, true) => return Ok(()),
+        (true, false) => ("scripting.registerContentScripts", &script),
+        (false, false) => ("scripting.updateContentScripts", &script),
+        (false, true) => ("scripting.unregisterContentScripts", &ours),
+    };
+    call::<IgnoredAny>(function, arguments).await.map(drop)
+}
+
+/// Runs the tracker in the origin's tabs that are open already.
+pub async fn inject(origin: &str) -> Result<()> {
+    let root = format!("{origin}/");
+    for tab in tabs::all().await? {
+        if tab.url.is_some_and(|url| url.starts_with(&root)) {
+            let injection = json!({ "target": { "tabId": tab.id }, "files": [SCRIPT] });
+            call_and_forget("scripting.executeScript", &[injection]);
+        }
+    }
+    Ok(())
+}
+
+/// Firefox's patterns cannot name a port, so a tracker on another port is told to stop.
+fn pattern(origin: &str) -> String {
+    match origin.rsplit_once(':') {
+        Some((site, port)) if port.parse::<u16>().is_ok() => format!("{site}/*"),
+        _ => format!("{origin}/*"),
+    }
+}

@@ -9,8 +9,16 @@ pub const PORT_NAME: &str = "recorder";
 pub enum RecordingRequest {
     /// Answers the origins that are being recorded.
     List,
-    Switch {
-        origin: String,
-        on: bool,
-    },
+    /// Switching off also deletes the site's events.
+    Switch { origin: String, on: bool },
+}
+
+/// To a page's tracker, which sends batches of `tabmux_events::Entry`, one at a time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ToTracker {
+    /// The last batch, if there was one, is dealt with.
+    Next,
+    /// This site is not being recorded.
+    Stop,
 }

@@ -26,8 +26,9 @@ impl KeySet {
     pub async fn fetch(url: Url) -> Result<Self> {
         let is_safe = url.scheme() == "https" || is_loopback(&url.origin().ascii_serialization());
         ensure!(is_safe, "--jwks-url must be https, unless it is on this machine");
+        // Building a config makes ring, the one provider compiled in, the default for reqwest.
         #[cfg(not(any(windows, target_os = "macos")))]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        rustls::ClientConfig::builder();
         let client = Client::builder().timeout(FETCH_TIMEOUT).redirect(Policy::none()).build()?;
         let set =
             Self { url, client, keys: RwLock::default(), last_attempt: Instant::now().into() };

@@ -1,0 +1,102 @@
+// Keeps each event until the worker has stored it. Sending one twice stores it once.
+import { plain, randomId } from './messages.js';
+import { type Session, WorkerStopped } from './session.js';
+import type { NewEvent } from './types.js';
+
+/** With events of the largest size, this many still fit in one message. */
+const BATCH_SIZE = 500;
+const STASH_KEY = 'tabmux-unsent-events:1';
+
+interface Entry {
+  writer: number;
+  serial: number;
+  event: NewEvent;
+}
+
+interface Waiting {
+  entry: Entry;
+  resolve?(id: string): void;
+  reject?(error: unknown): void;
+}
+
+type Receipt = { id: string; error?: undefined } | { error: string };
+
+export class EventQueue {
+  readonly #writer = randomId();
+  #serial = 0;
+  #waiting: Waiting[] = [];
+  #session?: Session;
+  #sending?: Promise<void>;
+  #latest: Promise<unknown> = Promise.resolve();
+
+  add(event: NewEvent): Promise<string> {
+    const timestamp = typeof event.timestamp === 'number' ? Math.floor(event.timestamp) : (event.timestamp ?? Date.now());
+    const entry = { writer: this.#writer, serial: this.#serial++, event: plain({ ...event, timestamp }) };
+    const stored = new Promise<string>((resolve, reject) => this.#waiting.push({ entry, resolve, reject }));
+    this.#latest = stored.catch(() => {});
+    this.#start();
+    return stored;
+  }
+
+  /** Resolves once every event so far is stored or refused. */
+  settled(): Promise<unknown> {
+    return this.#latest;
+  }
+
+  /** Sends through this session, beginning with what the tab's previous page left behind. */
+  resume(session: Session): void {
+    this.#session = session;
+    this.#waiting.unshift(...takeStash().map((entry) => ({ entry })));
+    this.#start();
+  }
+
+  /** For a page that is going away. The worker may end with it, so the next page tries again. */
+  stash(): void {
+    const entries = this.#waiting.slice(-BATCH_SIZE).map(({ entry }) => entry);
+    if (entries.length === 0) return;
+    this.#session?.tell({ type: 'storeEvents', entries });
+    try {
+      sessionStorage.setItem(STASH_KEY, JSON.stringify([...takeStash(), ...entries]));
+    } catch {
+      // Storage is blocked or full, and the page has no time left to try anything else.
+    }
+  }
+
+  fail(error: unknown): void {
+    for (const waiting of this.#waiting.splice(0)) waiting.reject?.(error);
+  }
+
+  /** Starts in a microtask, so that the events of one turn make one batch. */
+  #start(): void {
+    this.#sending ??= Promise.resolve().then(() => this.#send());
+  }
+
+  async #send(): Promise<void> {
+    while (this.#waiting.length > 0 && this.#session && !this.#session.ended.aborted) {
+      const batch = this.#waiting.slice(0, BATCH_SIZE);
+      try {
+        const entries = batch.map(({ entry }) => entry);
+        const receipts = await this.#session.request<Receipt[]>({ type: 'storeEvents', entries });
+        receipts.forEach((receipt, index) => {
+          if (receipt.error === undefined) batch[index]?.resolve?.(receipt.id);
+          else batch[index]?.reject?.(new Error(receipt.error));
+        });
+      } catch (error) {
+        if (error instanceof WorkerStopped) continue;
+        for (const waiting of batch) waiting.reject?.(error);
+      }
+      this.#waiting.splice(0, batch.length);
+    }
+    this.#sending = undefined;
+  }
+}
+
+function takeStash(): Entry[] {
+  try {
+    const stash = sessionStorage.getItem(STASH_KEY);
+    sessionStorage.removeItem(STASH_KEY);
+    return JSON.parse(stash ?? '[]') as Entry[];
+  } catch {
+    return [];
+  }
+}

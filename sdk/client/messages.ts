@@ -1,0 +1,38 @@
+// What the worker sends unasked. `src/messages.rs` lists what it takes.
+import type { McpNotification } from './mcp-types.js';
+import type { ConnectionStatus } from './types.js';
+
+export interface Credential {
+  token: string | null;
+  since: number;
+}
+
+export interface Call {
+  type: 'call';
+  callId: number;
+  name: string;
+  input: Record<string, unknown>;
+  deadline: number;
+}
+
+export type Greeting = { type: 'ready'; version: string; lock?: string } | { type: 'failed'; error: string };
+
+export type FromWorker =
+  | Call
+  | { type: 'cancel'; callId: number }
+  | { type: 'status'; status: ConnectionStatus }
+  | { type: 'auth'; credential: Credential }
+  | { type: '/#/mcp/notification'; connectionId: string; payload: McpNotification };
+
+export type ToWorker = { type: string } & Record<string, unknown>;
+
+/** A snapshot as plain JSON, with no lone surrogates, which Rust's strings cannot hold. */
+export function plain<T>(value: T): T {
+  const wellFormed = (_: string, item: unknown): unknown => (typeof item === 'string' ? item.toWellFormed() : item);
+  return JSON.parse(JSON.stringify(value, wellFormed)) as T;
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** 48 random bits. Unlike `crypto.randomUUID`, this works on insecure sites too. */
+export const randomId = (): number => crypto.getRandomValues(new Uint8Array(6)).reduce((id, byte) => id * 256 + byte, 0);

@@ -1,0 +1,122 @@
+// Turns what the user does into events. The extension's recorder uses it too.
+import type { NewEvent, TrackerOptions } from './types.js';
+
+const TEXT_LENGTH = 100;
+const VALUE_LENGTH = 1000;
+/** Typing in one field makes one event, after this pause. */
+const TYPING_PAUSE_MS = 500;
+const CONTROLS = 'a, button, input, select, textarea, label, summary, [role=button], [role=link], [role=tab], [role=menuitem]';
+const IGNORED = '[data-tabmux-ignore]';
+/** Their text is, or may be, something that the user typed or chose. */
+const EDITABLE = `textarea, select, [contenteditable], [role=textbox], ${IGNORED}`;
+const SECRET_WORDS = /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
+const CARD_NUMBER = /(\d[ -]?){13}/;
+
+export interface Tracker {
+  /** Records typing that has not paused yet. */
+  flush(): void;
+  stop(): void;
+}
+
+/** Without the query, which often holds typed text or a token. A hash counts if it is a route. */
+function currentPath(): string {
+  return location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? '');
+}
+
+/** Fields stay in here, since "show password" turns them into ordinary ones. */
+const secretFields = new WeakSet<Element>();
+
+function isSecret(element: Element): boolean {
+  if (!element.matches('input, textarea, select')) return false;
+  const labels = [...((element as HTMLInputElement).labels ?? [])].map((label) => label.textContent);
+  const names = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label'].map((name) => element.getAttribute(name));
+  const words = [...names, ...labels].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_-]/g, ' ');
+  if (SECRET_WORDS.test(words.toLowerCase())) secretFields.add(element);
+  return secretFields.has(element);
+}
+
+/** The element that the event was aimed at, unless it must not be recorded. */
+function targetOf(event: Event): Element | undefined {
+  const path = event.composedPath().filter((node) => node instanceof Element);
+  return path.some((element) => element.matches(IGNORED) || isSecret(element)) ? undefined : path[0];
+}
+
+const cut = (text: string | null | undefined, length: number): string | undefined =>
+  text?.slice(0, length).toWellFormed() || undefined;
+
+function textOf(element: Element): string | null {
+  if (element.matches('input[type=button], input[type=submit]')) return element.getAttribute('value');
+  const mayBeTyped = element.closest(EDITABLE) || element.querySelector(EDITABLE) || document.designMode === 'on';
+  const isPage = element === document.body || element === document.documentElement;
+  return (!mayBeTyped && !isPage && element.textContent?.replace(/\s+/g, ' ').trim()) || element.getAttribute('aria-label');
+}
+
+function describe(type: NewEvent['type'], element: Element): NewEvent {
+  return {
+    type,
+    timestamp: Date.now(),
+    path: currentPath(),
+    element: element.localName,
+    elementId: cut(element.getAttribute('id'), TEXT_LENGTH),
+    elementClass: cut(element.getAttribute('class'), TEXT_LENGTH),
+    elementText: cut(textOf(element), TEXT_LENGTH),
+  };
+}
+
+function valueOf(field: Element): { value: string | boolean } | undefined {
+  if (field.matches('[type=checkbox]')) return { value: (field as HTMLInputElement).checked };
+  const value = 'value' in field ? String(field.value) : (field.textContent ?? '');
+  return CARD_NUMBER.test(value) ? undefined : { value: cut(value, VALUE_LENGTH) ?? '' };
+}
+
+export function track(record: (event: NewEvent) => void, { inputValues = false }: TrackerOptions = {}): Tracker {
+  const stopped = new AbortController();
+  const listen = (target: EventTarget | undefined, type: string, listener: (event: Event) => void): void =>
+    target?.addEventListener(type, listener, { capture: true, passive: true, signal: stopped.signal });
+
+  let typing: { field: Element; event: NewEvent; timer: number } | undefined;
+  const flush = (): void => {
+    if (!typing) return;
+    clearTimeout(typing.timer);
+    record(typing.event);
+    typing = undefined;
+  };
+
+  const referrer = document.referrer.startsWith(`${location.origin}/`) ? new URL(document.referrer) : undefined;
+  let from: string | undefined;
+  const navigated = (): void => {
+    const to = currentPath();
+    if (to === from) return;
+    flush();
+    record({ type: 'navigation', timestamp: Date.now(), path: to, from: from ?? referrer?.pathname, to });
+    from = to;
+  };
+
+  listen(window, 'click', (event) => {
+    navigated();
+    const target = targetOf(event);
+    if (!target) return;
+    flush();
+    record(describe('click', target.closest(CONTROLS) ?? target));
+  });
+  listen(window, 'input', (event) => {
+    navigated();
+    const field = targetOf(event);
+    if (typing?.field === field) clearTimeout(typing?.timer);
+    else flush();
+    if (!field) return;
+    const described = { ...describe('input', field), metadata: inputValues ? valueOf(field) : undefined };
+    typing = { field, event: described, timer: setTimeout(flush, TYPING_PAUSE_MS) };
+  });
+  listen(window, 'focusin', targetOf);
+  listen(window, 'pageshow', (event) => {
+    if ((event as PageTransitionEvent).persisted) from = undefined;
+    navigated();
+  });
+  listen(window, 'popstate', navigated);
+  // Without the Navigation API, a `pushState` is noticed at the next click or input.
+  listen((window as { navigation?: EventTarget }).navigation, 'currententrychange', navigated);
+  navigated();
+
+  return { flush, stop: () => (flush(), stopped.abort()) };
+}

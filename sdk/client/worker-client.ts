@@ -1,0 +1,305 @@
+// The page's side of the SDK. It holds all that a restarted worker must be told again.
+import { EventQueue } from './event-queue.js';
+import { launch } from './launcher.js';
+import { McpConnection } from './mcp.js';
+import { type Credential, type FromWorker, type ToWorker, messageOf, randomId } from './messages.js';
+import { PageTools, registration } from './page-tools.js';
+import { Session, WorkerStopped } from './session.js';
+import { type Tracker, track } from './tracker.js';
+import type * as Api from './types.js';
+
+const HEARTBEAT_MS = 10_000;
+const LOG_LINES = 200;
+const DISCONNECTED: Api.ConnectionStatus = { state: 'disconnected', connected: false, error: null };
+
+/** Dispatches `statuschange` and `log`, each a `CustomEvent` with the news as its `detail`. */
+export class WorkerClient extends EventTarget {
+  /** Starts the page's one `workerClient`. */
+  static init(options?: Api.InitOptions): Promise<WorkerClient> {
+    return workerClient.init(options);
+  }
+
+  /** Names this page in `list_browser_tabs`. */
+  readonly tabId: string = randomId().toString(36);
+  readonly diagnostics: Api.Diagnostics = { attempts: [], log: [] };
+  readonly #tools = new PageTools();
+  readonly #events = new EventQueue();
+  readonly #connections = new Set<McpConnection>();
+  #options?: Api.InitOptions;
+  #running?: AbortController;
+  #attaching?: Promise<Session>;
+  #session?: Session;
+  #credential: Credential = { token: null, since: 0 };
+  #status = DISCONNECTED;
+  #focusedAt = 0;
+  #tracker?: Tracker;
+
+  get initialized(): boolean {
+    return this.#running !== undefined;
+  }
+
+  /** The kind of worker in use, if there is one now. */
+  get workerKind(): Api.WorkerKind | undefined {
+    return this.#session?.kind;
+  }
+
+  /** Resolves once the worker runs. Until `close()`, a further call only takes its `token`. */
+  async init(options: Api.InitOptions = {}): Promise<this> {
+    if (options.backendWsUrl !== undefined && !/^wss?:\/\//i.test(options.backendWsUrl)) {
+      throw new Error(`backendWsUrl must start with ws:// or wss://, not "${options.backendWsUrl}".`);
+    }
+    this.#options ??= options;
+    this.#focusedAt ||= document.hidden ? 0 : Date.now();
+    try {
+      await Promise.all([this.#current(), options.token && this.setAuthToken(options.token)]);
+    } catch (error) {
+      this.#options = undefined;
+      throw error;
+    }
+    this.#running ??= this.#followPage();
+    return this;
+  }
+
+  /** Leaves the worker, with this page's tools, tracker and MCP connections. */
+  close(): void {
+    this.stopTracking();
+    for (const name of this.#tools.byName.keys()) this.#tools.remove(name);
+    this.#connections.clear();
+    this.#running?.abort();
+    this.#options = this.#running = undefined;
+    this.#detach();
+    this.#events.fail(new Error('The client was closed.'));
+  }
+
+  /** For all of the site's tabs, and in memory only. `null` signs out. */
+  async setAuthToken(token: string | null): Promise<void> {
+    this.#credential = { token: token || null, since: Math.max(Date.now(), this.#credential.since + 1) };
+    if (this.#options) await this.#ask({ type: 'auth', credential: this.#credential });
+  }
+
+  getConnectionStatus(): Api.ConnectionStatus {
+    return this.#status;
+  }
+
+  /** Gives a function that stops listening. */
+  onConnectionStatus(listener: (status: Api.ConnectionStatus) => void): () => void {
+    const relay = (): void => listener(this.#status);
+    this.addEventListener('statuschange', relay);
+    return () => this.removeEventListener('statuschange', relay);
+  }
+
+  /** Sends an `mcp_request` over the WebSocket. While that is down, it waits in a queue. */
+  async request<Result = unknown>(method: string, params?: object, timeoutMs: number = this.#timeoutMs): Promise<Result> {
+    const session = await this.#current();
+    const message = { type: 'request', method, params, deadline: Date.now() + timeoutMs };
+    return session.request(message, timeoutMs + this.#timeoutMs);
+  }
+
+  /** Replaces this page's tool of the same name. Aborting the signal removes it. */
+  async registerTool<Input>(typed: Api.PageTool<Input>, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    const tool = typed as Api.PageTool;
+    if (typeof tool.execute !== 'function') throw new TypeError(`The tool ${tool.name} has no execute function.`);
+    signal?.throwIfAborted();
+    const { byName } = this.#tools;
+    const replaced = byName.get(tool.name);
+    const isCurrent = (): boolean => byName.get(tool.name) === tool;
+    byName.set(tool.name, tool);
+    signal?.addEventListener('abort', () => isCurrent() && this.#inBackground(this.unregisterTool(tool.name)));
+    try {
+      await this.#ask(registration(tool));
+    } catch (error) {
+      if (isCurrent() && replaced) byName.set(tool.name, replaced);
+      else if (isCurrent()) byName.delete(tool.name);
+      throw error;
+    }
+    if (isCurrent()) this.#inBackground(this.#tools.mirror(tool));
+  }
+
+  async unregisterTool(name: string): Promise<void> {
+    this.#tools.remove(name);
+    await this.#ask({ type: 'unregister', name });
+  }
+
+  /** Gives the event's id once it is stored. */
+  async storeEvent(event: Api.NewEvent): Promise<string> {
+    // A worker that cannot be restarted fails the queue, so that error reaches the caller too.
+    this.#current().catch(() => {});
+    return this.#events.add(event);
+  }
+
+  /** Newest first. */
+  async getEvents(filter: Api.EventFilter = {}): Promise<Api.UserEvent[]> {
+    await this.#events.settled();
+    return this.#ask({ type: 'getEvents', filter });
+  }
+
+  async clearEvents(): Promise<void> {
+    this.#tracker?.flush();
+    await this.#events.settled();
+    await this.#ask({ type: 'clearEvents' });
+  }
+
+  /** Records this page's navigation, clicks and input. */
+  startTracking(options?: Api.TrackerOptions): void {
+    this.#requireInit();
+    this.stopTracking();
+    this.#tracker = track((event) => this.#inBackground(this.storeEvent(event)), options);
+  }
+
+  stopTracking(): void {
+    this.#tracker?.stop();
+    this.#tracker = undefined;
+  }
+
+  async connectMcp(url: string, { headers }: { headers?: Record<string, string> } = {}): Promise<McpConnection> {
+    const host = { session: () => this.#current(), connections: this.#connections };
+    const connection = new McpConnection(host, new URL(url, location.href).href, headers);
+    await connection.open();
+    this.#connections.add(connection);
+    return connection;
+  }
+
+  get #timeoutMs(): number {
+    return this.#options?.requestTimeoutMs ?? 10_000;
+  }
+
+  #requireInit(): Api.InitOptions {
+    if (!this.#options) throw new Error('Call init() first.');
+    return this.#options;
+  }
+
+  /** For requests that can safely be made twice. */
+  async #ask<Result = void>(message: ToWorker): Promise<Result> {
+    try {
+      return await (await this.#current()).request(message);
+    } catch (error) {
+      if (!(error instanceof WorkerStopped)) throw error;
+      return (await this.#current()).request(message);
+    }
+  }
+
+  #current(): Promise<Session> {
+    return (this.#attaching ??= this.#attach(this.#requireInit()).catch((error: unknown) => {
+      this.#detach();
+      this.#events.fail(error);
+      throw error;
+    }));
+  }
+
+  async #attach(options: Api.InitOptions): Promise<Session> {
+    this.#log('Starting a worker');
+    const attempts: Api.Attempt[] = (this.diagnostics.attempts = []);
+    const worker = await launch(options, this.#timeoutMs, (attempt) => {
+      attempts.push(attempt);
+      this.#log(`${attempt.kind} worker at ${attempt.url}: ${attempt.error ?? 'started'}`);
+    });
+    if (this.#options !== options) throw new Error('The client was closed.');
+    const session: Session = new Session(worker, this.#timeoutMs, (message) => this.#receive(session, message));
+    this.#session = session;
+    const { backendWsUrl, framing, retention, callTimeoutMs = 60_000 } = options;
+    const lock = await session.holdLock();
+    const join = { tab: this.#describe(), credential: this.#credential, lock, backendWsUrl, framing, retention, callTimeoutMs };
+    const joined = session.request({ type: 'join', ...join });
+    for (const tool of this.#tools.byName.values()) session.tell(registration(tool));
+    await joined;
+    session.ended.throwIfAborted();
+    session.ended.addEventListener('abort', () => this.#restart(session));
+    this.#events.resume(session);
+    return session;
+  }
+
+  #detach(): void {
+    const session = this.#session;
+    this.#session = this.#attaching = undefined;
+    session?.close();
+    this.#tools.cancelAll();
+    this.#setStatus(DISCONNECTED);
+  }
+
+  #restart(session: Session): void {
+    if (session !== this.#session) return;
+    this.#log('The worker has stopped');
+    this.#detach();
+    this.#reattach();
+  }
+
+  #reattach(): void {
+    if (!this.#options) return;
+    const reopen = (): Promise<unknown> => Promise.all([...this.#connections].map((connection) => connection.open()));
+    this.#inBackground(this.#current().then(reopen));
+  }
+
+  #followPage(): AbortController {
+    const running = new AbortController();
+    const listen = (type: string, listener: () => void): void => addEventListener(type, listener, { signal: running.signal });
+    const focused = (): void => {
+      if (document.hidden) return;
+      this.#focusedAt = Date.now();
+      this.#beat();
+    };
+    listen('focus', focused);
+    listen('visibilitychange', focused);
+    listen('pageshow', () => this.#beat());
+    listen('pagehide', () => {
+      this.#tracker?.flush();
+      this.#events.stash();
+      this.#detach();
+    });
+    const heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
+    running.signal.addEventListener('abort', () => clearInterval(heartbeat));
+    return running;
+  }
+
+  /** Tells the worker about this tab, and starts another if it does not answer. */
+  #beat(): void {
+    const session = this.#session;
+    if (!session) return this.#reattach();
+    session.keepAlive();
+    this.#attaching?.then(() => session.request({ type: 'describe', tab: this.#describe() })).catch(() => this.#restart(session));
+  }
+
+  #describe(): object {
+    return { id: this.tabId, url: location.href, title: document.title, focusedAt: this.#focusedAt };
+  }
+
+  #receive(session: Session, message: FromWorker): void {
+    switch (message.type) {
+      case 'call':
+        this.#log(`Running ${message.name}`);
+        return void this.#tools.run(session, message);
+      case 'cancel':
+        return this.#tools.cancel(message.callId);
+      case 'status':
+        return this.#setStatus(message.status);
+      case 'auth':
+        if (message.credential.since >= this.#credential.since) this.#credential = message.credential;
+        return;
+      case '/#/mcp/notification':
+        for (const connection of this.#connections) connection.deliver(message.connectionId, message.payload);
+    }
+  }
+
+  #setStatus(status: Api.ConnectionStatus): void {
+    if (status.state === this.#status.state && status.error === this.#status.error) return;
+    this.#status = status;
+    this.#log(`Proxy: ${status.state}${status.error ? `. ${status.error}` : ''}`);
+    this.dispatchEvent(new CustomEvent('statuschange', { detail: status }));
+  }
+
+  /** Nobody awaits this work, so its failure goes to the log and the console. */
+  #inBackground(work: Promise<unknown>): void {
+    work.catch((error: unknown) => {
+      this.#log(messageOf(error));
+      if (!this.#options?.debug) console.warn('[tabmux]', messageOf(error));
+    });
+  }
+
+  #log(line: string): void {
+    const { log } = this.diagnostics;
+    if (log.push(line) > LOG_LINES) log.shift();
+    if (this.#options?.debug) console.info('[tabmux]', line);
+    this.dispatchEvent(new CustomEvent('log', { detail: line }));
+  }
+}
+
+export const workerClient: WorkerClient = new WorkerClient();

@@ -1,0 +1,162 @@
+//! The proxy's tool calls, from request to response.
+
+use serde_json::{Value, json};
+use tabmux_events::{Event, Tool as EventTool};
+use tabmux_protocol::{
+    Json, Timestamp,
+    sdk::{TABS_TOOL, text_result},
+};
+
+use crate::{
+    link::Link,
+    tabs::Tabs,
+    turn::{CallId, Effect, PortId, Turn, earliest, parsed},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Runner {
+    Tab { port: PortId, deadline: Timestamp },
+    Store(EventTool),
+}
+
+struct Call {
+    id: CallId,
+    /// The proxy's id for it.
+    request: Json,
+    runner: Runner,
+}
+
+impl Call {
+    fn port(&self) -> Option<PortId> {
+        if let Runner::Tab { port, .. } = self.runner { Some(port) } else { None }
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        if let Runner::Tab { deadline, .. } = self.runner { Some(deadline) } else { None }
+    }
+
+    fn abort(&self, turn: &mut Turn) {
+        if let Some(port) = self.port() {
+            turn.emit(Effect::Tell(port, json!({ "type": "cancel", "callId": self.id })));
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Calls {
+    running: Vec<Call>,
+    last_id: CallId,
+}
+
+impl Calls {
+    pub fn start(
+        &mut self,
+        turn: &mut Turn,
+        link: &Link,
+        tabs: &Tabs,
+        request: Json,
+        params: &Value,
+    ) {
+        let name = params["name"].as_str().unwrap_or_default();
+        if name == TABS_TOOL {
+            return link.respond(turn, request, Ok(json_text(&tabs.summary())));
+        }
+        self.last_id += 1;
+        let id = self.last_id;
+        match dispatch(turn, tabs, id, name, &params["arguments"]) {
+            Ok(runner) => self.running.push(Call { id, request, runner }),
+            Err(refusal) => link.respond(turn, request, Ok(text_result(&refusal, true))),
+        }
+    }
+
+    /// Only the tab that was given the call can end it.
+    pub fn finish(
+        &mut self,
+        turn: &mut Turn,
+        link: &Link,
+        (port, id): (PortId, CallId),
+        result: &Json,
+    ) {
+        for call in self.take(|call| call.id == id && call.port() == Some(port)) {
+            link.respond(turn, call.request, Ok(result.clone()));
+        }
+    }
+
+    pub fn found(
+        &mut self,
+        turn: &mut Turn,
+        link: &Link,
+        id: CallId,
+        events: &Result<Vec<Event>, String>,
+    ) {
+        for call in self.take(|call| call.id == id) {
+            let Runner::Store(tool) = call.runner else { continue };
+            let result = match events {
+                Ok(events) => json_text(&tool.answer(events)),
+                Err(error) => text_result(error, true),
+            };
+            link.respond(turn, call.request, Ok(result));
+        }
+    }
+
+    pub fn tab_gone(&mut self, turn: &mut Turn, link: &Link, port: PortId) {
+        let reason = "The tab was closed or left its page during the call, which may or may not \
+                      have taken effect.";
+        for call in self.take(|call| call.port() == Some(port)) {
+            link.respond(turn, call.request, Ok(text_result(reason, true)));
+        }
+    }
+
+    pub fn tick(&mut self, turn: &mut Turn, link: &Link) {
+        let reason = "The tool did not answer within the page's `callTimeoutMs`.";
+        for call in self.take(|call| turn.is_past(call.deadline())) {
+            call.abort(turn);
+            link.respond(turn, call.request, Ok(text_result(reason, true)));
+        }
+    }
+
+    pub fn cancel(&mut self, turn: &mut Turn, request: &Value) {
+        for call in self.take(|call| parsed(Some(&call.request)) == *request) {
+            call.abort(turn);
+        }
+    }
+
+    pub fn cancel_all(&mut self, turn: &mut Turn) {
+        for call in self.running.drain(..) {
+            call.abort(turn);
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Timestamp> {
+        earliest(self.running.iter().map(Call::deadline))
+    }
+
+    fn take(&mut self, which: impl Fn(&Call) -> bool) -> Vec<Call> {
+        self.running.extract_if(.., |call| which(call)).collect()
+    }
+}
+
+fn dispatch(
+    turn: &mut Turn,
+    tabs: &Tabs,
+    id: CallId,
+    name: &str,
+    arguments: &Value,
+) -> Result<Runner, String> {
+    if let Some(tool) = EventTool::named(name) {
+        turn.emit(Effect::Search(id, tool.filter(arguments)?));
+        return Ok(Runner::Store(tool));
+    }
+    let mut arguments = arguments.as_object().cloned().unwrap_or_default();
+    let tab = tabs.route(name, &mut arguments)?;
+    let deadline = turn.now + tab.call_timeout_ms;
+    let call = json!({
+        "type": "call", "callId": id, "name": name, "input": arguments, "deadline": deadline,
+    });
+    turn.emit(Effect::Tell(tab.port, call));
+    Ok(Runner::Tab { port: tab.port, deadline })
+}
+
+fn json_text(answer: &Value) -> Json {
+    text_result(Json::of(answer).text(), false)
+}

@@ -1,0 +1,132 @@
+//! A page's tool: its checks, and the MCP forms of its definition and results.
+
+use serde_json::{Map, Value, json};
+use tabmux_events::Tool as EventTool;
+use tabmux_protocol::{
+    Json,
+    limits::DEFINITION_BYTES,
+    sdk::{TAB_ARGUMENT, TABS_TOOL, text_result},
+};
+
+const MAX_NAME_LENGTH: usize = 64;
+/// The proxy's own tool.
+const STATUS_TOOL: &str = "client_status";
+
+pub struct Tool {
+    pub name: String,
+    definition: Value,
+}
+
+impl Tool {
+    /// Refuses what would make a client refuse the whole list.
+    pub fn new(mut definition: Map<String, Value>) -> Result<Self, String> {
+        let name = definition.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let refuse = |reason: &str| Err(format!("Cannot register the tool `{name}`: {reason}."));
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+        if !(1..=MAX_NAME_LENGTH).contains(&name.len()) || !name.bytes().all(is_plain) {
+            return refuse("a name is 1 to 64 letters, digits, `_`, `-` and `.`");
+        }
+        if [TABS_TOOL, STATUS_TOOL].contains(&name.as_str()) || EventTool::named(&name).is_some() {
+            return refuse("a built-in tool has that name");
+        }
+        definition.retain(|_, value| !value.is_null());
+        definition.entry("inputSchema").or_insert(json!({}));
+        for (field, value) in &mut definition {
+            match field.as_str() {
+                "title" | "description" if !value.is_string() => {
+                    return refuse(&format!("`{field}` must be a string"));
+                }
+                "inputSchema" | "outputSchema" if !complete_schema(value) => {
+                    return refuse(&format!("`{field}` must be the JSON Schema of an object"));
+                }
+                "annotations" if !value.is_object() => {
+                    return refuse("`annotations` must be an object");
+                }
+                _ => {}
+            }
+        }
+        let definition = Value::Object(definition);
+        if Json::of(&definition).text().len() > DEFINITION_BYTES {
+            return refuse(&format!("a definition is at most {DEFINITION_BYTES} bytes"));
+        }
+        Ok(Self { name, definition })
+    }
+
+    /// A tool that declares `tabId` itself keeps it as an ordinary argument.
+    pub fn can_be_aimed(&self) -> bool {
+        self.definition["inputSchema"]["properties"].get(TAB_ARGUMENT).is_none()
+    }
+
+    pub fn listing(&self) -> Value {
+        let mut listing = self.definition.clone();
+        if self.can_be_aimed() {
+            listing["inputSchema"]["properties"][TAB_ARGUMENT] = json!({
+                "type": "string",
+                "description": "From list_browser_tabs. By default, the tab that was focused last.",
+            });
+        }
+        listing
+    }
+
+    /// Only `required` and each property's `type`: a whole validator would outweigh the SDK.
+    pub fn check(&self, arguments: &Map<String, Value>) -> Result<(), String> {
+        let schema = &self.definition["inputSchema"];
+        let mut required =
+            schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        if let Some(missing) = required.find(|name| !arguments.contains_key(*name)) {
+            return Err(format!("The argument `{missing}` is required."));
+        }
+        for (name, value) in arguments {
+            if let Some(kind) = schema["properties"][name]["type"].as_str()
+                && !has_type(value, kind)
+            {
+                return Err(format!("The argument `{name}` must be of type {kind}."));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Fills in what clients insist on, and tells whether it is an object's schema.
+fn complete_schema(schema: &mut Value) -> bool {
+    let Some(schema) = schema.as_object_mut() else { return false };
+    let is_names =
+        |list: &Value| list.as_array().is_some_and(|list| list.iter().all(Value::is_string));
+    let is_schemas =
+        |map: &Value| map.as_object().is_some_and(|map| map.values().all(Value::is_object));
+    *schema.entry("type").or_insert(json!("object")) == "object"
+        && is_schemas(schema.entry("properties").or_insert(json!({})))
+        && schema.get("required").is_none_or(is_names)
+}
+
+fn has_type(value: &Value, kind: &str) -> bool {
+    match kind {
+        "string" => value.is_string(),
+        "number" => value.is_number(),
+        "integer" => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+        "boolean" => value.is_boolean(),
+        "array" => value.is_array(),
+        "object" => value.is_object(),
+        _ => true,
+    }
+}
+
+/// An MCP result of whatever a tool returned.
+pub fn result(returned: Value) -> Json {
+    let is_block = |block: &Value| {
+        let kinds = ["text", "image", "audio", "resource", "resource_link"];
+        block["type"].as_str().is_some_and(|kind| kinds.contains(&kind))
+    };
+    match returned {
+        Value::Null => text_result("Done.", false),
+        Value::String(text) => text_result(&text, false),
+        _ if returned["content"].as_array().is_some_and(|list| list.iter().all(is_block)) => {
+            Json::of(&returned)
+        }
+        Value::Object(_) => {
+            let content = json!([{ "type": "text", "text": Json::of(&returned).text() }]);
+            Json::of(&json!({ "content": content, "structuredContent": returned }))
+        }
+        _ => text_result(Json::of(&returned).text(), false),
+    }
+}

@@ -1,0 +1,104 @@
+import { eventually, expect, openApp, test } from './fixtures.js';
+
+const getEvents = (page, filter) => page.evaluate((given) => window.client.getEvents(given), filter);
+const store = (page, events) => page.evaluate((given) => Promise.all(given.map((event) => window.client.storeEvent(event))), events);
+
+test('every filter gives what a plain search gives, newest first', async ({ plain, app }) => {
+  const page = await openApp(plain, app());
+  const [types, start] = [['navigation', 'click', 'input', 'custom'], Date.now() - 10_000];
+  const events = Array.from({ length: 400 }, (_, index) => ({
+    type: types[index % 4],
+    timestamp: start + ((index * 37) % 200),
+    path: `/p/${index % 45}`,
+    elementText: index % 7 ? 'Other' : 'Köp',
+    metadata: { index },
+  }));
+  const ids = await store(page, events);
+  const newestFirst = events.map((event, index) => ({ id: ids[index], ...event })).sort((a, b) => a.timestamp - b.timestamp).reverse();
+
+  const window = { startTime: start + 50, endTime: start + 120 };
+  const filters = [{}, { type: 'click' }, { path: '/p/1' }, { path: '/p/' }, { path: '/none' }, { type: 'input', path: '3' }, { element: 'KÖP' }];
+  for (const filter of filters.flatMap((own) => [own, { ...own, limit: 7 }, { ...own, ...window }, { ...own, ...window, limit: 3 }])) {
+    const { type, path = '', element = '', startTime = 0, endTime = Infinity, limit = 100 } = filter;
+    const matches = (event) => (!type || event.type === type) && event.path.includes(path)
+      && event.elementText.toUpperCase().includes(element) && event.timestamp >= startTime && event.timestamp <= endTime;
+    expect(await getEvents(page, filter), JSON.stringify(filter)).toEqual(newestFirst.filter(matches).slice(0, limit));
+  }
+
+  const indexes = await page.evaluate(() => new Promise((resolve) => {
+    indexedDB.open('mcp-fe-events').onsuccess = ({ target }) => resolve([...target.result.transaction('events').objectStore('events').indexNames]);
+  }));
+  expect(indexes).toEqual(['by-path', 'by-timestamp', 'by-type']);
+  await page.evaluate(() => window.client.clearEvents());
+  expect(await getEvents(page)).toEqual([]);
+});
+
+test('keeps events by age and count, and a bad one spoils no other', async ({ plain, app }) => {
+  const page = await openApp(plain, app(), { retention: { maxEvents: 3, maxAgeMs: 3_600_000 } });
+  const paths = async () => (await getEvents(page)).map((event) => event.path);
+  await store(page, [{ type: 'custom', path: '/old', timestamp: Date.now() - 3_700_000 }, { type: 'custom', path: '/a' }]);
+  expect(await paths()).toEqual(['/a']);
+  const outcomes = await page.evaluate(async () => {
+    const events = [{ type: 'custom', path: '/b' }, { type: 'hover' }, { type: 'custom', path: '/c\ud83d' }, { type: 'custom', path: '/d' }];
+    return (await Promise.allSettled(events.map((event) => window.client.storeEvent(event)))).map(({ reason }) => reason?.message ?? 'stored');
+  });
+  expect(outcomes).toEqual(['stored', expect.stringContaining('`hover`'), 'stored', 'stored']);
+  expect(await paths()).toEqual(['/d', '/c\ufffd', '/b']);
+});
+
+test('says so when the quota is full', async ({ plain, app, site }) => {
+  const page = await openApp(plain, app());
+  const session = await plain.context.newCDPSession(page);
+  await session.send('Storage.overrideQuotaForOrigin', { origin: site.origin, quotaSize: 200_000 });
+  const failure = await page.evaluate(async () => {
+    const noise = () => crypto.getRandomValues(new Uint32Array(4000)).join('');
+    for (let count = 0; count < 200; count++) await window.client.storeEvent({ type: 'custom', metadata: { noise: noise() } });
+  }).catch((error) => error.message);
+  expect(failure).toContain('The storage quota is full');
+});
+
+const FORM = `
+  <input id="city"><input id="secret" type="password"><input id="number" autocomplete="cc-number"><input id="cvv">
+  <input id="misc"><div id="box"><p id="draft" contenteditable>.</p></div><p data-tabmux-ignore><button id="hidden">Private</button></p>
+  <button id="go" class="big" onclick="history.pushState(0, '', '/next?q=typed')"><b>Go on</b></button><a id="away" href="/away">Away</a>`;
+
+for (const inputValues of [false, true]) {
+  test(`the tracker records no secret, and ${inputValues ? 'values when asked' : 'no typed value'}`, async ({ plain, app }) => {
+    const page = await openApp(plain, app({ body: FORM }));
+    await page.click('#city');
+    expect(await getEvents(page)).toEqual([]);
+    await page.evaluate((options) => window.client.startTracking(options), { inputValues });
+
+    await page.fill('#city', 'Lund');
+    await page.fill('#secret', 'hunter2');
+    await page.evaluate(() => Object.assign(document.getElementById('secret'), { type: 'text', id: 'shown' }));
+    for (const id of ['shown', 'number', 'cvv', 'misc']) await page.fill(`#${id}`, '4111 1111 1111 1111');
+    await page.fill('#draft', 'Dear diary');
+    await page.dispatchEvent('#box', 'click');
+    await page.click('#hidden');
+    await page.click('#go b');
+
+    const typed = (value) => inputValues && { metadata: { value } };
+    const expected = [
+      { type: 'navigation', path: '/app', to: '/app' },
+      { type: 'input', path: '/app', element: 'input', elementId: 'city', ...typed('Lund') },
+      { type: 'input', path: '/app', element: 'input', elementId: 'misc' },
+      { type: 'input', path: '/app', element: 'p', elementId: 'draft', ...typed('Dear diary') },
+      { type: 'click', path: '/app', element: 'div', elementId: 'box' },
+      { type: 'click', path: '/app', element: 'button', elementId: 'go', elementClass: 'big', elementText: 'Go on' },
+      { type: 'navigation', path: '/next', from: '/app', to: '/next' },
+    ];
+    const stamped = (event) => ({ id: expect.any(String), timestamp: expect.any(Number), ...event });
+    expect(await getEvents(page)).toEqual(expected.map(stamped).toReversed());
+  });
+}
+
+test("a click that takes the site's only tab to another page is kept", async ({ plain, app }) => {
+  const away = app({ path: '/away' });
+  const page = await openApp(plain, app({ body: FORM }));
+  await page.evaluate(() => window.client.startTracking());
+  await page.click('#away');
+  await page.waitForURL(away);
+  await page.evaluate(() => window.client.init().then(() => {}));
+  await eventually(() => getEvents(page, { type: 'click' })).toMatchObject([{ elementId: 'away' }]);
+});

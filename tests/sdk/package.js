@@ -1,0 +1,26 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fromRoot } from '../support/paths.js';
+
+/** Installs the `npm pack` tarball in a new project under `folder`, and gives that project. */
+export function installPackage(folder) {
+  const project = join(folder, 'project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+  const npm = (...args) => execFileSync('npm', [...args, '--offline', '--silent'], { cwd: project, encoding: 'utf8' });
+  npm('install', '--no-audit', '--no-fund', `./${npm('pack', fromRoot('dist/sdk')).trim()}`);
+  return project;
+}
+
+/** Serves the package's files under `/sdk/`, and a page that has it as `window.sdk`. Gives the page's URL. */
+export function serveSdk(site, folder, { body = '', path = '/app', headers } = {}) {
+  const files = { 'index.js': 'text/javascript', 'tabmux-worker.js': 'text/javascript', 'tabmux-worker.wasm': 'application/wasm' };
+  for (const [name, type] of Object.entries(files)) {
+    const bytes = readFileSync(join(folder, name));
+    site.route(`/sdk/${name}`, (_, response) => response.writeHead(200, { 'content-type': type }).end(bytes));
+  }
+  site.file('/main.js', 'text/javascript', "import * as sdk from '/sdk/index.js'; window.sdk = sdk; window.client = sdk.workerClient;");
+  const html = `<!doctype html><title>App</title><script type="module" src="/main.js"></script><body>${body}`;
+  return site.file(path, 'text/html', html, headers);
+}

@@ -1,0 +1,192 @@
+// The proxy alone, with scripted workers.
+import { createHmac, generateKeyPairSync, sign } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { WebSocket } from 'ws';
+import { eventually, expect, test } from './fixtures.js';
+
+const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
+
+function jwt(header, claims, signer) {
+  const signed = [header, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  return `${signed}.${signer(signed).toString('base64url')}`;
+}
+
+const hs256 = (secret, claims, header) => jwt({ alg: 'HS256', ...header }, claims, (text) => createHmac('sha256', secret).update(text).digest());
+
+async function dial(proxy, options) {
+  const socket = new WebSocket(proxy.wsUrl, options);
+  await once(socket, 'open');
+  const closed = once(socket, 'close').then(([code, reason]) => `${code} ${reason}`);
+  return Object.assign(socket, { closed, say: (message) => socket.send(JSON.stringify(message)) });
+}
+
+/** A worker whose tools each give a fixed answer. */
+async function worker(proxy, token, answers = {}, { mcpFe = false } = {}) {
+  const socket = await dial(proxy);
+  socket.say({ type: mcpFe ? 'AUTH' : 'auth', token });
+  socket.greeting = JSON.parse((await once(socket, 'message'))[0]);
+  return socket.on('message', (data) => {
+    const { id, method, params, type, jsonrpc } = JSON.parse(data);
+    if (!id || (mcpFe ? jsonrpc !== '2.0' : type !== 'mcp_request')) return;
+    const result = method === 'tools/list'
+      ? { tools: [{ name: 'no_schema' }, ...Object.keys(answers).map((name) => ({ name, inputSchema: { type: 'object' } }))] }
+      : { content: [{ type: 'text', text: JSON.stringify(answers[params.name] ?? null) }] };
+    socket.say({ ...(mcpFe ? { jsonrpc } : { type: 'mcp_response' }), id, result });
+  });
+}
+
+function post(proxy, token, { headers, method = 'tools/list', params } = {}) {
+  return fetch(proxy.mcpUrl, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...(token && { authorization: `Bearer ${token}` }), ...headers },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
+  });
+}
+
+const verdict = async (proxy, token) => {
+  const response = await post(proxy, token);
+  return response.ok ? 'accepted' : `${response.status} ${await response.text()}`;
+};
+
+test("a client sees its own user's workers as one, in either framing, and no one else's", async ({ proxy }) => {
+  const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
+  const offers = (name, timestamp) => ({
+    [`only_${name}`]: name,
+    where: name,
+    list_browser_tabs: [{ tabId: name }],
+    get_user_events: { events: [{ timestamp }] },
+  });
+  const laptop = await worker(proxy, ada, offers('laptop', 2));
+  const phone = await worker(proxy, ada, offers('phone', 1), { mcpFe: true });
+  await worker(proxy, bo, offers('bo', 3));
+  expect([laptop.greeting.type, phone.greeting]).toEqual(['auth_ok', { type: 'AUTH_OK' }]);
+
+  const agent = await proxy.connect(ada);
+  expect((await agent.toolNames()).sort()).toEqual(['client_status', 'get_user_events', 'list_browser_tabs', 'only_laptop', 'only_phone', 'where']);
+  expect(await agent.json('list_browser_tabs')).toEqual([{ tabId: 'phone' }, { tabId: 'laptop' }]);
+  expect(await agent.json('get_user_events')).toEqual({ events: [{ timestamp: 2 }, { timestamp: 1 }] });
+  expect(await agent.json('only_laptop')).toBe('laptop');
+  expect(await agent.json('only_bo')).toBe(null);
+  expect(await agent.json('where', { tabId: 'laptop' })).toBe('laptop');
+  expect(await agent.json('where', { tabId: 'bo' })).toBe('phone');
+  laptop.say({ type: 'mcp_notification', method: 'notifications/tabmux/focused' });
+  await eventually(() => agent.json('where')).toBe('laptop');
+});
+
+test('serves the 2026 revision, with its change notices', async ({ proxy }) => {
+  const token = await proxy.token('ada');
+  const ask = (method, params) => post(proxy, token, {
+    method,
+    headers: { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
+    params: { ...params, _meta: { 'io.modelcontextprotocol/protocolVersion': '2026-07-28', 'io.modelcontextprotocol/clientCapabilities': {} } },
+  });
+  expect((await (await ask('tools/list')).json()).result).toMatchObject({ cacheScope: 'private', tools: [{ name: 'client_status' }] });
+  const stream = await ask('subscriptions/listen', { notifications: { toolsListChanged: true } });
+  let heard = '';
+  stream.body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (text) => void (heard += text) })).catch(() => {});
+  const socket = await worker(proxy, token);
+  await eventually(() => (socket.say({ type: 'mcp_notification', method: 'notifications/tools/list_changed' }), heard)).toContain('tools/list_changed');
+});
+
+test('refuses each kind of bad token, and says why', async ({ startProxy }) => {
+  const secret = 'a fictional secret of more than 32 bytes';
+  const settings = ['--jwt-secret', secret, '--issuer', 'shop', '--audience', 'mcp'];
+  const proxy = await startProxy(...settings);
+  const good = { sub: 'ada', exp: inSeconds(600), iss: 'shop', aud: 'mcp' };
+  const cases = [
+    [await proxy.token('ada', ...settings), 'accepted'],
+    [hs256(secret, good), 'accepted'],
+    [undefined, '401 Send a token'],
+    [jwt({ alg: 'none' }, good, () => Buffer.alloc(0)), '401'],
+    [hs256(`not ${secret}`, good), 'signature is not valid'],
+    [hs256(secret, { ...good, exp: inSeconds(-1) }), 'expired'],
+    [hs256(secret, { ...good, exp: undefined }), '`exp`'],
+    [hs256(secret, { ...good, nbf: inSeconds(300) }), 'not valid yet'],
+    [hs256(secret, { ...good, sub: '' }), '`sub`'],
+    [hs256(secret, { ...good, iss: 'other' }), '--issuer'],
+    [hs256(secret, { ...good, aud: undefined }), '`aud`'],
+  ];
+  for (const [token, expected] of cases) expect(await verdict(proxy, token)).toContain(expected);
+  expect((await fetch(`http://${proxy.host}/health`)).status).toBe(200);
+
+  const rude = await dial(proxy);
+  rude.say({ type: 'mcp_request', id: 1, method: 'ping' });
+  expect(await rude.closed).toMatch(/^4001 /);
+  expect(await (await worker(proxy, 'wrong', {}, { mcpFe: true })).greeting).toEqual({ type: 'AUTH_ERROR', message: 'The token is not a JWT.' });
+});
+
+test('the development secret is private, and reads the same however an editor saves it', async ({ home, startProxy }) => {
+  const { stdout } = await home.cli('proxy', 'token', 'ada');
+  const file = join(home.dir, 'proxy-secret');
+  expect(statSync(file).mode & 0o077).toBe(0);
+  writeFileSync(file, `\ufeff${readFileSync(file, 'utf8').trim()}\r\n\r\n`);
+  expect(await verdict(await startProxy(), stdout.trim())).toBe('accepted');
+  expect((await home.cli('proxy', '--jwt-secret', 'short')).stderr).toContain('32 bytes');
+});
+
+test('expiry ends open connections, unless a new token came first', async ({ home, proxy }) => {
+  const secret = readFileSync(join(home.dir, 'proxy-secret'), 'utf8').trim();
+  const [short, long] = [4, 600].map((seconds) => hs256(secret, { sub: 'ada', exp: inSeconds(seconds) }));
+  const renewed = await worker(proxy, short, { alive: true });
+  renewed.say({ type: 'auth', token: long });
+  const lapsing = await worker(proxy, short);
+  const notices = await fetch(`${proxy.mcpUrl}?token=${short}`);
+  expect(await lapsing.closed).toBe('4001 The token has expired.');
+  expect([notices.status, typeof (await notices.text())]).toEqual([200, 'string']);
+  expect(await (await proxy.connect(long)).json('alive')).toBe(true);
+});
+
+test('checks tokens against a JWKS', async ({ startProxy, site }) => {
+  const pairs = {
+    RS256: generateKeyPairSync('rsa', { modulusLength: 2048 }),
+    ES256: generateKeyPairSync('ec', { namedCurve: 'P-256' }),
+    EdDSA: generateKeyPairSync('ed25519'),
+  };
+  const keys = Object.entries(pairs).map(([kid, { publicKey }]) => ({ kid, ...publicKey.export({ format: 'jwk' }) }));
+  site.file('/jwks', 'application/json', JSON.stringify({ keys: [{ kty: 'oct', kid: 'HS256', k: 'c2hhcmVk' }, { kty: 'later' }, ...keys] }));
+  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
+  const claims = { sub: 'ada', exp: inSeconds(600) };
+  for (const [alg, { privateKey: key }] of Object.entries(pairs)) {
+    const signer = (text) => sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), { key, dsaEncoding: 'ieee-p1363' });
+    expect(await verdict(proxy, jwt({ alg, kid: alg }, claims, signer))).toBe('accepted');
+    expect(await verdict(proxy, jwt({ alg, kid: 'retired' }, claims, signer))).toContain('key is unknown');
+  }
+  for (const kid of ['HS256', 'RS256']) expect(await verdict(proxy, hs256('shared', claims, { kid }))).toMatch(/^401/);
+});
+
+test('lets in only the listed origins', async ({ startProxy }) => {
+  const proxy = await startProxy('--allow-origin', 'https://shop.example');
+  const token = await proxy.token('ada');
+  await dial(proxy, { origin: 'https://shop.example' });
+  await expect(dial(proxy, { origin: 'http://localhost:5173' })).rejects.toThrow('403');
+  expect((await post(proxy, token, { headers: { origin: 'https://other.example' } })).status).toBe(403);
+});
+
+test('bounds message size, rate and workers for each user', async ({ startProxy }) => {
+  const proxy = await startProxy('--max-message', '20000', '--max-rate', '5', '--max-per-user', '2');
+  const token = await proxy.token('ada');
+  const [big, fast, third] = [await worker(proxy, token), await worker(proxy, token), await dial(proxy)];
+  third.say({ type: 'auth', token });
+  expect(await third.closed).toBe('1013 This user already has 2 workers.');
+  big.send('x'.repeat(20_001));
+  expect(await big.closed).toMatch(/^1009 .*20000 bytes/);
+  for (let count = 0; count < 50; count++) fast.say({ type: 'ping' });
+  expect(await fast.closed).toMatch(/^1008 .*5 messages a second/);
+  expect((await post(proxy, token, { params: { cursor: 'x'.repeat(20_001) } })).status).toBe(413);
+  await eventually(async () => (await post(proxy, token)).status).toBe(429);
+  expect(await verdict(proxy, await proxy.token('bo'))).toBe('accepted');
+});
+
+test('bounds the connections that have shown no token', async ({ startProxy }) => {
+  const proxy = await startProxy('--max-unauthenticated', '1');
+  const token = await proxy.token('ada');
+  await worker(proxy, token);
+  const waiting = await dial(proxy);
+  await once(connect(new URL(proxy.wsUrl).port, '127.0.0.1').resume(), 'close');
+  waiting.say({ type: 'auth', token });
+  await once(waiting, 'message');
+  expect(await verdict(proxy, token)).toBe('accepted');
+});

@@ -1,0 +1,183 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, createServer, preview } from 'vite';
+import { WebSocketServer } from 'ws';
+import { eventually, expect, openApp, reaches, test } from './fixtures.js';
+
+const initError = (page, options) =>
+  page.evaluate((given) => window.client.init(given).then(() => 'no error', (error) => error.message), options);
+
+async function signedIn(browser, url, proxy, options) {
+  const token = await proxy.token('ada');
+  const page = await openApp(browser, url, { backendWsUrl: proxy.wsUrl, token, ...options });
+  await reaches(page, 'connected');
+  return { page, agent: await proxy.connect(token) };
+}
+
+test('looks at the configured path, beside the module, then at the root', async ({ plain, app, site, project }) => {
+  const page = await plain.open(app());
+  const file = (name) => readFileSync(join(project, 'node_modules/@tabmux/sdk', name));
+  site.file('/sdk/tabmux-worker.js', 'text/html', "<p>An app's catch-all page");
+  site.file('/tabmux-worker.js', 'text/javascript', file('tabmux-worker.js'));
+  site.file('/tabmux-worker.wasm', 'application/wasm', file('tabmux-worker.wasm'));
+  expect(await initError(page, { workerUrl: '/wrong.js' })).toBe('no error');
+  expect(await page.evaluate(() => window.client.diagnostics.attempts)).toEqual([
+    { kind: 'shared', url: `${site.origin}/wrong.js`, error: 'the server answered HTTP 404' },
+    { kind: 'shared', url: `${site.origin}/sdk/tabmux-worker.js`, error: expect.stringContaining('text/html') },
+    { kind: 'shared', url: `${site.origin}/tabmux-worker.js` },
+  ]);
+});
+
+test('names the cause for both kinds of worker when neither starts', async ({ plain, app, site }) => {
+  const page = await plain.open(app());
+  site.route('/sdk/tabmux-worker.wasm', (_, response) => response.writeHead(404).end());
+  const message = await initError(page);
+  expect(message).toMatch(/SharedWorker at \S+\/sdk\/tabmux-worker.js: .*\.wasm file must be beside it/);
+  expect(message).toMatch(/ServiceWorker at \S+\/sdk\/tabmux-worker.js: .*\.wasm file must be beside it/);
+  expect(await page.evaluate(() => window.client.initialized)).toBe(false);
+});
+
+test("leaves the site's own service worker in control", async ({ plain, app, site }) => {
+  site.file('/own.js', 'text/javascript', 'onactivate = (event) => event.waitUntil(clients.claim());');
+  const page = await plain.open(app());
+  await page.evaluate(async () => {
+    await navigator.serviceWorker.register('/own.js');
+    await navigator.serviceWorker.ready;
+    await window.client.init({ worker: 'service' });
+  });
+  await page.reload();
+  expect(await page.evaluate(() => navigator.serviceWorker.controller.scriptURL)).toBe(`${site.origin}/own.js`);
+});
+
+const stoppers = {
+  service: (browser) => browser.stopWorker(),
+  async shared(browser, site) {
+    const session = await browser.context.newCDPSession(browser.context.pages()[0]);
+    const { targetInfos } = await session.send('Target.getTargets');
+    const { targetId } = targetInfos.find(({ type, url }) => type === 'shared_worker' && url.startsWith(site.origin));
+    await session.send('Target.closeTarget', { targetId });
+  },
+};
+
+for (const [worker, stop] of Object.entries(stoppers)) {
+  test(`recovers tools, token and events when the browser stops a ${worker} worker`, async ({ plain, app, site, proxy }) => {
+    const { page, agent } = await signedIn(plain, app(), proxy, { worker });
+    await page.evaluate(async () => {
+      await window.client.registerTool({ name: 'hello', description: 'Greets.', execute: () => 'hi' });
+      window.stored = [];
+      window.writer = setInterval(() => window.stored.push(window.client.storeEvent({ type: 'custom' })), 10);
+    });
+    await stop(plain, site);
+    await eventually(() => page.evaluate(() => window.client.diagnostics.log)).toContain('The worker has stopped');
+    await eventually(async () => (await agent.call('hello')).text).toBe('hi');
+    const ids = await page.evaluate(() => (clearInterval(window.writer), Promise.all(window.stored)));
+    const { events } = await agent.json('get_user_events', { limit: 10_000 });
+    expect(events.map((event) => event.id)).toEqual(ids.toReversed());
+  });
+}
+
+test('a call ends with its result, its error, a cancellation or the closing of its tab', async ({ plain, app, proxy }) => {
+  const url = app();
+  const { page, agent } = await signedIn(plain, url, proxy);
+  await openApp(plain, url);
+  const refusals = await page.evaluate(async () => {
+    const add = (name, execute, more) => window.client.registerTool({ name, description: name, execute, ...more });
+    window.signals = [];
+    await add('object', (input) => input, { inputSchema: { properties: { n: { type: 'number' } }, required: ['n'] } });
+    await add('throws', () => Promise.reject(new Error('Out of stock.')));
+    await add('huge', () => 'x'.repeat(5_000_000));
+    await add('hangs', (_, { signal }) => new Promise(() => window.signals.push(signal)));
+    const bad = [add('two words', () => {}), add('get_user_events', () => {}), add('list', () => {}, { inputSchema: { type: 'array' } })];
+    return (await Promise.allSettled(bad)).map(({ reason }) => reason.message);
+  });
+  expect(refusals).toEqual(['letters, digits', 'built-in', 'of an object'].map((cause) => expect.stringContaining(cause)));
+
+  expect((await agent.call('object', { n: 1 })).structuredContent).toEqual({ n: 1 });
+  for (const [name, cause] of Object.entries({ object: '`n` is required', throws: 'Out of stock.', huge: 'limit of 4194304 bytes' })) {
+    const result = await agent.call(name);
+    expect([result.isError, result.text]).toEqual([true, expect.stringContaining(cause)]);
+  }
+
+  const aborted = () => page.evaluate(() => window.signals.map((signal) => signal.aborted));
+  const cancel = new AbortController();
+  const cancelled = agent.call('hangs', {}, { signal: cancel.signal }).catch(() => {});
+  await eventually(aborted).toEqual([false]);
+  cancel.abort();
+  await cancelled;
+  await eventually(aborted).toEqual([true]);
+
+  const orphan = agent.call('hangs');
+  await eventually(aborted).toEqual([true, false]);
+  const changes = agent.listChanges;
+  await page.close();
+  expect((await orphan).text).toContain('tab was closed');
+  await eventually(() => agent.listChanges).toBeGreaterThan(changes);
+  expect(await agent.toolNames()).not.toContain('hangs');
+});
+
+test('the token can be set, changed and withdrawn at any time, and is never stored', async ({ plain, app, proxy }) => {
+  const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
+  const page = await openApp(plain, app(), { backendWsUrl: proxy.wsUrl });
+  const setToken = (token) => page.evaluate((given) => window.client.setAuthToken(given), token);
+  const agents = [await proxy.connect(ada), await proxy.connect(bo)];
+  const seen = () => Promise.all(agents.map(async (agent) => (await agent.json('client_status')).connected));
+
+  await page.evaluate(() => {
+    window.client.addEventListener('statuschange', ({ detail }) => (window.latestStatus = detail));
+    window.queued = window.client.request('ping', {}, 60_000);
+  });
+  await setToken('not-a-token');
+  await eventually(() => page.evaluate(() => window.latestStatus)).toEqual({ state: 'unauthenticated', connected: false, error: 'The token is not a JWT.' });
+  await setToken(ada);
+  expect(await page.evaluate(() => window.queued)).toEqual({});
+  expect(await seen()).toEqual([true, false]);
+  await setToken(bo);
+  await eventually(seen).toEqual([false, true]);
+  const stored = () => page.evaluate(async () => localStorage.length + sessionStorage.length + document.cookie.length + (await indexedDB.databases()).length);
+  expect(await stored()).toBe(0);
+  await setToken(null);
+  await eventually(seen).toEqual([false, false]);
+});
+
+const framings = {
+  tabmux: [{ type: 'auth', token: 't' }, { type: 'auth_ok' }, { type: 'mcp_request' }, { type: 'mcp_response' }],
+  'mcp-fe': [{ type: 'AUTH', token: 't' }, { type: 'AUTH_OK' }, { jsonrpc: '2.0' }, { jsonrpc: '2.0' }],
+};
+
+for (const [framing, [auth, accepted, request, response]] of Object.entries(framings)) {
+  test(`speaks the ${framing} framing to another backend`, async ({ plain, app }) => {
+    const backend = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+    await once(backend, 'listening');
+    const heard = [];
+    backend.on('connection', (socket) => socket.on('message', (data) => {
+      if (heard.push(JSON.parse(data)) > 1) return;
+      socket.send(JSON.stringify(accepted));
+      socket.send(JSON.stringify({ ...request, id: '1', method: 'tools/call', params: { name: 'get_user_events' } }));
+    }));
+    const page = await openApp(plain, app(), { backendWsUrl: `ws://127.0.0.1:${backend.address().port}`, token: 't', framing });
+    const result = { content: [{ type: 'text', text: '{"events":[]}' }], isError: false };
+    await eventually(() => heard.slice(0, 2)).toEqual([auth, { ...response, id: '1', result }]);
+    await page.close();
+    backend.close();
+  });
+}
+
+test('works from Vite, in development and built', async ({ plain, project }) => {
+  writeFileSync(join(project, 'index.html'), '<script type="module" src="/main.js"></script>');
+  writeFileSync(join(project, 'main.js'), `
+    import { WorkerClient } from '@tabmux/sdk';
+    WorkerClient.init().then((client) => (document.title = client.workerKind), (error) => (document.title = error.message));`);
+  const address = { host: '127.0.0.1', port: 0 };
+  const config = { root: project, configFile: false, logLevel: 'error', server: address, preview: address };
+  const starters = [async () => (await createServer(config)).listen(), () => build(config).then(() => preview(config))];
+  for (const startServer of starters) {
+    const server = await startServer();
+    try {
+      await expect(await plain.open(server.resolvedUrls.local[0])).toHaveTitle('shared');
+    } finally {
+      await plain.closeTabs();
+      await server.close();
+    }
+  }
+});
