@@ -26,7 +26,7 @@ export class EventQueue {
   #serial = 0;
   #waiting: Waiting[] = [];
   #session?: Session;
-  #sending?: Promise<void>;
+  #isSending = false;
   #latest: Promise<unknown> = Promise.resolve();
 
   add(event: NewEvent): Promise<string> {
@@ -68,7 +68,8 @@ export class EventQueue {
 
   /** Starts in a microtask, so that the events of one turn make one batch. */
   #start(): void {
-    this.#sending ??= Promise.resolve().then(() => this.#send());
+    if (!this.#isSending) queueMicrotask(() => void this.#send());
+    this.#isSending = true;
   }
 
   async #send(): Promise<void> {
@@ -87,7 +88,7 @@ export class EventQueue {
       }
       this.#waiting.splice(0, batch.length);
     }
-    this.#sending = undefined;
+    this.#isSending = false;
   }
 }
 

@@ -1,0 +1,145 @@
+// The page SDK against its targets. Run alone, it prints JSON.
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { WebSocket } from 'ws';
+import { serveSdk } from '../tests/sdk/package.js';
+import { Proxy } from '../tests/sdk/proxy.js';
+import { Browser } from '../tests/support/browser.js';
+import { Home } from '../tests/support/home.js';
+import { fromRoot } from '../tests/support/paths.js';
+import { Site } from '../tests/support/site.js';
+
+const PACKAGE = fromRoot('dist/sdk');
+const SECRET = 'a secret for this benchmark and nothing else';
+const DIALS_AT_ONCE = 100;
+const DIAL_TIMEOUT_MS = 60_000;
+
+function size() {
+  const files = ['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'];
+  const bytes = files.reduce((sum, name) => sum + gzipSync(readFileSync(join(PACKAGE, name)), { level: 9 }).length, 0);
+  return { measure: 'SDK download, gzipped', unit: 'KB', value: bytes / 1000, target: 150 };
+}
+
+/** In the page: the time for each event, from `storeEvent` to its commit. */
+async function fill(count) {
+  const [types, started] = [['navigation', 'click', 'input', 'custom'], performance.now()];
+  for (let first = 0; first < count; first += 1000) {
+    const event = (index) => ({ type: types[index % 4], path: `/page/${index % 50}/`, element: 'button', elementText: `Button ${index}` });
+    await Promise.all(Array.from({ length: 1000 }, (_, index) => window.client.storeEvent(event(first + index))));
+  }
+  return (performance.now() - started) / count;
+}
+
+/** In the page: the median of 31 reads. */
+async function read(filter) {
+  const times = [];
+  for (let run = 0; run < 31; run++) {
+    const started = performance.now();
+    const { length } = await window.client.getEvents(filter);
+    times.push(performance.now() - started);
+    if (length !== 100) throw new Error(`${JSON.stringify(filter)} found ${length} events`);
+  }
+  return times.sort((a, b) => a - b)[15];
+}
+
+/** The worker's JavaScript heap, with its buffers, and its WASM memory. */
+async function workerMemory(browser) {
+  const [port, path] = readFileSync(join(browser.profile, 'DevToolsActivePort'), 'utf8').split('\n');
+  const devtools = new WebSocket(`ws://127.0.0.1:${port}${path}`);
+  await once(devtools, 'open');
+  let sessionId;
+  const send = async (method, params) => {
+    devtools.send(JSON.stringify({ id: 1, sessionId, method, params }));
+    const reply = await new Promise((resolve) => devtools.on('message', (data) => JSON.parse(data).id && resolve(JSON.parse(data))));
+    devtools.removeAllListeners('message');
+    if (reply.error) throw new Error(`${method}: ${reply.error.message}`);
+    return reply.result;
+  };
+  const { targetId } = (await send('Target.getTargets')).targetInfos.find(({ type }) => type === 'shared_worker');
+  ({ sessionId } = await send('Target.attachToTarget', { targetId, flatten: true }));
+  const prototype = await send('Runtime.evaluate', { expression: 'WebAssembly.Memory.prototype' });
+  const { objects } = await send('Runtime.queryObjects', { prototypeObjectId: prototype.result.objectId });
+  const functionDeclaration = 'function () { return this[0].buffer.byteLength; }';
+  const wasm = await send('Runtime.callFunctionOn', { objectId: objects.objectId, functionDeclaration });
+  const heap = await send('Runtime.getHeapUsage');
+  devtools.close();
+  return (heap.totalSize + heap.embedderHeapUsedSize + heap.backingStorageSize + wasm.result.value) / 1e6;
+}
+
+async function inBrowser(home, proxy, count) {
+  const site = await Site.start();
+  const browser = await Browser.launch(home, { extension: null, installHost: false, args: ['--remote-debugging-port=0'] });
+  try {
+    const page = await browser.open(serveSdk(site, PACKAGE));
+    const options = { backendWsUrl: proxy.wsUrl, token: tokenFor('visitor'), retention: { maxEvents: count } };
+    await page.evaluate((given) => window.client.init(given).then((client) => client.getEvents()), options);
+    await page.waitForFunction(() => window.client.getConnectionStatus().connected);
+    const rows = [
+      { measure: 'SDK worker, idle', unit: 'MB', value: await workerMemory(browser), target: 5 },
+      { measure: 'Storing an event, batched', unit: 'ms', value: await page.evaluate(fill, count), target: 1 },
+    ];
+    for (const [index, filter] of Object.entries({ time: {}, type: { type: 'click' }, path: { path: '/page/7/' } })) {
+      rows.push({ measure: `Latest 100 of ${count} events by ${index}`, unit: 'ms', value: await page.evaluate(read, filter), target: 10 });
+    }
+    return rows;
+  } finally {
+    await browser.close();
+    site.stop();
+  }
+}
+
+function tokenFor(sub) {
+  const parts = [{ alg: 'HS256' }, { sub, exp: Math.floor(Date.now() / 1000) + 3600 }];
+  const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  return `${signed}.${createHmac('sha256', SECRET).update(signed).digest('base64url')}`;
+}
+
+/** Each worker is a user of its own. The memory is read once all have answered a last ping. */
+async function crowd(proxy, count) {
+  const sockets = [];
+  const signal = AbortSignal.timeout(DIAL_TIMEOUT_MS);
+  const exchange = async (socket, message, expected) => {
+    socket.send(JSON.stringify(message));
+    const [reply] = await once(socket, 'message');
+    if (JSON.parse(reply).type !== expected) throw new Error(`The proxy answered ${reply}`);
+  };
+  const dial = async () => {
+    while (sockets.length < count) {
+      signal.throwIfAborted();
+      const socket = new WebSocket(proxy.wsUrl, { handshakeTimeout: 10_000 });
+      const token = tokenFor(`user-${sockets.push(socket)}`);
+      await once(socket, 'open');
+      await exchange(socket, { type: 'auth', token }, 'auth_ok');
+    }
+  };
+  const work = async () => {
+    await Promise.all(Array.from({ length: DIALS_AT_ONCE }, dial));
+    await Promise.all(sockets.map((socket) => exchange(socket, { type: 'ping' }, 'pong')));
+  };
+  try {
+    await Promise.race([work(), once(signal, 'abort').then(() => signal.throwIfAborted())]);
+    const kibibytes = /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.process.pid}/status`, 'utf8'))[1];
+    return { measure: `Proxy with ${count} workers, RSS`, unit: 'MB', value: (kibibytes * 1024) / 1e6, target: 500 };
+  } finally {
+    for (const socket of sockets) socket.on('error', () => {}).terminate();
+  }
+}
+
+export default async function measure({ quick = false } = {}) {
+  const home = new Home();
+  const proxy = await new Proxy(home, ['--jwt-secret', SECRET]).start();
+  try {
+    return [size(), ...(await inBrowser(home, proxy, quick ? 5000 : 100_000)), await crowd(proxy, quick ? 500 : 10_000)];
+  } finally {
+    await proxy.stop();
+    await home.remove();
+  }
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  console.log(JSON.stringify(await measure({ quick: process.argv.includes('--quick') }), null, 2));
+}
