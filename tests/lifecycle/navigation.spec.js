@@ -7,7 +7,8 @@ for (const result of [undefined, 'my own result']) {
     await chrome.open(site.page(toolbox));
     const reply = await agent.run(site, 'go', { url, result });
 
-    const landed = (await agent.tools(site)).find((tool) => tool._meta['tabmux/name'] === 'landed');
+    const [landed, ...others] = await agent.tools(site);
+    expect([landed._meta['tabmux/name'], others]).toEqual(['landed', []]);
     expect(reply.isError).toBeFalsy();
     for (const part of [url, landed.name, result ?? 'navigated']) expect(reply.text).toContain(part);
   });

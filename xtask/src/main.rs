@@ -23,7 +23,7 @@ usage: cargo xtask COMMAND
   test                                     lint everything and run every test
   soak [CALLS] [SEED]                      make calls under random faults
   bench                                    measure Tabmux beside other bridges
-  package                                  make the release archives";
+  package [--dev | --no-build]             make the release archives in dist/release/";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

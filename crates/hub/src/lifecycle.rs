@@ -116,10 +116,24 @@ impl Hub {
             |(id, provider): (ProviderId, &Provider)| Some((id, self.listed_until(provider)?));
         for (id, until) in self.registry.all().filter_map(limit).collect::<Vec<_>>() {
             if self.is_due(until) {
-                self.lose_calls_of(id);
-                self.registry.remove(id);
+                self.drop_provider(id);
             }
         }
+    }
+
+    /// A caller is about to be told which tools the tab has now, and its list must agree.
+    pub(crate) fn drop_left_behind(&mut self, tab: TabId) {
+        let Some(url) = self.tabs.get(&tab).map(|tab| &tab.info.url) else { return };
+        let is_left = |frame: &Frame| frame.departed_at.is_some() && frame.tab_url != *url;
+        let left = self.registry.in_tab(tab).filter(|(_, old)| old.frame().is_some_and(is_left));
+        for id in left.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.drop_provider(id);
+        }
+    }
+
+    pub(crate) fn drop_provider(&mut self, id: ProviderId) {
+        self.lose_calls_of(id);
+        self.registry.remove(id);
     }
 
     /// `None` for a provider that is connected, or whose tab sleeps.

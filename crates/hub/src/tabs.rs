@@ -57,8 +57,7 @@ impl Hub {
 
     pub(crate) fn close_tab(&mut self, id: TabId) {
         for provider in self.providers_in(id) {
-            self.close_provider(provider);
-            self.registry.remove(provider);
+            self.drop_provider(provider);
         }
         self.tabs.remove(&id);
     }

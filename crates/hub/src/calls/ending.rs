@@ -212,6 +212,7 @@ impl Hub {
     fn end_landing(&mut self, id: CallId) {
         let Some(tab) = self.calls.open[&id].tab else { return };
         let Some(Stage::Landing(landing)) = self.take_stage(id) else { return };
+        self.drop_left_behind(tab);
         let pending = if landing.leaving.is_some() {
             "A navigation has begun but not arrived yet. "
         } else {

@@ -200,6 +200,15 @@ impl Hub {
     }
 
     pub(crate) fn advance_calls(&mut self) {
+        let landing = self.calls.matching(|call| matches!(call.stage, Stage::Landing(_)));
+        self.advance_each_call();
+        // Ending a landing may drop a frame that calls already visited run in or wait for.
+        if landing.iter().any(|id| !self.calls.open.contains_key(id)) {
+            self.advance_calls();
+        }
+    }
+
+    fn advance_each_call(&mut self) {
         for id in self.calls.matching(|_| true) {
             let call = &self.calls.open[&id];
             if self.is_due(call.deadline) {
