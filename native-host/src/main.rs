@@ -10,6 +10,7 @@ mod origin;
 mod output;
 mod paths;
 mod script;
+mod wildcard;
 mod wire;
 
 use std::{

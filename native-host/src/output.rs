@@ -59,6 +59,11 @@ pub fn shortened(text: &str, chars: usize) -> String {
     }
 }
 
+/// "1 tool", "2 tools".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -15,6 +15,7 @@ pub mod page;
 pub mod panel;
 pub mod provider;
 pub mod recording;
+pub mod replay;
 pub mod script;
 pub mod sdk;
 pub mod server;

@@ -25,7 +25,10 @@ use tokio::{
     time::{self, Instant},
 };
 
-pub use self::{link::Link, roster::Roster};
+pub use self::{
+    link::Link,
+    roster::{Browser, Roster},
+};
 use crate::{
     lock, paths,
     wire::{self, READ_BUFFER_BYTES, socket},

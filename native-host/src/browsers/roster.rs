@@ -43,8 +43,8 @@ impl Browser {
         self.has_catalog && self.mismatch().is_none()
     }
 
-    /// What to update, if the extension, its host and this command cannot work together.
-    pub fn mismatch(&self) -> Option<String> {
+    /// The problem and what to update, if the extension, its host and this command cannot work together.
+    pub fn mismatch(&self) -> Option<(String, &'static str)> {
         let Greeting { browser, host, .. } = self.greeting.as_ref()?;
         if (browser.protocol, host.protocol) == (PROTOCOL, PROTOCOL) {
             return None;
@@ -56,10 +56,11 @@ impl Browser {
         } else {
             "Update the host: run `tabmux install`, then restart the browser."
         };
-        Some(format!(
-            "The extension ({}), its host ({}) and this command ({VERSION}) cannot work together. {fix}",
+        let problem = format!(
+            "The extension ({}), its host ({}) and this command ({VERSION}) cannot work together.",
             browser.version, host.version
-        ))
+        );
+        Some((problem, fix))
     }
 }
 
@@ -95,7 +96,10 @@ impl Roster {
 
     /// Why no browser can be used, if none can.
     pub fn absence(&self) -> Option<String> {
-        let advice = || self.all().find_map(Browser::mismatch).unwrap_or(NO_BROWSER.to_owned());
+        let advice = || match self.all().find_map(Browser::mismatch) {
+            Some((problem, fix)) => format!("{problem} {fix}"),
+            None => NO_BROWSER.to_owned(),
+        };
         self.ready().next().is_none().then(advice)
     }
 

@@ -1,13 +1,19 @@
 //! The command line.
 
 mod call;
+mod doctor;
+mod lint;
+mod replay;
 mod sites;
 mod tools;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{mcp, paths, script};
 
@@ -42,10 +48,22 @@ Examples:
   tabmux mcp --max-tools 40 --max-result 100000
   tabmux mcp --site localhost:5173 --plain-names")]
     Mcp(mcp::Options),
+    Serve(mcp::http::Serve),
     Tools(tools::Tools),
     Call(call::Call),
     Sites(sites::Sites),
     Script(script::Script),
+    Lint(lint::Lint),
+    Replay(replay::ReplayFile),
+    Doctor(doctor::Doctor),
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  source <(tabmux completions bash)
+  tabmux completions fish > ~/.config/fish/completions/tabmux.fish")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
@@ -54,6 +72,15 @@ impl Cli {
             Command::Install(install) => install.run(&paths::config_dir()?)?,
             Command::Uninstall(uninstall) => uninstall.run(&paths::config_dir()?)?,
             Command::Mcp(options) => mcp::stdio::serve(options).await?,
+            Command::Serve(serve) => serve.run().await?,
+            Command::Lint(lint) => return lint.run().await,
+            Command::Replay(replay) => return replay.run().await,
+            Command::Doctor(doctor) => return doctor.run().await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "tabmux", &mut script);
+                io::stdout().write_all(&script)?;
+            }
             Command::Tools(tools) => tools.run().await?,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,

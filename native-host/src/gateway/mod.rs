@@ -31,6 +31,7 @@ use crate::{
 
 /// While a call waits for its browser to reconnect, how often to check that the browser still runs.
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(50);
+const REGISTRATION_WAIT: Duration = Duration::from_secs(2);
 
 /// Who makes a call, and how.
 pub struct Asker {
@@ -55,7 +56,7 @@ impl Gateway {
         let roster = self.browsers.roster();
         let mut cached = lock(&self.view);
         if cached.0 != roster.revision() {
-            *cached = (roster.revision(), Arc::new(View::new(&roster, &self.scope)));
+            *cached = (roster.revision(), Arc::new(View::after(&cached.1, &roster, &self.scope)));
         }
         cached.1.clone()
     }
@@ -118,6 +119,23 @@ impl Gateway {
         };
         let link = only_browser.ok_or_else(|| self.not_found("tool", name))?;
         send_over(&link, Operation::CallTool { name: name.to_owned(), arguments }, asker).await
+    }
+
+    /// The offered name of a site's tool. The page may be about to register it, after a call that
+    /// led there.
+    pub async fn await_site_tool(&self, origin: &str, own_name: &str) -> Option<String> {
+        let mut changes = self.browsers.changes();
+        let deadline = Instant::now() + REGISTRATION_WAIT;
+        loop {
+            let view = self.view();
+            let mut tools = view.tools.iter();
+            if let Some((name, _)) =
+                tools.find(|(_, tool)| tool.origin == origin && tool.own_name == own_name)
+            {
+                return Some(name.clone());
+            }
+            time::timeout_at(deadline, changes.changed()).await.ok()?.ok()?;
+        }
     }
 
     /// Finds a tool, and waits for it only if its browser is in the middle of reconnecting.

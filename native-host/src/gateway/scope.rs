@@ -3,7 +3,7 @@
 use tabmux_protocol::catalog::Listed;
 
 use super::builtin;
-use crate::origin;
+use crate::{origin, wildcard};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Scope {
@@ -41,33 +41,9 @@ impl Scope {
     }
 
     pub fn has_tool(&self, tool: &Listed) -> bool {
-        let named =
-            |pattern: &String| matches(pattern, &tool.name) || matches(pattern, &tool.own_name);
+        let named = |pattern: &String| {
+            [&tool.name, &tool.own_name].iter().any(|name| wildcard::matches(pattern, "*", name))
+        };
         self.has_site(&tool.origin) && (self.tools.is_empty() || self.tools.iter().any(named))
-    }
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(prefix).and_then(|name| name.strip_suffix(suffix));
-    let find_each = |inner| {
-        middle.split('*').try_fold(inner, |rest: &str, part| Some(rest.split_once(part)?.1))
-    };
-    inner.and_then(find_each).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    #[test]
-    fn a_star_matches_any_text() {
-        for pattern in ["add_to_cart", "*", "add*", "*cart", "a*to*t", "*_*_*", "add_to_cart*"] {
-            assert!(matches(pattern, "add_to_cart"), "{pattern}");
-        }
-        for pattern in ["", "add", "*to", "*cart*add*", "add_to*to_cart", "*_*_*_*"] {
-            assert!(!matches(pattern, "add_to_cart"), "{pattern}");
-        }
     }
 }

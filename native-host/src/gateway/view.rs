@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 use tabmux_protocol::{
-    catalog::{Listed, SiteLibrary, split_resource_uri},
+    catalog::{Listed, SiteLibrary, resource_uri, split_resource_uri},
     limits::NAME_LENGTH,
 };
 
@@ -26,11 +26,21 @@ pub struct View {
     pub prompts: Offers,
     pub resources: Offers,
     pub templates: Offers,
+    pub editions: Editions,
     plain_names: bool,
 }
 
+/// Each rises whenever its list differs from the view before, so a list that changes and changes
+/// back still counts as changed for a client that read it in between.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Editions {
+    pub tools: u64,
+    pub prompts: u64,
+    pub resources: u64,
+}
+
 impl View {
-    pub fn new(roster: &Roster, scope: &Scope) -> Self {
+    pub fn after(before: &Self, roster: &Roster, scope: &Scope) -> Self {
         let mirrors: Vec<_> = roster.ready().map(|browser| &browser.mirror).collect();
         let mut view = Self { plain_names: scope.plain_names, ..Self::default() };
 
@@ -53,6 +63,14 @@ impl View {
         view.prompts = offers(|library| &library.prompts);
         view.resources = offers(|library| &library.resources);
         view.templates = offers(|library| &library.templates);
+
+        let same_resources =
+            view.resources == before.resources && view.templates == before.templates;
+        view.editions = Editions {
+            tools: before.editions.tools + u64::from(view.listed_tools != before.listed_tools),
+            prompts: before.editions.prompts + u64::from(view.prompts != before.prompts),
+            resources: before.editions.resources + u64::from(!same_resources),
+        };
         view
     }
 
@@ -90,9 +108,7 @@ impl View {
             let (label, _) = split_resource_uri(&sibling.name)?;
             match split_resource_uri(uri) {
                 Some((wanted, _)) => (wanted == label).then(|| (sibling, uri.to_owned())),
-                None => self
-                    .plain_names
-                    .then(|| (sibling, tabmux_protocol::catalog::resource_uri(label, uri))),
+                None => self.plain_names.then(|| (sibling, resource_uri(label, uri))),
             }
         })
     }

@@ -1,7 +1,7 @@
 //! Telling clients that a list has changed: at once for a lone change, and once more at the end of
 //! a burst.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use rmcp::model::ServerNotification;
 use tokio::{
@@ -9,21 +9,20 @@ use tokio::{
     time::{self, Instant},
 };
 
-use crate::gateway::{Gateway, View};
+use crate::gateway::{Gateway, view::Editions};
 
 /// Changes closer together than this are one burst.
-const QUIET: Duration = Duration::from_millis(40);
+const QUIET: Duration = Duration::from_millis(70);
 /// A burst that never ends is still announced this often.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
-/// Publishes the gateway's view whenever clients should hear of it.
-pub fn announce(gateway: Arc<Gateway>) -> watch::Receiver<Arc<View>> {
-    let (announced, receiver) = watch::channel(gateway.view());
+/// Publishes the lists' editions whenever clients should hear of them.
+pub fn announce(gateway: Arc<Gateway>) -> watch::Receiver<Editions> {
+    let (announced, receiver) = watch::channel(gateway.view().editions);
     let changes = gateway.browsers.changes();
     tokio::spawn(coalesce(changes, move || {
-        let view = gateway.view();
-        let differs = !notifications(&announced.borrow(), &view).is_empty();
-        differs.then(|| announced.send_replace(view)).is_some()
+        let now = gateway.view().editions;
+        announced.send_if_modified(|told| mem::replace(told, now) != now)
     }));
     receiver
 }
@@ -40,38 +39,32 @@ async fn coalesce(mut changes: watch::Receiver<()>, mut publish: impl FnMut() ->
     }
 }
 
-/// What to tell a client that knows `before`.
-pub fn notifications(before: &View, now: &View) -> Vec<ServerNotification> {
-    let mut notifications = Vec::new();
-    if before.listed_tools != now.listed_tools {
-        notifications.push(ServerNotification::ToolListChangedNotification(Default::default()));
-    }
-    if before.prompts != now.prompts {
-        notifications.push(ServerNotification::PromptListChangedNotification(Default::default()));
-    }
-    if before.resources != now.resources || before.templates != now.templates {
-        notifications.push(ServerNotification::ResourceListChangedNotification(Default::default()));
-    }
-    notifications
-}
-
 /// One client's place in the announcements.
 pub struct Follower {
-    announced: watch::Receiver<Arc<View>>,
-    known: Arc<View>,
+    announced: watch::Receiver<Editions>,
+    known: Editions,
 }
 
 impl Follower {
-    pub fn new(announced: &watch::Receiver<Arc<View>>) -> Self {
+    pub fn new(announced: &watch::Receiver<Editions>) -> Self {
         let mut announced = announced.clone();
-        let known = announced.borrow_and_update().clone();
+        let known = *announced.borrow_and_update();
         Self { announced, known }
     }
 
+    /// Waits until there is something to tell the client.
     pub async fn next(&mut self) -> Option<Vec<ServerNotification>> {
         self.announced.changed().await.ok()?;
-        let now = self.announced.borrow_and_update().clone();
-        let before = std::mem::replace(&mut self.known, now);
-        Some(notifications(&before, &self.known))
+        let now = *self.announced.borrow_and_update();
+        let before = mem::replace(&mut self.known, now);
+        let notifications = [
+            (before.tools != now.tools)
+                .then(|| ServerNotification::ToolListChangedNotification(Default::default())),
+            (before.prompts != now.prompts)
+                .then(|| ServerNotification::PromptListChangedNotification(Default::default())),
+            (before.resources != now.resources)
+                .then(|| ServerNotification::ResourceListChangedNotification(Default::default())),
+        ];
+        Some(notifications.into_iter().flatten().collect())
     }
 }

@@ -1,11 +1,14 @@
 //! The MCP server, for every revision that rmcp speaks, over stdio and over HTTP.
 
 mod changes;
+pub mod http;
 mod lists;
 mod overflow;
+mod presence;
 mod results;
 mod session;
 pub mod stdio;
+mod token;
 mod updates;
 
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use tokio::sync::watch;
 use self::overflow::Overflow;
 use crate::{
     browsers::Browsers,
-    gateway::{Gateway, Scope, View},
+    gateway::{Gateway, Scope, view::Editions},
 };
 
 /// Leaves a margin under the 10 MiB that the official TypeScript client buffers.
@@ -40,8 +43,8 @@ pub struct Options {
 struct Server {
     gateway: Arc<Gateway>,
     overflow: Overflow,
-    /// The view as clients were last told of it.
-    announced: watch::Receiver<Arc<View>>,
+    /// The lists as clients were last told of them.
+    announced: watch::Receiver<Editions>,
 }
 
 impl Server {

@@ -19,9 +19,8 @@ use serde_json::{Value, json};
 use tabmux_protocol::{Json, VERSION};
 use tokio::{sync::mpsc, task::JoinSet};
 
-use super::{Server, changes::Follower, lists, overflow, results, updates};
+use super::{Server, changes::Follower, lists, overflow, presence::Presence, results, updates};
 use crate::{
-    browsers::Attendance,
     gateway::{Asker, builtin},
     output,
 };
@@ -35,24 +34,24 @@ type PageRequest = Option<PaginatedRequestParams>;
 
 pub struct Session {
     server: Arc<Server>,
-    attendance: OnceLock<Attendance>,
-    /// Sends list changes to a client from before 2026-07-28, and ends with the session.
-    notifier: OnceLock<JoinSet<()>>,
+    presence: Arc<Presence>,
+    /// What runs beside a session from before 2026-07-28, and ends with it.
+    background: OnceLock<JoinSet<()>>,
     least_log_severity: AtomicUsize,
 }
 
 impl Session {
     pub(super) fn new(server: Arc<Server>) -> Self {
         Self {
+            presence: Arc::new(Presence::new(server.gateway.browsers.clone())),
             server,
-            attendance: OnceLock::new(),
-            notifier: OnceLock::new(),
+            background: OnceLock::new(),
             least_log_severity: AtomicUsize::new(0),
         }
     }
 
     fn attend(&self, client: Option<Implementation>) {
-        self.attendance.get_or_init(|| self.server.gateway.browsers.attend(client_name(client)));
+        self.presence.show(client_name(client));
     }
 
     /// Runs a call for the client, with its updates and its cancellation.
@@ -92,15 +91,18 @@ impl ServerHandler for Session {
         let peer = context.peer;
         self.attend(peer.peer_info().map(|info| info.client_info.clone()));
         let mut follower = Follower::new(&self.server.announced);
-        let mut notifier = JoinSet::new();
-        notifier.spawn(async move {
+        let mut background = JoinSet::new();
+        if context.extensions.get::<axum::http::request::Parts>().is_some() {
+            background.spawn(self.presence.clone().hide_once_silent(peer.clone()));
+        }
+        background.spawn(async move {
             while let Some(notifications) = follower.next().await {
                 for notification in notifications {
                     peer.send_notification(notification).await.ok();
                 }
             }
         });
-        self.notifier.set(notifier).ok();
+        self.background.set(background).ok();
     }
 
     fn accepted_subscription_filter(

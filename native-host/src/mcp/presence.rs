@@ -1,0 +1,42 @@
+//! A client's entry in the side panel's list of connected clients.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use rmcp::{Peer, RoleServer, model::ServerRequest};
+use tokio::time;
+
+use crate::{
+    browsers::{Attendance, Browsers},
+    lock,
+};
+
+const PING_INTERVAL: Duration = Duration::from_secs(15);
+
+pub struct Presence {
+    browsers: Arc<Browsers>,
+    attendance: Mutex<Option<Attendance>>,
+}
+
+impl Presence {
+    pub fn new(browsers: Arc<Browsers>) -> Self {
+        Self { browsers, attendance: Mutex::default() }
+    }
+
+    pub fn show(&self, client: String) {
+        lock(&self.attendance).get_or_insert_with(|| self.browsers.attend(client));
+    }
+
+    /// An HTTP client may leave without a word, and its session lives on.
+    pub async fn hide_once_silent(self: Arc<Self>, peer: Peer<RoleServer>) {
+        loop {
+            time::sleep(PING_INTERVAL).await;
+            let ping = peer.send_request(ServerRequest::PingRequest(Default::default()));
+            if !matches!(time::timeout(PING_INTERVAL, ping).await, Ok(Ok(_))) {
+                return drop(lock(&self.attendance).take());
+            }
+        }
+    }
+}
