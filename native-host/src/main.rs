@@ -21,6 +21,7 @@ use std::{
 
 use anyhow::Result;
 use clap::Parser;
+use tokio::runtime::Builder;
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -34,12 +35,15 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    // The work is routing, so one thread is enough, and a message never has to change threads.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = if host::started_by_browser() {
-        runtime.block_on(host::run()).map(|()| ExitCode::SUCCESS)
-    } else {
-        runtime.block_on(commands::Cli::parse().run())
+    let cli = (!host::started_by_browser()).then(commands::Cli::parse);
+    // For one user's routing, one thread is enough, and a message never has to change threads.
+    let serves_many = cli.as_ref().is_some_and(commands::Cli::serves_many_users);
+    let mut builder =
+        if serves_many { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let runtime = builder.enable_all().build()?;
+    let outcome = match cli {
+        Some(cli) => runtime.block_on(cli.run()),
+        None => runtime.block_on(host::run()).map(|()| ExitCode::SUCCESS),
     };
     // A blocking read of stdin cannot be interrupted, and must not keep the process alive.
     runtime.shutdown_background();
@@ -49,16 +53,4 @@ fn run() -> Result<ExitCode> {
 /// No update is left half done by a panic, so a poisoned lock is as good as any.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Ends when the process is asked to stop.
-async fn terminated() -> io::Result<()> {
-    #[cfg(unix)]
-    let mut request = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    #[cfg(windows)]
-    let mut request = tokio::signal::windows::ctrl_close()?;
-    tokio::select! {
-        _ = request.recv() => Ok(()),
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-    }
 }

@@ -45,8 +45,8 @@ impl Link {
         let waiter = Waiter::Call { reply, updates };
         let sent = self.start(waiter, |id| FromCommand::Call(Call { id, ..call }));
         replied.await.unwrap_or_else(|_| {
-            let message = "The link to the browser closed during the call, so the tool may or may \
-                           not have run. Check the page before calling it again.";
+            let message = "The link to the browser closed during the call. The outcome is unknown: \
+                           check the page before calling the tool again.";
             Reply::failed(sent.id, Failure::new(FailureKind::OutcomeUnknown, message))
         })
     }

@@ -56,6 +56,7 @@ Examples:
     Lint(lint::Lint),
     Replay(replay::ReplayFile),
     Doctor(doctor::Doctor),
+    Proxy(tabmux_proxy::Args),
     /// Print a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -67,6 +68,10 @@ Examples:
 }
 
 impl Cli {
+    pub fn serves_many_users(&self) -> bool {
+        matches!(self.command, Command::Proxy(_))
+    }
+
     pub async fn run(self) -> Result<ExitCode> {
         match self.command {
             Command::Install(install) => install.run(&paths::config_dir()?)?,
@@ -81,6 +86,7 @@ impl Cli {
                 clap_complete::generate(shell, &mut Self::command(), "tabmux", &mut script);
                 io::stdout().write_all(&script)?;
             }
+            Command::Proxy(proxy) => tabmux_proxy::run(proxy, &paths::config_dir()?).await?,
             Command::Tools(tools) => tools.run().await?,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,

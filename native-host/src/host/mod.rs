@@ -3,6 +3,7 @@
 
 pub mod native;
 mod router;
+mod servers;
 
 use std::{
     env, io,
@@ -16,9 +17,12 @@ use tabmux_protocol::{
     batch::{self, Joiner},
     host::{HostHello, PROTOCOL},
 };
-use tokio::{io::BufReader, sync::mpsc};
+use tokio::{
+    io::{AsyncWriteExt, BufReader},
+    sync::mpsc,
+};
 
-use self::router::Router;
+use self::{router::Router, servers::LocalServers};
 use crate::{
     lock, paths,
     wire::{self, READ_BUFFER_BYTES, socket, stdio},
@@ -44,30 +48,40 @@ pub async fn run() -> Result<()> {
         version: VERSION.to_owned(),
         trust_cli: env::var_os("TABMUX_TRUST_CLI").is_some_and(|value| value == "1"),
     };
-    let router = Arc::new(Mutex::new(Router::new(hello, to_browser)));
+    let router = Arc::new(Mutex::new(Router::new(hello, to_browser.clone())));
+    let mut servers = LocalServers::new(paths::config_dir()?, to_browser);
 
     tokio::spawn(wire::pump(queue, output, native::frames));
     let ended = tokio::select! {
-        ended = tokio::spawn(hear_browser(input, router.clone())) => ended?,
-        () = accept_commands(listener, router) => Ok(()),
-        ended = crate::terminated() => ended,
+        ended = hear_browser(input, &router, &mut servers) => ended,
+        () = accept_commands(listener, &router) => Ok(()),
+        ended = terminated() => ended,
     };
+    // Commands hear at once that the browser has gone, however long the servers take to stop.
+    lock(&router).close();
+    servers.stop().await;
     match ended {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(()),
         ended => ended.context("the link to the browser broke"),
     }
 }
 
-async fn hear_browser(mut input: stdio::Input, router: SharedRouter) -> io::Result<()> {
+async fn hear_browser(
+    mut input: stdio::Input,
+    router: &SharedRouter,
+    servers: &mut LocalServers,
+) -> io::Result<()> {
     let mut joiner = Joiner::default();
     loop {
-        let messages = native::read(&mut input, &mut joiner).await?;
-        let mut router = lock(&router);
-        messages.into_iter().for_each(|message| router.hear_browser(message));
+        for message in native::read(&mut input, &mut joiner).await? {
+            if let Some(message) = servers.intercept(message) {
+                lock(router).hear_browser(message);
+            }
+        }
     }
 }
 
-async fn accept_commands(mut listener: socket::Listener, router: SharedRouter) {
+async fn accept_commands(mut listener: socket::Listener, router: &SharedRouter) {
     loop {
         match listener.accept().await {
             Ok(stream) => drop(tokio::spawn(serve_command(stream, router.clone()))),
@@ -82,11 +96,27 @@ async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
     let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
     let (outbox, queue) = mpsc::unbounded_channel();
     let command = lock(&router).attach(outbox);
-    let writing = tokio::spawn(wire::pump(queue, writer, wire::socket_frames));
+    let writing = tokio::spawn(async {
+        let mut writer = writer;
+        wire::pump(queue, &mut writer, wire::socket_frames).await?;
+        writer.shutdown().await
+    });
     while let Ok(frame) = wire::read_frame(&mut reader).await {
         let mut router = lock(&router);
         batch::decode(&frame).into_iter().for_each(|message| router.hear_command(command, message));
     }
     lock(&router).detach(command);
     writing.abort();
+}
+
+/// Ends when the process is asked to stop.
+async fn terminated() -> io::Result<()> {
+    #[cfg(unix)]
+    let mut request = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut request = tokio::signal::windows::ctrl_close()?;
+    tokio::select! {
+        _ = request.recv() => Ok(()),
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+    }
 }

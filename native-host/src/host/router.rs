@@ -79,6 +79,12 @@ impl Router {
         }
     }
 
+    /// Closes every command's queue.
+    pub fn close(&mut self) {
+        self.askers.clear();
+        self.commands.clear();
+    }
+
     pub fn hear_command(&mut self, from: CommandId, message: FromCommand) {
         let Some(command) = self.commands.get_mut(&from) else { return };
         let mut admit = |own_id| {
