@@ -26,6 +26,7 @@ impl Workspace {
     pub fn open() -> Result<Self> {
         let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
         let root = xtask.parent().context("xtask stands in the checkout")?.to_owned();
+        forget_own_package();
         let shell = Shell::new()?;
         shell.change_dir(&root);
         shell.set_var("CARGO_TARGET_DIR", root.join("target"));
@@ -78,5 +79,17 @@ impl Workspace {
         // A browser may be running the old one, which can be unlinked but not overwritten.
         self.shell.remove_path(&shipped)?;
         Ok(self.shell.copy_file(built, shipped)?)
+    }
+}
+
+/// `cargo run` describes xtask's package in the environment. Some build scripts watch those
+/// variables, so a plain `cargo build` and ours would keep undoing each other's work.
+fn forget_own_package() {
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            // SAFETY: this runs before any other thread is started.
+            unsafe { env::remove_var(&name) };
+        }
     }
 }
