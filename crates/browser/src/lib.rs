@@ -4,6 +4,7 @@ pub mod action;
 pub mod alarms;
 mod api;
 pub mod network;
+pub mod outline;
 mod port;
 pub mod recording;
 pub mod runtime;

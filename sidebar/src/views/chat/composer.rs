@@ -1,0 +1,152 @@
+//! Where the user writes, chooses which tools the model gets, and sees what a run is doing.
+
+use std::collections::BTreeSet;
+
+use sycamore::{
+    prelude::*,
+    web::{bind, events, tags::*},
+};
+use tabmux_agent::{conversation::Message, toolbox::Scope};
+use web_sys::{Event, KeyboardEvent};
+
+use super::{
+    MODEL,
+    session::{Chat, front_tab, with_toolbox},
+    site_name, transcript,
+};
+use crate::{dom, route::Page, widgets::text_button};
+
+const ID: &str = "chat-message";
+
+pub fn focus() {
+    super::focus(ID);
+}
+
+pub fn view(chat: Chat) -> View {
+    let draft = create_signal(String::new());
+    let running = chat.is_running();
+    let send = move || {
+        let text = draft.with(|draft| draft.trim().to_owned());
+        if chat.endpoint().is_none() {
+            Page::Chat.open(MODEL);
+        } else if !text.is_empty() && !running.get() {
+            let context = with_toolbox(&chat.scope(), front_tab(), |tools| tools.describe_front());
+            draft.set(String::new());
+            chat.send(Message { text, context });
+            transcript::scroll_to_end();
+        }
+    };
+    let on_key = move |event: KeyboardEvent| match event.key().as_str() {
+        _ if event.is_composing() => {}
+        "Enter" if !event.shift_key() => {
+            event.prevent_default();
+            send();
+        }
+        "Escape" => chat.stop(),
+        _ => {}
+    };
+    let message = textarea()
+        .id(ID)
+        .attr("aria-label", "Message")
+        .placeholder("Ask for something to be done")
+        .bind(bind::value, draft)
+        .on(events::keydown, on_key);
+    // One button for both, so that it keeps the focus.
+    let caption = move || String::from(if running.get() { "Stop" } else { "Send" });
+    let action = text_button(caption, move || if running.get() { chat.stop() } else { send() })
+        .class(move || if running.get() { "danger" } else { "primary" });
+    let activity = move || if running.get() { chat.activity.get_clone() } else { String::new() };
+    let scope = chat.select(|conversation| conversation.scope.clone());
+    let chooses_sites = create_selector(move || scope.with(|it| matches!(it, Scope::Sites(_))));
+    div()
+        .class("chat-composer")
+        .children((
+            p().class("chat-activity").attr("role", "status").children(activity),
+            message,
+            move || chooses_sites.get().then(|| untrack(|| site_choice(chat, scope))),
+            div().class("line").children((scope_choice(chat, scope), counts(chat, scope), action)),
+        ))
+        .into()
+}
+
+fn scope_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
+    const CHOICES: [&str; 3] = ["All sites", "This tab", "Chosen sites"];
+    let chosen = move || match scope.get_clone() {
+        Scope::All => CHOICES[0],
+        Scope::Tab => CHOICES[1],
+        Scope::Sites(_) => CHOICES[2],
+    };
+    let choose = move |event: Event| {
+        let scope = match CHOICES.iter().position(|choice| *choice == dom::value_of(&event)) {
+            Some(1) => Scope::Tab,
+            Some(2) => Scope::Sites(BTreeSet::new()),
+            _ => Scope::All,
+        };
+        chat.agent.update(|agent| agent.set_scope(scope));
+    };
+    select()
+        .attr("aria-label", "Use the tools of")
+        .children(Vec::from(CHOICES.map(|choice| View::from(option().children(choice)))))
+        .prop("value", move || wasm_bindgen::JsValue::from(chosen()))
+        .on(events::change, choose)
+        .into()
+}
+
+fn site_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
+    let chosen = move || match scope.get_clone() {
+        Scope::Sites(origins) => origins,
+        _ => BTreeSet::new(),
+    };
+    let origins = create_selector(move || {
+        let mut origins = chosen();
+        with_toolbox(&Scope::All, None, |toolbox| {
+            origins.extend(toolbox.tools().iter().map(|tool| tool.origin.clone()));
+        });
+        origins
+    });
+    let choice = move |origin: String| -> View {
+        let name = site_name(&origin);
+        let is_chosen = {
+            let origin = origin.clone();
+            move || chosen().contains(&origin)
+        };
+        let toggle = move |_| {
+            let origins = &chosen() ^ &BTreeSet::from([origin.clone()]);
+            chat.agent.update(|agent| agent.set_scope(Scope::Sites(origins)));
+        };
+        let control =
+            input().r#type("checkbox").prop("checked", is_chosen).on(events::change, toggle);
+        label().class("check").children((control, name)).into()
+    };
+    div()
+        .class("chat-sites")
+        .attr("role", "group")
+        .attr("aria-label", "Chosen sites")
+        .children(move || origins.get_clone().into_iter().map(choice).collect::<Vec<_>>())
+        .into()
+}
+
+fn counts(chat: Chat, scope: ReadSignal<Scope>) -> View {
+    let tools = move || match with_toolbox(&scope.get_clone(), front_tab(), |it| it.tools().len()) {
+        1 => "1 tool".to_owned(),
+        count => format!("{count} tools"),
+    };
+    let usage = chat.select(|conversation| conversation.usage);
+    let tokens = move || match usage.get() {
+        usage if usage.input == 0 => String::new(),
+        usage => format!(" · {} in, {} out", short(usage.input), short(usage.output)),
+    };
+    let exact = move || {
+        let usage = usage.get();
+        format!("Tokens in this conversation: {} in, {} out", usage.input, usage.output)
+    };
+    small().class("grow clip").title(exact).children((tools, tokens)).into()
+}
+
+fn short(tokens: u64) -> String {
+    match tokens {
+        ..1_000 => tokens.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", tokens as f64 / 1e3),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    }
+}

@@ -1,0 +1,135 @@
+//! Performs the agent's actions. To stop is to drop this future, and with it the request or call.
+
+use std::{cell::Cell, rc::Rc};
+
+use futures::{channel::oneshot, future::abortable};
+use gloo_timers::{callback::Timeout, future::TimeoutFuture};
+use tabmux_agent::{
+    Action, Agent, Surroundings, conversation::Message, settings::Endpoint, wire::Request,
+};
+use tabmux_protocol::{
+    call::{Caller, Operation, Update},
+    panel::TabId,
+};
+
+use super::{
+    fetch::{self, Failure},
+    session::{Chat, front_tab, with_toolbox},
+};
+use crate::{link, state::app, task};
+
+/// Text is drawn this often at most, however small the pieces in which it comes.
+const REDRAW_MS: u32 = 40;
+
+impl Chat {
+    pub fn send(self, message: Message) {
+        self.start(|agent| agent.send(message));
+    }
+
+    pub fn resume(self) {
+        self.start(Agent::resume);
+    }
+
+    pub fn decide(self, yes: bool) {
+        if let Some(decision) = self.decision.take() {
+            decision.send(yes).unwrap_or_default();
+        }
+    }
+
+    pub fn stop(self) {
+        if let Some(running) = self.running.take() {
+            running.abort();
+            self.agent.update(Agent::stop);
+            task::detach(self.save());
+        }
+    }
+
+    fn start(self, begin: impl FnOnce(&mut Agent)) {
+        self.stop();
+        self.activity.set("Waiting for the model…".into());
+        self.agent.update(begin);
+        let (run, handle) = abortable(self.run(front_tab()));
+        self.running.set(Some(handle));
+        task::detach(async { run.await.unwrap_or_default() });
+    }
+
+    async fn run(self, front: Option<TabId>) {
+        self.avoid_overwriting().await;
+        while let Some((action, endpoint)) = self.next_action(front) {
+            task::detach(self.save());
+            self.perform(action, &endpoint).await;
+        }
+        self.running.set(None);
+        task::detach(self.save());
+    }
+
+    fn next_action(self, front: Option<TabId>) -> Option<(Action, Endpoint)> {
+        let Some(endpoint) = self.endpoint() else {
+            self.agent.update(|agent| agent.fail("Choose a model in the model settings first."));
+            return None;
+        };
+        let limits = self.settings.with(|settings| settings.limits);
+        let action = with_toolbox(&self.scope(), front, |toolbox| {
+            let now = Surroundings { endpoint: &endpoint, limits, toolbox };
+            self.agent.update(|agent| agent.next(&now))
+        });
+        Some((action?, endpoint))
+    }
+
+    async fn perform(self, action: Action, endpoint: &Endpoint) {
+        match action {
+            Action::Fetch(request) => self.ask_model(request, endpoint).await,
+            Action::Wait { seconds, reason } => {
+                self.activity.set(format!("{reason} Trying again in {seconds} s…"));
+                TimeoutFuture::new(seconds * 1000).await;
+            }
+            Action::Confirm => {
+                self.activity.set("Waiting for your answer".into());
+                let (sender, decision) = oneshot::channel();
+                self.decision.set(Some(sender));
+                let yes = decision.await.unwrap_or_default();
+                self.agent.update(|agent| agent.decide(yes));
+            }
+            Action::Call { name, arguments, tab } => {
+                self.activity.set("Running a tool…".into());
+                let operation = Operation::CallTool { name, arguments };
+                let on_update = move |update| self.show_progress(update);
+                let result =
+                    link::call(operation, tab, Caller::Chat, on_update).await.tool_result();
+                let limits = self.settings.with(|settings| settings.limits);
+                self.agent.update(|agent| agent.end_call(&result, limits));
+            }
+        }
+    }
+
+    fn show_progress(self, update: Update) {
+        if let Update::Progress { message: Some(message), .. } = update {
+            self.activity.set(format!("Running a tool: {message}"));
+        }
+    }
+
+    async fn ask_model(self, request: Request, endpoint: &Endpoint) {
+        self.activity.set("Waiting for the model…".into());
+        let mut body = match fetch::send(request, endpoint).await {
+            Ok(body) => body,
+            Err(Failure::Refused(refusal)) => {
+                return self.agent.update(|agent| agent.refuse(&refusal, endpoint));
+            }
+            Err(Failure::Unreachable(why)) => return self.agent.update(|agent| agent.fail(&why)),
+        };
+        let redraw_due = Rc::new(Cell::new(false));
+        while let Some(bytes) = body.next().await
+            && self.agent.update_silent(|agent| agent.receive(&bytes))
+        {
+            if !redraw_due.replace(true) {
+                let redraw_due = redraw_due.clone();
+                let redraw = move || {
+                    redraw_due.set(false);
+                    app().scope.run_in(|| self.agent.update(|_| ()));
+                };
+                Timeout::new(REDRAW_MS, redraw).forget();
+            }
+        }
+        self.agent.update(|agent| agent.end_stream(endpoint));
+    }
+}
