@@ -12,13 +12,9 @@ use tabmux_protocol::{
     site::{Rule, is_loopback},
 };
 
-use super::{
-    MODEL,
-    session::{Chat, front_tab},
-    show_conversation, site_name,
-};
+use super::{MODEL, session::Chat, show_conversation, site_name};
 use crate::{
-    link,
+    active_tab, link,
     route::Page,
     state::app,
     task,
@@ -38,7 +34,7 @@ pub fn view(chat: Chat) -> View {
     };
     let (subject, wish) = (create_signal(None), create_signal(String::new()));
     create_effect(move || {
-        let tab = front_tab();
+        let tab = active_tab::id();
         subject.set(None);
         task::spawn(async move { subject.set(Some(read(tab).await)) });
     });
@@ -63,7 +59,7 @@ async fn read(tab: Option<TabId>) -> Result<Subject, String> {
 }
 
 fn rule(site: &str) -> Option<Rule> {
-    let known = app().sites.with(|sites| sites.get(site).map(|known| known.rule));
+    let known = app().site(site).map(|known| known.rule);
     known.unwrap_or(is_loopback(site).then_some(Rule::Allow))
 }
 

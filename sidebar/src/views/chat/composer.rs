@@ -7,19 +7,23 @@ use sycamore::{
     web::{bind, events, tags::*},
 };
 use tabmux_agent::{conversation::Message, toolbox::Scope};
-use web_sys::{Event, KeyboardEvent};
+use web_sys::KeyboardEvent;
 
 use super::{
     MODEL,
-    session::{Chat, front_tab, with_toolbox},
+    session::{Chat, with_toolbox},
     site_name, transcript,
 };
-use crate::{dom, route::Page, widgets::text_button};
+use crate::{
+    active_tab, dom,
+    route::Page,
+    widgets::{dropdown, text_button},
+};
 
 const ID: &str = "chat-message";
 
 pub fn focus() {
-    super::focus(ID);
+    dom::focus(format!("#{ID}"));
 }
 
 pub fn view(chat: Chat) -> View {
@@ -30,7 +34,8 @@ pub fn view(chat: Chat) -> View {
         if chat.endpoint().is_none() {
             Page::Chat.open(MODEL);
         } else if !text.is_empty() && !running.get() {
-            let context = with_toolbox(&chat.scope(), front_tab(), |tools| tools.describe_front());
+            let context =
+                with_toolbox(&chat.scope(), active_tab::id(), |tools| tools.describe_front());
             draft.set(String::new());
             chat.send(Message { text, context });
             transcript::scroll_to_end();
@@ -70,25 +75,16 @@ pub fn view(chat: Chat) -> View {
 }
 
 fn scope_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
-    const CHOICES: [&str; 3] = ["All sites", "This tab", "Chosen sites"];
-    let chosen = move || match scope.get_clone() {
-        Scope::All => CHOICES[0],
-        Scope::Tab => CHOICES[1],
-        Scope::Sites(_) => CHOICES[2],
+    let no_sites = || Scope::Sites(BTreeSet::new());
+    let choices =
+        [("All sites", Scope::All), ("This tab", Scope::Tab), ("Chosen sites", no_sites())];
+    let current = move || match scope.get_clone() {
+        Scope::Sites(_) => no_sites(),
+        other => other,
     };
-    let choose = move |event: Event| {
-        let scope = match CHOICES.iter().position(|choice| *choice == dom::value_of(&event)) {
-            Some(1) => Scope::Tab,
-            Some(2) => Scope::Sites(BTreeSet::new()),
-            _ => Scope::All,
-        };
-        chat.agent.update(|agent| agent.set_scope(scope));
-    };
-    select()
+    let choose = move |scope| chat.agent.update(|agent| agent.set_scope(scope));
+    dropdown(choices.map(|(name, scope)| (name.into(), scope)).into(), current, choose)
         .attr("aria-label", "Use the tools of")
-        .children(Vec::from(CHOICES.map(|choice| View::from(option().children(choice)))))
-        .prop("value", move || wasm_bindgen::JsValue::from(chosen()))
-        .on(events::change, choose)
         .into()
 }
 
@@ -127,10 +123,11 @@ fn site_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
 }
 
 fn counts(chat: Chat, scope: ReadSignal<Scope>) -> View {
-    let tools = move || match with_toolbox(&scope.get_clone(), front_tab(), |it| it.tools().len()) {
-        1 => "1 tool".to_owned(),
-        count => format!("{count} tools"),
-    };
+    let tools =
+        move || match with_toolbox(&scope.get_clone(), active_tab::id(), |it| it.tools().len()) {
+            1 => "1 tool".to_owned(),
+            count => format!("{count} tools"),
+        };
     let usage = chat.select(|conversation| conversation.usage);
     let tokens = move || match usage.get() {
         usage if usage.input == 0 => String::new(),

@@ -4,7 +4,7 @@ use js_sys::Date;
 use sycamore::{prelude::*, web::tags::*};
 use wasm_bindgen::JsValue;
 
-use super::{session::Chat, show_conversation, storage::Summary};
+use super::{focus_back, session::Chat, show_conversation, storage::Summary};
 use crate::{
     task,
     widgets::{Icon, empty, icon_button, text_button, toast},
@@ -62,7 +62,7 @@ fn row(chat: Chat, summary: Summary, changed: Signal<()>) -> View {
                 Err(error) => toast(format!("The conversation was not deleted: {error}.")),
             }
         });
-        super::focus("chat-back");
+        focus_back();
     };
     let open =
         text_button(text, open).class("grow").attr("aria-current", is_open.then_some("true"));

@@ -6,6 +6,7 @@ use tabmux_agent::draft::is_userscript;
 
 use crate::{
     dom,
+    views::scripts::review_draft,
     widgets::{Icon, icon_button, text_button},
 };
 
@@ -74,7 +75,10 @@ fn web_link(address: &str, content: View) -> View {
 fn code_block(source: String) -> View {
     let review = is_userscript(&source).then(|| {
         let source = source.clone();
-        View::from(text_button("Review and install", move || dom::copy(&source)).class("primary"))
+        View::from(
+            text_button("Review and install", move || review_draft(source.clone()))
+                .class("primary"),
+        )
     });
     let shown = pre().attr("tabindex", "0").children(source.clone());
     let copy = icon_button(Icon::Copy, "Copy the code", move || dom::copy(&source));

@@ -14,11 +14,10 @@ mod transcript;
 
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_protocol::catalog::server_key;
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 
 use self::session::Chat;
 use crate::{
+    dom,
     route::{Page, Route},
     state::app,
     task,
@@ -74,7 +73,7 @@ fn toolbar(chat: Chat) -> View {
 
 fn framed(title: &'static str, content: View) -> View {
     let back = icon_button(Icon::Back, "Back to the conversation", show_conversation);
-    on_mount(|| focus("chat-back"));
+    focus_back();
     let toolbar = div().class("toolbar").children((back.id("chat-back"), h2().children(title)));
     (toolbar, div().class("scroll").children(content)).into()
 }
@@ -86,10 +85,9 @@ fn show_conversation() {
     composer::focus();
 }
 
-fn focus(id: &str) {
-    if let Some(element) = document().get_element_by_id(id) {
-        drop(element.unchecked_into::<HtmlElement>().focus());
-    }
+/// Where the focus goes when a screen opens, or when its holder is removed.
+fn focus_back() {
+    dom::focus("#chat-back".into());
 }
 
 /// An origin without the scheme that goes without saying.

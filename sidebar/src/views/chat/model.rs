@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     dom, task,
-    widgets::{Tone, notice, text_button},
+    widgets::{Tone, dropdown, notice, text_button},
 };
 
 const MODELS_ID: &str = "chat-models";
@@ -159,14 +159,8 @@ fn field(name: &'static str, control: impl Into<View>) -> View {
 }
 
 fn provider_choice(state: Form) -> View {
-    let choice = |provider: Provider| -> View {
-        option().selected(provider == state.provider.get()).children(provider.label()).into()
-    };
-    let choose = move |event: Event| {
-        let chosen = Provider::ALL.into_iter().find(|it| it.label() == dom::value_of(&event));
-        state.choose(chosen.unwrap_or_default());
-    };
-    select().children(Vec::from(Provider::ALL.map(choice))).on(events::change, choose).into()
+    let choices = Provider::ALL.map(|provider| (provider.label().into(), provider));
+    dropdown(choices.into(), move || state.provider.get(), move |it| state.choose(it)).into()
 }
 
 /// The browser lets no form be sent with a number outside `range`.

@@ -14,9 +14,9 @@ use tabmux_protocol::{
 
 use super::{
     fetch::{self, Failure},
-    session::{Chat, front_tab, with_toolbox},
+    session::{Chat, with_toolbox},
 };
-use crate::{link, state::app, task};
+use crate::{active_tab, link, state::app, task};
 
 /// Text is drawn this often at most, however small the pieces in which it comes.
 const REDRAW_MS: u32 = 40;
@@ -48,7 +48,7 @@ impl Chat {
         self.stop();
         self.activity.set("Waiting for the model…".into());
         self.agent.update(begin);
-        let (run, handle) = abortable(self.run(front_tab()));
+        let (run, handle) = abortable(self.run(active_tab::id()));
         self.running.set(Some(handle));
         task::detach(async { run.await.unwrap_or_default() });
     }

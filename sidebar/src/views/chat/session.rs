@@ -131,10 +131,6 @@ impl Chat {
     }
 }
 
-pub fn front_tab() -> Option<TabId> {
-    app().active_tab.with(|tab| tab.as_ref().map(|tab| tab.id))
-}
-
 /// Looks at the tools that the chat may use at this moment.
 pub fn with_toolbox<T>(scope: &Scope, front: Option<TabId>, look: impl FnOnce(Toolbox) -> T) -> T {
     let (tools, sites) = (app().tools.get_clone(), app().sites.get_clone());

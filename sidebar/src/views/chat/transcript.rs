@@ -8,7 +8,7 @@ use tabmux_agent::conversation::{Conversation, Entry, Message, Notice, NoticeKin
 use super::{ADD_TOOLS, MODEL, call, composer, markdown, session::Chat};
 use crate::{
     route::Page,
-    widgets::{Tone, empty, long_text, notice, text_button},
+    widgets::{Tone, empty, keyed, long_text, notice, text_button},
 };
 
 const ID: &str = "chat-transcript";
@@ -42,8 +42,7 @@ pub fn scroll_to_end() {
 }
 
 fn repeat(count: ReadSignal<usize>, item: impl Fn(usize) -> View + 'static) -> View {
-    let indexes = count.map(|count| Vec::from_iter(0..*count));
-    view! { Indexed(list = indexes, view = item) }
+    keyed(move || Vec::from_iter(0..count.get()), item)
 }
 
 fn welcome(chat: Chat) -> View {
