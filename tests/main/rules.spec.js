@@ -74,12 +74,13 @@ test('the CLI cannot allow a site without a click, and the rule outlives the bro
     await expect(question.getByText(site.origin).first()).toBeVisible();
     expect(await agent.names(site)).toEqual([]);
     const closed = question.waitForEvent('close');
-    await question.getByRole('button', { name: button }).dispatchEvent('click').catch(() => closed);
+    // The window may close before Playwright has finished with the click.
+    await question.getByRole('button', { name: button }).click().catch(() => closed);
     await closed;
     return (await command).code;
   };
-  expect(await propose(/deny/i)).toBe(1);
-  expect(await propose(/allow/i)).toBe(0);
+  expect(await propose('Deny')).toBe(1);
+  expect(await propose('Change rule')).toBe(0);
   await agent.tool(site, 'echo');
 
   await browser.close();

@@ -101,7 +101,8 @@ export async function soak(browser, { calls, seed }) {
     };
     await Promise.all([...Array.from({ length: CALLERS }, caller), sleep(delay).then(() => faults[fault](tab))]);
     if (made % (calls / 5) === 0) {
-      report.memory.push({ calls: made, mcpMb: residentMb(agents[0].mcp.transport.pid), hostMb: residentMb(browser.hostId()) });
+      const [mcpMb, hostMb, extensionMb] = [agents[0].mcp.transport.pid, browser.hostId(), browser.extensionProcessId()].map(residentMb);
+      report.memory.push({ calls: made, mcpMb, hostMb, extensionMb });
     }
   }
   sites.forEach((site) => site.stop());

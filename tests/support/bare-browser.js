@@ -8,6 +8,17 @@ import { extensionUrl } from './paths.js';
 
 const newProfile = (home) => mkdtempSync(join(home.dir, 'profile-'));
 
+const processIds = () => readdirSync('/proc').map(Number).filter(Boolean);
+
+/** Empty if the process has ended. */
+function processFile(id, file) {
+  try {
+    return readFileSync(`/proc/${id}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /**
  * Chromium driven over bare CDP. Playwright attaches to everything, which keeps tabs in front,
  * workers alive and the back/forward cache off: just what tests of the lifecycle cannot have.
@@ -100,16 +111,14 @@ export class BareBrowser {
 
   /** The process id of the native host that this browser started. Linux only. */
   hostId() {
-    const read = (id, file) => {
-      try {
-        return readFileSync(`/proc/${id}/${file}`, 'utf8');
-      } catch {
-        return '';
-      }
-    };
-    const isChild = (id) => read(id, 'status').includes(`\nPPid:\t${this.child.pid}\n`);
-    const isHost = (id) => isChild(id) && read(id, 'cmdline').includes(`\0${extensionUrl('')}`);
-    return readdirSync('/proc').map(Number).find(isHost);
+    const isChild = (id) => processFile(id, 'status').includes(`\nPPid:\t${this.child.pid}\n`);
+    return processIds().find((id) => isChild(id) && processFile(id, 'cmdline').includes(`\0${extensionUrl('')}`));
+  }
+
+  /** The id of the process that holds the worker and the extension's pages. Linux only. */
+  extensionProcessId() {
+    const hasFlags = (command) => command.includes('--extension-process') && command.includes(this.profile);
+    return processIds().find((id) => hasFlags(processFile(id, 'cmdline')));
   }
 
   /** Gives the id of the process that it killed, if there was one. */
