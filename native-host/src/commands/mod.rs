@@ -41,6 +41,7 @@ pub struct Cli {
 enum Command {
     Install(tabmux_setup::Install),
     Uninstall(tabmux_setup::Uninstall),
+    Connect(tabmux_setup::Connect),
     /// Serve MCP over standard input and output
     #[command(after_help = "\
 Examples:
@@ -76,6 +77,7 @@ impl Cli {
         match self.command {
             Command::Install(install) => install.run(&paths::config_dir()?)?,
             Command::Uninstall(uninstall) => uninstall.run(&paths::config_dir()?)?,
+            Command::Connect(connect) => connect.run(&paths::config_dir()?)?,
             Command::Mcp(options) => mcp::stdio::serve(options).await?,
             Command::Serve(serve) => serve.run().await?,
             Command::Lint(lint) => return lint.run().await,

@@ -93,7 +93,10 @@ impl Overflow {
         };
 
         let blocks = result["content"].take();
-        result["_meta"] = json!({ "tabmux/tab": result["_meta"]["tabmux/tab"], "tabmux/parts": kept.parts.len() });
+        result["_meta"] = match result["_meta"]["tabmux/tab"].take() {
+            Value::Null => json!({ "tabmux/parts": kept.parts.len() }),
+            tab => json!({ "tabmux/parts": kept.parts.len(), "tabmux/tab": tab }),
+        };
         let ending = [
             json!({ "type": "text", "text": kept.notice(self.limit) }),
             json!({ "type": "resource_link", "name": "part 1", "uri": kept.uri(1) }),
@@ -202,4 +205,36 @@ fn wire_size(value: &impl Serialize) -> usize {
     let mut counter = Counter(0);
     serde_json::to_writer(&mut counter, value).expect("the value is plain data");
     counter.0
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_message_fits_and_the_parts_make_the_whole(
+            text in "[a\"\n\u{1}é😀]{2000,5000}",
+            limit in SMALLEST_LIMIT as usize..2_000,
+        ) {
+            let overflow = Overflow::new(limit);
+            let on_the_wire = |result: &Value| wire_size(&json!({ "jsonrpc": "2.0", "id": 1_000_000, "result": result }));
+            let cut = overflow.fit_tool_result(json!({ "content": [{ "type": "text", "text": text }] }), false);
+            prop_assert!(on_the_wire(&cut) <= limit);
+            prop_assert!(text.starts_with(cut["content"][0]["text"].as_str().unwrap()));
+
+            let mut whole = String::new();
+            let mut next = cut["content"][2]["uri"].clone();
+            while let Some(part) = next.as_str().and_then(|uri| overflow.read(uri)) {
+                prop_assert!(on_the_wire(&part) <= limit);
+                whole.push_str(part["contents"][0]["text"].as_str().unwrap());
+                next = part["contents"][0]["_meta"]["tabmux/next"].clone();
+            }
+            prop_assert_eq!(whole, text);
+        }
+    }
 }

@@ -78,8 +78,7 @@ fn client_name(client: Option<Implementation>) -> String {
 impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
         let changing = json!({ "listChanged": true });
-        let capabilities =
-            json!({ "tools": changing, "prompts": changing, "resources": changing, "logging": {} });
+        let capabilities = json!({ "tools": changing, "prompts": changing, "resources": changing, "logging": {}, "completions": {} });
         let capabilities: ServerCapabilities =
             serde_json::from_value(capabilities).expect("these are MCP capabilities");
         ServerConfig::new(capabilities)
