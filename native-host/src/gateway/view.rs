@@ -104,13 +104,22 @@ impl View {
         if let Some(resource) = self.resources.get(uri) {
             return Some((resource, resource.name.clone()));
         }
-        self.templates.values().chain(self.resources.values()).find_map(|sibling| {
-            let (label, _) = split_resource_uri(&sibling.name)?;
-            match split_resource_uri(uri) {
-                Some((wanted, _)) => (wanted == label).then(|| (sibling, uri.to_owned())),
-                None => self.plain_names.then(|| (sibling, resource_uri(label, uri))),
-            }
-        })
+        let mut all = self.templates.values().chain(self.resources.values());
+        if let Some((label, _)) = split_resource_uri(uri) {
+            let is_sibling = |item: &&Arc<Listed>| {
+                split_resource_uri(&item.name).is_some_and(|(own, _)| own == label)
+            };
+            return Some((all.find(is_sibling)?, uri.to_owned()));
+        }
+        // A link in a result has the site's own URI, which will do if one site alone claims it.
+        let mut claims = all.filter(|item| match item.own_name.split_once('{') {
+            _ if self.plain_names => true,
+            Some((fixed_start, _)) => !fixed_start.is_empty() && uri.starts_with(fixed_start),
+            None => item.own_name == uri,
+        });
+        let claim =
+            claims.next().filter(|first| claims.all(|other| other.origin == first.origin))?;
+        Some((claim, resource_uri(split_resource_uri(&claim.name)?.0, uri)))
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tabmux_protocol::{
     Json,
     call::{Failure, FailureKind, Reply},
-    catalog::split_resource_uri,
+    catalog::{resource_uri, split_resource_uri},
 };
 
 use super::overflow::Overflow;
@@ -74,12 +74,11 @@ pub fn resource(
     } else {
         json!({ "contents": [{ "uri": uri, "text": overflow.set_aside(result.text()) }] })
     };
-    if split_resource_uri(uri).is_none() {
-        for contents in
-            result.get_mut("contents").and_then(Value::as_array_mut).into_iter().flatten()
-        {
-            if let Some((_, own)) = contents["uri"].as_str().and_then(split_resource_uri) {
-                contents["uri"] = json!(own);
+    if let Some((label, _)) = split_resource_uri(uri) {
+        let contents = result.get_mut("contents").and_then(Value::as_array_mut);
+        for item in contents.into_iter().flatten() {
+            if let Some(own) = item["uri"].as_str() {
+                item["uri"] = json!(resource_uri(label, own));
             }
         }
     }

@@ -1,0 +1,55 @@
+import { eventually, expect, test } from './fixtures.js';
+import { listed, text } from './stand-in.js';
+
+const [plain, typed] = [listed('plain'), listed('typed', { outputSchema: { type: 'object' } })];
+const structured = (value) => ({ ...text(JSON.stringify(value)), structuredContent: value });
+
+/** Calls a tool that returns `result`, and follows the parts if the answer was cut. */
+async function receive(home, standIn, tool, result, args = []) {
+  const browser = await standIn({ tools: [tool] });
+  const agent = await home.connect(args);
+  await agent.mcp.listTools();
+  const call = agent.call(tool.name);
+  await eventually(() => browser.all('call')).toHaveLength(1);
+  browser.reply(browser.all('call')[0].id, result);
+  const answer = await call;
+  let whole = '';
+  for (let uri = answer.content.at(-1).uri; uri; ) {
+    const [part] = (await agent.mcp.readResource({ uri })).contents;
+    whole += part.text;
+    uri = part._meta?.['tabmux/next'];
+  }
+  return { answer, whole };
+}
+
+test('a result past the client’s buffer is cut with a notice, and can be read whole', async ({ home, standIn }) => {
+  const long = 'Größe 😀 "x"\n'.repeat(650_000);
+  const { answer, whole } = await receive(home, standIn, plain, text(long));
+  expect(answer.content[1].text).toMatch(/truncated.*2 parts/);
+  expect([long.startsWith(answer.content[0].text), whole === long]).toEqual([true, true]);
+});
+
+const limit = ['--max-result', '10000'];
+const twice = structured({ text: 'é'.repeat(4000) });
+
+test('a result that is too large only by saying everything twice keeps its text', async ({ home, standIn }) => {
+  const { answer } = await receive(home, standIn, plain, twice, limit);
+  expect([answer.content, answer.structuredContent]).toEqual([twice.content, undefined]);
+});
+
+test('with an output schema it keeps its structured content instead', async ({ home, standIn }) => {
+  const { answer, whole } = await receive(home, standIn, typed, twice, limit);
+  expect([answer.structuredContent, whole]).toEqual([twice.structuredContent, twice.content[0].text]);
+});
+
+test('structured content that cannot fit does not make the client throw', async ({ home, standIn }) => {
+  const result = { ...text('Summary'), structuredContent: { text: 'x'.repeat(30_000) } };
+  const { answer, whole } = await receive(home, standIn, typed, result, limit);
+  expect([answer.isError, answer.content[0].text, JSON.parse(whole)]).toEqual([true, 'Summary', result]);
+});
+
+test('an image that cannot fit is left out, not halved', async ({ home, standIn }) => {
+  const result = { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA'.repeat(5000) }, ...text('A chart').content] };
+  const { answer, whole } = await receive(home, standIn, plain, result, limit);
+  expect([answer.content.map((block) => block.type), JSON.parse(whole)]).toEqual([['text', 'text', 'resource_link'], result]);
+});
