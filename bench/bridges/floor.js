@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { extensionUrl, fromRoot } from '../../tests/support/paths.js';
 import { Bridge } from './bridge.js';
@@ -22,7 +22,8 @@ export class Floor extends Bridge {
     // Tabmux's own id and content script entries, with the floor's files behind them.
     const extension = join(this.home.dir, 'extension');
     cpSync(fromRoot('bench/floor/extension'), extension, { recursive: true });
-    const { key, background, content_scripts } = JSON.parse(readFileSync(fromRoot('manifest.json')));
+    const { key, background, content_scripts: entries } = JSON.parse(readFileSync(fromRoot('manifest.json')));
+    const content_scripts = entries.filter(({ js: [file] }) => existsSync(join(extension, file)));
     const manifest = { manifest_version: 3, name: 'floor', version: '1', permissions: ['nativeMessaging'] };
     writeFileSync(join(extension, 'manifest.json'), JSON.stringify({ ...manifest, key, background, content_scripts }));
     return { extension };
