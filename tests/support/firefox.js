@@ -4,6 +4,7 @@ import { createServer, request as forward } from 'node:http';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import puppeteer from 'puppeteer-core';
+import { eventually } from './agent.js';
 import { fromRoot } from './paths.js';
 
 export const FIREFOX_EXTENSION = fromRoot('dist/firefox');
@@ -71,8 +72,13 @@ export class Firefox {
   }
 
   /** The sidebar as an ordinary tab, at a view such as `sites`. */
-  openPanel(view = '') {
-    return this.open(`moz-extension://${ADDON_UUID}/panel.html#${view}`);
+  async openPanel(view = '') {
+    const page = await this.browser.newPage();
+    // Firefox reports no load event for an add-on's page, so `goto` never settles.
+    page.goto(`moz-extension://${ADDON_UUID}/panel.html#${view}`, { timeout: 0 }).catch(() => {});
+    const isLoaded = () => location.protocol === 'moz-extension:' && document.readyState === 'complete';
+    await eventually(() => page.evaluate(isLoaded).catch(() => false), 'the panel loads').toBe(true);
+    return page;
   }
 
   /** Leaves the first, blank tab. */
