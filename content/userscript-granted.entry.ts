@@ -1,6 +1,6 @@
 // Starts a script that has grants, in a world of its own.
 import { serveTools } from './page/serve.ts';
-import { Channel, connect } from './userscript/channel.ts';
+import { canConnect, Channel, connect } from './userscript/channel.ts';
 import { watchErrors } from './userscript/errors.ts';
 import { grantedApi } from './userscript/grants.ts';
 import { begin, onBody } from './userscript/launch.ts';
@@ -23,6 +23,12 @@ function start(channel: Channel, signal: AbortSignal): void {
   });
 }
 
+/** Answers the worker's question in `live.rs`, which then starts the script in a second world. */
+function awaitRescue(): void {
+  addEventListener(`tabmux-stranded-${launch.revision}`, (event) => event.preventDefault(), { once: true });
+}
+
 const run = begin();
-if (run && secret) start(new Channel(run), run.signal);
+if (run && !canConnect()) awaitRescue();
+else if (run && secret) start(new Channel(run), run.signal);
 else if (run) new Channel(run).report({ message: NO_WORLD, line: null });

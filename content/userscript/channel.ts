@@ -13,6 +13,9 @@ export type News = ToScript | 'lost';
 export const connect = (purpose: 'script' | 'tools'): chrome.runtime.Port =>
   chrome.runtime.connect({ name: `${purpose} ${launch.revision} ${secret ?? ''}` });
 
+/** Not in a world that was made before the worker configured it, nor once the extension is gone. */
+export const canConnect = (): boolean => chrome.runtime?.id !== undefined && typeof chrome.runtime.connect === 'function';
+
 export class Channel {
   readonly #run: AbortController;
   readonly #listeners: ((news: News) => void)[] = [];
@@ -58,8 +61,7 @@ export class Channel {
 
   #open(): void {
     if (this.#port || this.#run.signal.aborted || !(this.#kept || this.#waiting.length > 0)) return;
-    // The extension was reloaded or removed. Its successor runs the script afresh.
-    if (!chrome.runtime?.id) return this.#run.abort();
+    if (!canConnect()) return this.#run.abort();
     this.#port = connect('script');
     this.#port.onMessage.addListener((piece: string) => this.#onPiece(piece));
     this.#port.onDisconnect.addListener(() => {
@@ -78,13 +80,13 @@ export class Channel {
 
   #close(): void {
     const wasReady = this.#ready;
-    if (chrome.runtime?.id) this.#port?.disconnect();
+    if (canConnect()) this.#port?.disconnect();
     [this.#port, this.#ready, this.#partial] = [undefined, false, ''];
     if (wasReady) this.#tell('lost');
   }
 
   #post(message: FromScript): void {
-    if (chrome.runtime?.id) this.#port?.postMessage(JSON.stringify([message]));
+    if (canConnect()) this.#port?.postMessage(JSON.stringify([message]));
     else this.#run.abort();
   }
 

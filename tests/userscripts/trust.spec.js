@@ -6,7 +6,7 @@ import { allowUserScripts, eventually, expect, matching, offering, test, userscr
 
 const button = (within, name) => within.getByRole('button', { name, exact: true });
 
-test('a script waits for the switch, and outlives an update of the extension', async ({ home, launch, site, ownScripts }) => {
+test('a script waits for the switch, and outlives a restart and an update', async ({ home, launch, site, ownScripts }) => {
   const extension = join(home.dir, 'extension');
   cpSync(EXTENSION, extension, { recursive: true });
   const browser = await launch({ extension });
@@ -22,14 +22,22 @@ test('a script waits for the switch, and outlives an update of the extension', a
   expect((await agent.run(site, 'count')).text).toBe('1');
   await expect(panel.getByText('turn on "Allow user scripts"')).toBeHidden();
 
-  // As the browser does at an update.
-  await panel.evaluate(() => chrome.userScripts.unregister());
-  await browser.close();
-  await eventually(() => agent.names(site)).toEqual([]);
+  const restart = async (running) => {
+    await running.close();
+    await eventually(() => agent.names(site)).toEqual([]);
+    const restarted = await launch({ extension, profile: browser.profile });
+    await restarted.open(site.page());
+    return restarted;
+  };
+  const restarted = await restart(browser);
+  expect((await agent.run(site, 'count')).text).toBe('2');
+
+  // The browser does this when it updates an extension from the store.
+  await (await restarted.openPanel()).evaluate(() => chrome.userScripts.unregister());
   const manifest = join(extension, 'manifest.json');
   writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest)), version: '999' }));
-  await (await launch({ extension, profile: browser.profile })).open(site.page());
-  expect((await agent.run(site, 'count')).text).toBe('2');
+  await restart(restarted);
+  expect((await agent.run(site, 'count')).text).toBe('3');
 });
 
 test('from the command line, a script that reaches beyond this machine needs a click', async ({ launch, site, newSite, ownScripts: scripts }) => {

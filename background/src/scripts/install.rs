@@ -11,7 +11,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::{
     approval,
     catalog::{self, Installed, Record, random_token},
-    download, errors, registration, values,
+    download, errors, live, registration, values,
 };
 
 /// The installed script that a draft would replace.
@@ -70,6 +70,7 @@ pub async fn remove(id: ScriptId) -> Result<(), String> {
         catalog::delete(&id).await?;
         registration::follow_catalog().await?;
         user_scripts::forget_world(&id);
+        user_scripts::forget_world(&live::second_world(&id));
         values::clear(&id).await
     })
     .await

@@ -12,8 +12,32 @@ use tabmux_protocol::{Json, panel::TabId};
 use super::catalog::{self, Installed};
 
 pub struct Start {
-    pub installed: Rc<Installed>,
-    pub injections: Vec<Injection>,
+    installed: Rc<Installed>,
+    injections: Vec<Injection>,
+    /// A JavaScript expression: whether to start in the document that evaluates it.
+    condition: String,
+}
+
+impl Start {
+    pub fn everywhere(installed: Rc<Installed>, injections: Vec<Injection>) -> Self {
+        Self { condition: installed.script.scope.guard(), installed, injections }
+    }
+
+    /// For documents that made the script's world before it was configured, as the browser started.
+    /// That world stays without a port for good, so the script gets a second one.
+    pub fn where_stranded(installed: Rc<Installed>, mut injection: Injection) -> Self {
+        injection.world = World::Own(second_world(&installed.record.id));
+        let condition = format!(
+            "{} && !dispatchEvent(new Event('tabmux-stranded-{}', {{ cancelable: true }}))",
+            installed.script.scope.guard(),
+            installed.record.revision
+        );
+        Self { installed, injections: vec![injection], condition }
+    }
+}
+
+pub fn second_world(id: &str) -> String {
+    format!("{id}-second")
 }
 
 /// Each tab goes at its own pace, so a frozen one holds up no other.
@@ -30,11 +54,11 @@ pub async fn update_tabs(retired: BTreeSet<String>, started: Vec<Start>) {
 /// Retires the old revisions, and says for each new one whether it belongs in the document. It runs
 /// out of the page's reach, so no page gets the text of a script that is not meant for it.
 fn probe(retired: &BTreeSet<String>, started: &[Start]) -> Injection {
-    let guards: Vec<_> = started.iter().map(|start| start.installed.script.scope.guard()).collect();
+    let conditions: Vec<_> = started.iter().map(|start| start.condition.as_str()).collect();
     let text = format!(
         "for (const revision of {}) dispatchEvent(new Event('tabmux-retire-' + revision)); [{}]",
         Json::of(retired).text(),
-        guards.join(", ")
+        conditions.join(", ")
     );
     Injection { world: World::Shared, texts: vec![text], run_at: "document_start" }
 }
@@ -43,14 +67,22 @@ fn probe(retired: &BTreeSet<String>, started: &[Start]) -> Injection {
 async fn update_tab(tab: TabId, probe: &Injection, started: &[Start]) {
     let documents = probe.execute(tab, None).await.unwrap_or_default();
     let mut injected = Vec::new();
-    for (index, Start { installed, injections }) in started.iter().enumerate() {
-        if catalog::running(&installed.record.revision).is_none() {
-            continue;
-        }
-        for document in documents.iter().filter(|document| document.result[index] == true) {
-            let id = Some(document.document_id.as_str());
-            injected.extend(injections.iter().map(move |injection| injection.execute(tab, id)));
-        }
+    for (index, start) in started.iter().enumerate() {
+        let wanted = documents.iter().filter(|document| document.result[index] == true);
+        injected.extend(wanted.map(|document| inject(start, tab, &document.document_id)));
     }
     join_all(injected).await;
+}
+
+async fn inject(start: &Start, tab: TabId, document: &str) {
+    let record = &start.installed.record;
+    for injection in &start.injections {
+        if injection.world == World::Own(second_world(&record.id)) {
+            drop(injection.world.configure().await);
+        }
+        // A later save may have overtaken this one.
+        if catalog::running(&record.revision).is_some() {
+            drop(injection.execute(tab, Some(document)).await);
+        }
+    }
 }

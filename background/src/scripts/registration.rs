@@ -8,7 +8,10 @@ use std::{
 
 use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
-use tabmux_browser::user_scripts::{self, Injection, World};
+use tabmux_browser::{
+    session,
+    user_scripts::{self, Injection, World},
+};
 use tabmux_protocol::script::ScriptId;
 use tabmux_userscript::RunAt;
 use wasm_bindgen_futures::spawn_local;
@@ -23,9 +26,11 @@ use crate::report_error;
 const SWITCH_POLL_MS: u32 = 1_000;
 /// A script in the page's world has a second registration, which passes on its errors.
 const REPORTER: &str = "-reporter";
+const RESCUED_KEY: &str = "userscripts-rescued";
 
 thread_local! {
     static BLOCKED: Cell<bool> = const { Cell::new(false) };
+    static WORLDS_CONFIGURED: Cell<bool> = const { Cell::new(false) };
     static POLLING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -63,6 +68,10 @@ pub async fn follow_catalog() -> Result<BTreeMap<ScriptId, String>, String> {
 }
 
 async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>, String> {
+    if !WORLDS_CONFIGURED.get() {
+        configure_worlds().await?;
+        WORLDS_CONFIGURED.set(true);
+    }
     let mut retired = BTreeSet::new();
     for id in &registered {
         let revision = id.trim_end_matches(REPORTER);
@@ -75,7 +84,7 @@ async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>
     for installed in catalog::all() {
         if installed.record.enabled && !registered.contains(&installed.record.revision) {
             match register(&installed, &registered).await {
-                Ok(injections) => started.push(live::Start { installed, injections }),
+                Ok(injections) => started.push(live::Start::everywhere(installed, injections)),
                 Err(error) => {
                     let message = format!("The browser refused the script: {error}");
                     errors::record(&installed, &message, None, None);
@@ -88,34 +97,60 @@ async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>
     Ok(refusals)
 }
 
+/// The first time in a run of the browser, this also starts the scripts that came too early for it.
+async fn configure_worlds() -> Result<(), String> {
+    World::Shared.configure().await?;
+    let is_first = session::get::<bool>(RESCUED_KEY).await.is_none();
+    let mut stranded = Vec::new();
+    for installed in catalog::all() {
+        if installed.record.enabled && installed.script.grants.own_world {
+            World::Own(installed.record.id.clone()).configure().await?;
+            if is_first {
+                let injection = script_injection(&installed).await?;
+                stranded.push(live::Start::where_stranded(installed, injection));
+            }
+        }
+    }
+    session::set(RESCUED_KEY, &true);
+    spawn_local(live::update_tabs(BTreeSet::new(), stranded));
+    Ok(())
+}
+
 async fn register(installed: &Installed, registered: &[String]) -> Result<Vec<Injection>, String> {
     let Installed { record, script } = installed;
-    let matches = Vec::from_iter(script.scope.browser_patterns());
-    let program = installed.program();
-    let launcher = async |runtime| -> Result<_, String> {
-        Ok(program.launcher(&download::own_file(runtime).await?, &record.secret))
-    };
-    let (world, runtime) = match script.grants.own_world {
-        true => (World::Own(record.id.clone()), "userscript-granted.js"),
-        false => (World::Page, "userscript-page.js"),
-    };
-    let run_at = match script.run_at {
-        RunAt::Start => "document_start",
-        RunAt::End => "document_end",
-        RunAt::Idle => "document_idle",
-    };
+    let injection = script_injection(installed).await?;
+    injection.world.configure().await?;
     let mut parts = Vec::new();
     if !script.grants.own_world {
-        let texts = vec![launcher("userscript-reporter.js").await?];
+        let texts = vec![launcher(installed, "userscript-reporter.js").await?];
         let reporter = Injection { world: World::Shared, texts, run_at: "document_start" };
         parts.push((format!("{}{REPORTER}", record.revision), reporter));
     }
-    let texts = vec![launcher(runtime).await?, program.body()];
-    parts.push((record.revision.clone(), Injection { world, texts, run_at }));
+    parts.push((record.revision.clone(), injection));
+    let matches = Vec::from_iter(script.scope.browser_patterns());
     for (id, injection) in parts.iter().filter(|(id, _)| !registered.contains(id)) {
         injection.register(id, &matches, !script.scope.top_only).await?;
     }
     Ok(parts.into_iter().map(|(_, injection)| injection).collect())
+}
+
+async fn script_injection(installed: &Installed) -> Result<Injection, String> {
+    let (world, runtime) = match installed.script.grants.own_world {
+        true => (World::Own(installed.record.id.clone()), "userscript-granted.js"),
+        false => (World::Page, "userscript-page.js"),
+    };
+    let run_at = match installed.script.run_at {
+        RunAt::Start => "document_start",
+        RunAt::End => "document_end",
+        RunAt::Idle => "document_idle",
+    };
+    let texts = vec![launcher(installed, runtime).await?, installed.program().body()];
+    Ok(Injection { world, texts, run_at })
+}
+
+async fn launcher(installed: &Installed, runtime: &str) -> Result<String, String> {
+    let runtime = download::own_file(runtime).await?;
+    Ok(installed.program().launcher(&runtime, &installed.record.secret))
 }
 
 async fn poll_switch() {

@@ -10,9 +10,7 @@ use crate::{
     runtime,
 };
 
-const OWN_WORLD_POLICY: &str = "script-src 'self' 'unsafe-eval' 'wasm-unsafe-eval'";
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum World {
     Page,
     /// The one that scripts get by default. `eval` is forbidden there.
@@ -40,6 +38,23 @@ pub struct Evaluated {
     pub result: Value,
 }
 
+impl World {
+    /// Gives the world its policy, and lets it open ports to the worker.
+    ///
+    /// Chrome stores this, but does not pass it to a process that started before the extension, and
+    /// takes a repeated setting for no change. So it is done at each start, with a new nonce.
+    pub async fn configure(&self) -> Result<()> {
+        let policy = format!("script-src 'self' 'nonce-{}'", js_sys::Date::now());
+        let mut settings = match self {
+            Self::Page => return Ok(()),
+            Self::Shared => json!({ "csp": policy }),
+            Self::Own(name) => json!({ "worldId": name, "csp": format!("{policy} 'unsafe-eval'") }),
+        };
+        settings["messaging"] = json!(true);
+        call::<IgnoredAny>("userScripts.configureWorld", &[settings]).await.map(drop)
+    }
+}
+
 impl Injection {
     fn options(&self) -> Value {
         let js: Vec<_> = self.texts.iter().map(|code| json!({ "code": code })).collect();
@@ -50,14 +65,8 @@ impl Injection {
         }
     }
 
-    /// Makes it run in each page that loads from now on. Its world may open ports to the worker.
+    /// Makes it run in each page that loads from now on.
     pub async fn register(&self, id: &str, matches: &[String], all_frames: bool) -> Result<()> {
-        // Always, since a script lands in the shared world once its document has too many others.
-        call::<IgnoredAny>("userScripts.configureWorld", &[json!({ "messaging": true })]).await?;
-        if let World::Own(name) = &self.world {
-            let world = json!({ "worldId": name, "messaging": true, "csp": OWN_WORLD_POLICY });
-            call::<IgnoredAny>("userScripts.configureWorld", &[world]).await?;
-        }
         let mut script = self.options();
         script["id"] = json!(id);
         script["matches"] = json!(matches);
