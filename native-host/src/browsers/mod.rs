@@ -34,7 +34,9 @@ use crate::{
     wire::{self, READ_BUFFER_BYTES, socket},
 };
 
-const SCAN_INTERVAL: Duration = Duration::from_millis(100);
+/// How often to look for the first host, and for one more. A list or an unknown name looks at once.
+const EAGER_SCAN: Duration = Duration::from_millis(100);
+const RELAXED_SCAN: Duration = Duration::from_millis(300);
 
 pub struct Browsers {
     folder: PathBuf,
@@ -54,7 +56,8 @@ impl Browsers {
         let watcher = browsers.clone();
         tokio::spawn(async move {
             loop {
-                time::sleep(SCAN_INTERVAL).await;
+                let is_alone = watcher.roster().all().next().is_none();
+                time::sleep(if is_alone { EAGER_SCAN } else { RELAXED_SCAN }).await;
                 watcher.scan();
             }
         });

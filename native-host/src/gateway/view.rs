@@ -88,14 +88,14 @@ impl View {
 
     /// By offered name, or by the stable name that the browser's messages use.
     pub fn tool(&self, name: &str) -> Option<&Arc<Listed>> {
-        self.tools.get(name).or_else(|| self.tools.values().find(|tool| tool.name == name))
+        let renamed = || self.tools.values().find(|tool| tool.name == name);
+        self.tools.get(name).or_else(|| self.plain_names.then(renamed)?)
     }
 
     /// The offered names of those of these stable names that are in scope.
     pub fn offered_names(&self, stable_names: &[String]) -> Vec<&str> {
-        let tools = self.tools.values();
-        let offered: HashMap<_, _> = tools.map(|tool| (&tool.name, self.tool_name(tool))).collect();
-        stable_names.iter().filter_map(|name| offered.get(name).copied()).collect()
+        let in_scope = stable_names.iter().filter_map(|name| self.tool(name));
+        in_scope.map(|tool| self.tool_name(tool)).collect()
     }
 
     /// The resource, or else another of the site that a URI belongs to, and the URI as its browser

@@ -20,6 +20,7 @@ use tabmux_protocol::{
 use tokio::{
     io::{AsyncWriteExt, BufReader},
     sync::mpsc,
+    time,
 };
 
 use self::{router::Router, servers::LocalServers};
@@ -27,6 +28,10 @@ use crate::{
     lock, paths,
     wire::{self, READ_BUFFER_BYTES, socket, stdio},
 };
+
+/// A suspended command is dropped after this, so that its queue stops growing. It attaches again
+/// when it wakes.
+const STALL_LIMIT: Duration = Duration::from_secs(60);
 
 type SharedRouter = Arc<Mutex<Router>>;
 
@@ -86,27 +91,37 @@ async fn accept_commands(mut listener: socket::Listener, router: &SharedRouter) 
         match listener.accept().await {
             Ok(stream) => drop(tokio::spawn(serve_command(stream, router.clone()))),
             // Out of file descriptors, most likely, until some command ends.
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+            Err(_) => time::sleep(Duration::from_millis(100)).await,
         }
     }
 }
 
 async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
-    let (reader, writer) = tokio::io::split(stream);
+    let (reader, mut writer) = tokio::io::split(stream);
     let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
-    let (outbox, queue) = mpsc::unbounded_channel();
+    let (outbox, mut queue) = mpsc::unbounded_channel();
     let command = lock(&router).attach(outbox);
-    let writing = tokio::spawn(async {
-        let mut writer = writer;
-        wire::pump(queue, &mut writer, wire::socket_frames).await?;
-        writer.shutdown().await
-    });
-    while let Ok(frame) = wire::read_frame(&mut reader).await {
-        let mut router = lock(&router);
-        batch::decode(&frame).into_iter().for_each(|message| router.hear_command(command, message));
+    let hear = async {
+        while let Ok(frame) = wire::read_frame(&mut reader).await {
+            let mut router = lock(&router);
+            for message in batch::decode(&frame) {
+                router.hear_command(command, message);
+            }
+        }
+    };
+    let tell = async {
+        while let Some(messages) = wire::all_waiting(&mut queue).await {
+            let bytes = wire::socket_frames(messages);
+            if !matches!(time::timeout(STALL_LIMIT, writer.write_all(&bytes)).await, Ok(Ok(()))) {
+                break;
+            }
+        }
+    };
+    tokio::select! {
+        () = hear => {}
+        () = tell => {}
     }
     lock(&router).detach(command);
-    writing.abort();
 }
 
 /// Ends when the process is asked to stop.

@@ -6,7 +6,10 @@ use std::{future, io, mem, time::Duration};
 use anyhow::Result;
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
-    model::{ClientJsonRpcMessage, ErrorCode, RequestId, ServerJsonRpcMessage},
+    model::{
+        CallToolRequest, ClientJsonRpcMessage, ErrorCode, JsonRpcRequest, RequestId,
+        ServerJsonRpcMessage,
+    },
     service::ServerInitializeError,
     transport::Transport,
 };
@@ -64,6 +67,14 @@ fn lines(messages: Vec<ServerJsonRpcMessage>) -> Vec<u8> {
         bytes.push(b'\n');
     }
     bytes
+}
+
+/// rmcp tries each kind of request in turn, and the one that matters most comes fourteenth.
+fn parse(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    match serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
+        Ok(call) => Ok(ClientJsonRpcMessage::request(call.request.into(), call.id)),
+        Err(_) => serde_json::from_slice(line),
+    }
 }
 
 struct Lines {
@@ -142,7 +153,7 @@ impl Transport<RoleServer> for Lines {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         while let Some(line) = self.next_line().await {
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            match serde_json::from_slice(line) {
+            match parse(line) {
                 Ok(message) => return Some(message),
                 Err(_) if line.is_empty() => {}
                 Err(_) => self.refuse_line(line),

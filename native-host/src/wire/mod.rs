@@ -3,7 +3,7 @@
 pub mod socket;
 pub mod stdio;
 
-use std::{io, mem};
+use std::io;
 
 use serde::Serialize;
 use tabmux_protocol::batch::{self, MAX_BATCH_BYTES};
@@ -45,15 +45,20 @@ pub fn socket_frames<T: Serialize>(messages: Vec<T>) -> Vec<u8> {
     bytes
 }
 
+/// Waits for a message, and takes with it all others that are there by then.
+pub async fn all_waiting<T>(queue: &mut UnboundedReceiver<T>) -> Option<Vec<T>> {
+    let mut waiting = Vec::new();
+    (queue.recv_many(&mut waiting, usize::MAX).await > 0).then_some(waiting)
+}
+
 /// Sends all that is waiting with one write, again and again, until the queue closes.
 pub async fn pump<T>(
     mut queue: UnboundedReceiver<T>,
     mut writer: impl AsyncWrite + Unpin,
     encode: fn(Vec<T>) -> Vec<u8>,
 ) -> io::Result<()> {
-    let mut waiting = Vec::new();
-    while queue.recv_many(&mut waiting, usize::MAX).await > 0 {
-        writer.write_all(&encode(mem::take(&mut waiting))).await?;
+    while let Some(messages) = all_waiting(&mut queue).await {
+        writer.write_all(&encode(messages)).await?;
         writer.flush().await?;
     }
     Ok(())
