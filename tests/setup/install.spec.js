@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, readFileSync, readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '../support/fixtures.js';
+import { BINARY, EXTENSION, EXTENSION_ID } from '../support/paths.js';
+
+const MANIFEST = 'dev.tabmux.host.json';
+const manifests = (home) => readdirSync(home.dir, { recursive: true }).filter((path) => path.endsWith(MANIFEST)).sort();
+const read = (home, path) => JSON.parse(readFileSync(join(home.dir, path), 'utf8'));
+
+/** A user whose only browsers are those with these folders. */
+async function userWith(newHome, folders) {
+  const home = await newHome({ tabmuxHome: false });
+  home.env.PATH = home.dir;
+  for (const folder of folders) mkdirSync(join(home.dir, folder), { recursive: true });
+  return home;
+}
+
+test('install registers with the browsers found, and with no other', async ({ newHome }) => {
+  const home = await userWith(newHome, ['.config/BraveSoftware/Brave-Browser']);
+  expect(await home.cli('install')).toMatchObject({ code: 0, stdout: expect.stringContaining(realpathSync(EXTENSION)) });
+  const path = `.config/BraveSoftware/Brave-Browser/NativeMessagingHosts/${MANIFEST}`;
+  expect(manifests(home)).toEqual([path]);
+  expect(read(home, path)).toMatchObject({ path: realpathSync(BINARY), allowed_origins: [`chrome-extension://${EXTENSION_ID}/`] });
+});
+
+test('uninstall removes what install wrote for all five', async ({ newHome }) => {
+  const chromiums = ['BraveSoftware/Brave-Browser', 'chromium', 'google-chrome', 'microsoft-edge'].map((name) => `.config/${name}`);
+  const home = await userWith(newHome, [...chromiums, '.mozilla']);
+  await home.cli('install');
+  const firefox = `.mozilla/native-messaging-hosts/${MANIFEST}`;
+  expect(manifests(home)).toEqual([...chromiums.map((folder) => `${folder}/NativeMessagingHosts/${MANIFEST}`), firefox]);
+  expect(read(home, firefox).allowed_extensions).toEqual(['tabmux@tabmux.dev']);
+
+  expect(await home.cli('uninstall')).toMatchObject({ code: 0 });
+  expect(manifests(home)).toEqual([]);
+});
+
+test('with no browser found, install says how to name one, and then touches nothing else', async ({ newHome }) => {
+  const home = await userWith(newHome, []);
+  expect(await home.cli('install')).toMatchObject({ code: 1, stderr: expect.stringContaining('--user-data-dir') });
+  await home.cli('install', '--user-data-dir', join(home.dir, 'my profile'));
+  expect(readdirSync(home.dir)).toEqual(['my profile']);
+  expect(manifests(home)).toEqual([`my profile/NativeMessagingHosts/${MANIFEST}`]);
+});
+
+test('the layout of the release archive works outside the checkout', async ({ home, launch, site }) => {
+  const [folder, profile] = ['My Tools', 'profile'].map((name) => join(realpathSync(home.dir), name));
+  cpSync(EXTENSION, join(folder, 'chrome'), { recursive: true });
+  cpSync(BINARY, join(folder, 'tabmux'));
+  const printed = execFileSync(join(folder, 'tabmux'), ['install', '--user-data-dir', profile], { env: home.env, encoding: 'utf8' });
+  const extension = printed.match(/pick:\n +(.+)/)[1];
+  expect(extension).toBe(join(folder, 'chrome'));
+
+  const browser = await launch({ profile, extension, installHost: false });
+  await browser.open(site.page(() => document.modelContext.registerTool({ name: 'hello', description: 'Greets', execute: () => 'hi' })));
+  expect((await (await home.connect()).run(site, 'hello')).text).toBe('hi');
+});
