@@ -1,6 +1,6 @@
-import { execFileSync, fork } from 'node:child_process';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as base, eventually, expect } from '../support/fixtures.js';
 import { fromRoot } from '../support/paths.js';
@@ -36,14 +36,17 @@ export async function whoami(agent, key) {
   return JSON.parse(result.text);
 }
 
-/** Every live process, as `{pid, parent}`. */
-export function processes() {
-  const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' }).trim().split('\n');
-  const fields = rows.map((row) => row.trim().split(/\s+/)).filter(([, , state]) => !state.startsWith('Z'));
-  return fields.map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
+/** The parent of a process, while that process lives. */
+export function parentOf(pid) {
+  try {
+    const [state, parent] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+    return state === 'Z' ? undefined : Number(parent);
+  } catch {
+    return undefined;
+  }
 }
 
-export const alive = (pids) => processes().map(({ pid }) => pid).filter((pid) => pids.includes(pid));
+export const alive = (pids) => pids.filter((pid) => parentOf(pid) !== undefined);
 
 /** The Servers view of a browser's panel. */
 export async function serversView(browser) {

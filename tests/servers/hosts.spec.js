@@ -1,4 +1,4 @@
-import { UNRULY, alive, configure, eventually, expect, listed, node, processes, serversView, test, whoami } from './fixtures.js';
+import { UNRULY, alive, configure, eventually, expect, listed, node, parentOf, serversView, test, whoami } from './fixtures.js';
 
 test('two browsers share one copy of a server, and the second takes it over', async ({ home, launch }) => {
   configure(home, { once: node(UNRULY), spare: node(UNRULY) });
@@ -44,7 +44,7 @@ test('no child outlives a host that is killed or closed', async ({ home, launch 
   const before = await whoami(agent, 'stubborn');
   expect(alive(before.pids)).toHaveLength(2);
 
-  process.kill(processes().find(({ pid }) => pid === before.pids[0]).parent, 'SIGKILL');
+  process.kill(parentOf(before.pids[0]), 'SIGKILL');
   await eventually(() => alive(before.pids)).toEqual([]);
 
   const after = await whoami(agent, 'stubborn');
