@@ -1,0 +1,123 @@
+import axe from 'axe-core';
+import { KEY } from './model.js';
+import { Chat, counter, eventually, expect, test } from './support.js';
+
+/** The text of every record of every database, by database. */
+async function storedTexts() {
+  const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+  const texts = { local: JSON.stringify([localStorage, await chrome.storage.local.get(), await chrome.storage.session.get()]) };
+  for (const { name } of await indexedDB.databases()) {
+    const database = await result(indexedDB.open(name));
+    const stores = [...database.objectStoreNames].map((store) => result(database.transaction(store).objectStore(store).getAll()));
+    texts[name] = JSON.stringify(await Promise.all(stores));
+    database.close();
+  }
+  return texts;
+}
+
+const storesWith = async (page, text) => Object.entries(await page.evaluate(storedTexts)).flatMap(([name, all]) => (all.includes(text) ? name : []));
+
+test('Markdown is rendered, but loads nothing and runs nothing', async ({ site, openChat }) => {
+  let loads = 0;
+  const url = site.route('/pixel', (_, response) => response.end(String(++loads)));
+  const chat = await openChat();
+  const lines = [
+    '- **bold** and `code`',
+    '| a |\n|---|\n| cell |',
+    `![pixel](${url}) <img src="${url}"> [script](javascript:alert(1)) [settings](#settings)`,
+    `${'>'.repeat(5000)} deep`,
+    'The end',
+  ];
+  chat.model.will({ text: lines.join('\n\n') });
+  await chat.send('<b>Hello</b>');
+  await chat.ends('The end');
+  await expect(chat.log.locator('li strong')).toHaveText('bold');
+  await expect(chat.log.getByRole('cell')).toHaveText('cell');
+  await expect(chat.log).toContainText(`<img src="${url}"> script settings`);
+  await expect(chat.log.getByRole('link')).toHaveText(['Image: pixel']);
+  await expect(chat.log.locator('img, b')).toHaveCount(0);
+  expect(loads).toBe(0);
+});
+
+test('conversations are stored, reopened and deleted, and the key is in its own store alone', async ({ openChat }) => {
+  const chat = await openChat();
+  chat.model.will({ text: 'Grey herons' }, { text: 'Otters', hold: true }, { status: 401, message: `Revoked: ${KEY}` });
+  await chat.send('About birds');
+  await chat.ends('Grey herons');
+  await chat.click('New conversation');
+  await chat.send('About mammals');
+  await expect(chat.log).toContainText('Otters');
+  await eventually(() => storesWith(chat.page, 'About mammals')).toHaveLength(2);
+  await chat.page.reload();
+  await chat.ends('The panel was closed before this was finished.');
+
+  await chat.click('Conversations');
+  await chat.click('Delete About mammals');
+  await chat.view.getByRole('button', { name: /^About birds/ }).click();
+  await chat.ends('Grey herons');
+  await chat.send('More');
+  await chat.ends('Revoked: [key]');
+  expect(chat.model.requests.at(-1).messages.slice(1).map((message) => message.content)).toEqual(['About birds', 'Grey herons', 'More']);
+  expect(await storesWith(chat.page, 'About mammals')).toEqual([]);
+  expect(await storesWith(chat.page, KEY)).toEqual(['chat-keys']);
+});
+
+test('two panels that go on with one conversation keep both continuations', async ({ chrome, openChat }) => {
+  const first = await openChat();
+  first.model.will({ text: 'Shared start' }, { text: 'Left branch' }, { text: 'Right branch' });
+  await first.send('Two windows');
+  await eventually(() => storesWith(first.page, 'Shared start')).toHaveLength(1);
+  const second = new Chat(await chrome.openPanel('chat'), first.model);
+  await second.ends('Shared start');
+  for (const [chat, text] of [[first, 'Left branch'], [second, 'Right branch']]) {
+    await chat.page.bringToFront();
+    await chat.send('Go on');
+    await eventually(() => storesWith(chat.page, text)).toHaveLength(1);
+  }
+  expect(await storesWith(second.page, 'Left branch')).toHaveLength(1);
+});
+
+test('the settings offer presets, list the models and refuse a bad address', async ({ openChat }) => {
+  const chat = await openChat();
+  await chat.click('scripted');
+  const field = (name) => chat.view.getByLabel(name, { exact: true });
+  await chat.view.getByRole('combobox', { name: 'Provider' }).selectOption('OpenRouter');
+  await expect(field('Base URL')).toHaveValue('https://openrouter.ai/api/v1');
+  await expect(field('API key')).toHaveValue('');
+  await field('Base URL').fill('localhost/v1');
+  await chat.click('List models');
+  await expect(chat.view).toContainText('must start with http');
+  await field('Base URL').fill(` ${chat.model.url}/chat/completions`);
+  await chat.click('List models');
+  await expect(field('Model')).toHaveValue('scripted');
+});
+
+test('it works by keyboard, fits 360 px and passes axe in both themes', async ({ site, openTools, openChat }) => {
+  const { count, read } = await openTools(site, counter, 'count', 'read');
+  const chat = await openChat();
+  const { page } = chat;
+  await page.evaluate(axe.source);
+  const audit = async () => {
+    for (const colorScheme of ['light', 'dark']) {
+      await page.emulateMedia({ colorScheme });
+      const { violations } = await page.evaluate(() => window.axe.run('.view-chat', { resultTypes: ['violations'] }));
+      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+    }
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  };
+  const text = `A [link](${site.origin}) and code:\n\n\`\`\`\n${'wide '.repeat(40)}\n\`\`\``;
+  chat.model.will({ text, calls: [{ name: read }, { name: count }] }, { text: 'Finished' });
+  await chat.message.focus();
+  await page.keyboard.type('Count');
+  await page.keyboard.press('Enter');
+  await expect(chat.question('count')).toBeVisible();
+  await audit();
+  for (const key of ['Shift+Tab', 'Shift+Tab', 'Shift+Tab', 'Enter']) await page.keyboard.press(key);
+  await chat.ends('Finished');
+  expect(chat.model.results).toEqual(['At 0', 'Counted 1']);
+  await expect(chat.message).toBeFocused();
+
+  await chat.click('scripted');
+  await expect(chat.button('Back to the conversation')).toBeFocused();
+  await audit();
+});
