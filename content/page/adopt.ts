@@ -1,9 +1,7 @@
 // Works with a `modelContext` that was there before us: the browser's own, or a polyfill in a tab
-// that was open before Tabmux. The object stays, and still gets every registration. Listening in
-// on `registerTool` keeps what it would drop, such as `outputSchema` and the message of an error.
-import { parse, stringify } from './builtins.ts';
+// that was open before Tabmux. The object stays, and still gets every registration.
 import { extraMethods, type ListedTool } from './context.ts';
-import { followListedTools } from './listed.ts';
+import { inEitherForm, ListedTools } from './listed.ts';
 import type { Provider } from './provider.ts';
 import type { RegisterOptions, Registrar } from './registrar.ts';
 
@@ -17,12 +15,28 @@ export interface ForeignContext extends Partial<EventTarget> {
 }
 
 export function adopt(context: ForeignContext, provider: Provider, registrar: Registrar, late: boolean): void {
+  const listed = new ListedTools(context, provider);
+  context.addEventListener?.('toolchange', listed.refresh);
+  if (late) listed.refresh();
+  // A page's own runtime that is already at work has state that we never saw, so it is left alone.
+  const builtIn = String(context.registerTool).includes('[native code]');
+  if (builtIn || !late) listenIn(context, provider, registrar, listed);
+}
+
+/** Sees each registration first, and so keeps what the context drops: `outputSchema`, an error's message. */
+function listenIn(context: ForeignContext, provider: Provider, registrar: Registrar, listed: ListedTools): void {
   const { registerTool, unregisterTool, waitForToolsUntil, executeTool } = context;
   const methods = registrar.methods(async (tool, given, options) => {
-    const registered = registerTool.call(context, given, { ...options, signal: tool.removed });
-    // An API that has this method may not know signals.
-    if (unregisterTool) tool.removed.addEventListener('abort', () => unregisterTool.call(context, tool.definition.name));
-    await registered;
+    try {
+      const registered = registerTool.call(context, given, { ...options, signal: tool.removed });
+      // An API that has this method may not know signals.
+      if (unregisterTool) tool.removed.addEventListener('abort', () => unregisterTool.call(context, tool.definition.name));
+      await registered;
+    } catch (error) {
+      // If the name was taken, this brings back the listed tool that it displaced.
+      listed.refresh();
+      throw error;
+    }
   });
   const replacements: Partial<ForeignContext> = {
     ...methods,
@@ -39,18 +53,4 @@ export function adopt(context: ForeignContext, provider: Provider, registrar: Re
     Reflect.defineProperty(context, name, { value, configurable: true, writable: true });
   }
   if (context.dispatchEvent) provider.registry.context = context as EventTarget;
-  const refresh = followListedTools(context, provider);
-  context.addEventListener?.('toolchange', refresh);
-  if (late) refresh();
-}
-
-/** Input was JSON text until Chrome 154, and still is for MCP-B. This object passes for both. */
-function inEitherForm(input: unknown): unknown {
-  try {
-    const text = typeof input === 'string' ? input : stringify(input);
-    return Object.defineProperty(parse(text), 'toString', { value: () => text });
-  } catch {
-    // The context itself says what is wrong with it.
-    return input;
-  }
 }

@@ -6,6 +6,7 @@ import type { Outbox } from './outbox.ts';
 import { type ExecuteOptions, plainOptions } from './registry.ts';
 
 const MAX_CONSOLE_LINES = 100;
+const MAX_LOG_LENGTH = 64 * 1024;
 const MAX_UPDATES = 10_000;
 
 export class Call {
@@ -28,7 +29,10 @@ export class Call {
       const text = message === undefined ? null : describe(message);
       this.#update({ progress: { progress, total: Number.isFinite(total) ? Number(total) : null, message: text } });
     };
-    options.log = (level, data) => this.#update({ log: { level: String(level), data: data ?? null } });
+    options.log = (level, data = null) => {
+      const fits = (stringify(data)?.length ?? Infinity) <= MAX_LOG_LENGTH;
+      this.#update({ log: { level: String(level), data: fits ? data : describe(data) } });
+    };
     this.options = options;
   }
 

@@ -2,6 +2,7 @@
 import { linkThroughRelay } from '../link/channel.ts';
 import { adopt, type ForeignContext } from './adopt.ts';
 import { announceChanges, createContext, type Peer } from './context.ts';
+import { refuseResponse } from './forms/submit.ts';
 import { watchForms } from './forms/watch.ts';
 import { HOOK, hookOf, type PageHook } from './hook.ts';
 import { Provider } from './provider.ts';
@@ -33,6 +34,7 @@ export function install(): void {
   if (!existing?.getTools) {
     watchForms(provider);
     offer(SubmitEvent.prototype, 'agentInvoked', () => false);
+    offer(SubmitEvent.prototype, 'respondWith', () => refuseResponse);
   }
   offer(document, 'modelContext', context);
   offer(navigator, 'modelContext', context);

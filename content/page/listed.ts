@@ -4,6 +4,7 @@ import type { Definition } from '../wire.ts';
 import type { ForeignContext } from './adopt.ts';
 import { clearTimeout, parse, setTimeout, stringify } from './builtins.ts';
 import type { ListedTool } from './context.ts';
+import { clickToggles } from './forms/fill.ts';
 import { findToolForm } from './forms/form.ts';
 import type { Provider } from './provider.ts';
 import type { Execute, Tool } from './registry.ts';
@@ -11,76 +12,108 @@ import type { Execute, Tool } from './registry.ts';
 /** Some releases of Chrome leave a `getTools()` pending for ever. */
 const LIST_TIMEOUT_MS = 2000;
 
-/** Gives the function that reads the context's list again. */
-export function followListedTools(context: ForeignContext, provider: Provider): () => void {
-  const imported = new Map<string, { tool: Tool; entry: ListedTool }>();
+export class ListedTools {
+  readonly #context: ForeignContext;
+  readonly #provider: Provider;
+  readonly #known = new Map<string, { tool: Tool; entry: ListedTool }>();
   /** Names that came or went since the list was asked for, so that it may be wrong about them. */
-  const touched = new Set<string>();
-  let state: 'idle' | 'listing' | 'stale' = 'idle';
-  /** Only the latest request counts, however late its answer. */
-  let latest: unknown;
+  readonly #touched = new Set<string>();
+  #latest: Promise<unknown> | undefined;
+  #awaiting = false;
+  #stale = false;
 
-  const apply = (all: ListedTool[]): void => {
-    const own = all.filter((entry) => (entry.source ?? entry.window) === window);
-    const entries = new Map(own.map((entry) => [entry.name, entry]));
-    const doubtful = [...touched].filter((name) => !imported.has(name) && !provider.registry.tools.has(name));
-    if (doubtful.filter((name) => entries.delete(name)).length > 0) state = 'stale';
-    for (const [name, known] of imported) {
+  constructor(context: ForeignContext, provider: Provider) {
+    this.#context = context;
+    this.#provider = provider;
+    provider.registry.watchers.add((name) => this.#touched.add(name));
+  }
+
+  readonly refresh = (): void => {
+    // The browser lists a form as soon as it meets the tag, before any of its controls.
+    if (document.readyState === 'loading') return document.addEventListener('readystatechange', this.refresh, { once: true });
+    this.#stale = this.#awaiting;
+    if (this.#awaiting) return;
+    this.#awaiting = true;
+    this.#touched.clear();
+    const listing = Promise.resolve(this.#context.getTools?.()).catch(() => undefined);
+    this.#latest = listing;
+    const stopWaiting = (): void => {
+      this.#awaiting = false;
+      if (this.#stale) this.refresh();
+    };
+    const timer = setTimeout(stopWaiting, LIST_TIMEOUT_MS);
+    void listing.then((entries) => {
+      // An answer counts however late it is, unless there has been a newer question.
+      if (listing !== this.#latest) return;
+      clearTimeout(timer);
+      if (entries) this.#apply(entries);
+      stopWaiting();
+    });
+  };
+
+  #apply(all: ListedTool[]): void {
+    const { tools } = this.#provider.registry;
+    const entries = new Map(all.filter((entry) => (entry.source ?? entry.window) === window).map((entry) => [entry.name, entry]));
+    for (const name of this.#touched) {
+      if (!tools.has(name) && entries.delete(name)) this.#stale = true;
+    }
+    for (const [name, known] of this.#known) {
       const entry = entries.get(name);
       if (entry && !known.tool.removed.aborted && stringify(define(entry)) === known.tool.text) {
         known.entry = entry;
       } else {
         known.tool.remove();
-        imported.delete(name);
+        this.#known.delete(name);
       }
     }
-    for (const [name, entry] of entries) {
-      if (provider.registry.tools.has(name)) continue;
-      const execute: Execute = (input, { signal }) => run(context, imported.get(name)?.entry ?? entry, input, signal);
-      try {
-        imported.set(name, { entry, tool: provider.registry.add(define(entry), execute, { announcesItself: true }) });
-      } catch (error) {
-        provider.reject(name, error);
-      }
-    }
-  };
+    for (const entry of entries.values()) if (!tools.has(entry.name)) this.#add(entry);
+  }
 
-  const refresh = (): void => {
-    if (state !== 'idle') return void (state = 'stale');
-    state = 'listing';
-    touched.clear();
-    const finish = (entries?: ListedTool[]): void => {
-      if (latest !== finish || (state === 'idle' && !entries)) return;
-      clearTimeout(timer);
-      if (entries) apply(entries);
-      const stale = state === 'stale';
-      state = 'idle';
-      if (stale) refresh();
+  #add(entry: ListedTool): void {
+    const { name } = entry;
+    const execute: Execute = (input, { signal }) => this.#run(this.#known.get(name)?.entry ?? entry, input, signal);
+    try {
+      this.#known.set(name, { entry, tool: this.#provider.registry.add(define(entry), execute, { secondHand: true }) });
+    } catch (error) {
+      this.#provider.reject(name, error);
+    }
+  }
+
+  async #run(entry: ListedTool, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
+    const form = findToolForm(entry.name);
+    // The browser sets `checked` without a click, which React does not notice.
+    if (form) clickToggles(form, input);
+    // It also hides why a form's answer was rejected, so this listens in on `respondWith`.
+    let rejection: { reason: unknown } | undefined;
+    const overhear = (event: Event): void => {
+      const original = Reflect.get(event, 'respondWith');
+      if (!original || event.target !== form) return;
+      const respondWith = (response: unknown): void => {
+        Promise.resolve(response).catch((reason) => (rejection = { reason }));
+        original.call(event, response);
+      };
+      Object.assign(event, { respondWith });
     };
-    latest = finish;
-    const timer = setTimeout(() => finish(), LIST_TIMEOUT_MS);
-    Promise.resolve(context.getTools?.()).then(finish, () => finish());
-  };
-  provider.registry.watchers.add((name) => touched.add(name));
-  return refresh;
+    window.addEventListener('submit', overhear, true);
+    try {
+      return readResult(await this.#context.executeTool?.(entry, inEitherForm(input), { signal }));
+    } catch (error) {
+      throw rejection ? rejection.reason : error;
+    } finally {
+      window.removeEventListener('submit', overhear, true);
+    }
+  }
 }
 
-async function run(context: ForeignContext, entry: ListedTool, input: unknown, signal: AbortSignal): Promise<unknown> {
-  // The browser hides why a form's answer was rejected, so this listens in on `respondWith`.
-  let answer: unknown;
-  const overhear = (event: Event): void => {
-    const { respondWith } = event as Event & { respondWith?(response: unknown): void };
-    if (!respondWith || event.target !== findToolForm(entry.name)) return;
-    Object.assign(event, { respondWith: (response: unknown) => respondWith.call(event, (answer = response)) });
-  };
-  window.addEventListener('submit', overhear, true);
+/** Input was JSON text until Chrome 154, and still is for MCP-B. This object passes for both. */
+export function inEitherForm(input: unknown): unknown {
   try {
-    return readResult(await context.executeTool?.(entry, input, { signal }));
-  } catch (error) {
-    // If the answer has been rejected by now, its reason wins.
-    return await Promise.race([Promise.resolve(answer), Promise.resolve()]).then(() => Promise.reject(error));
-  } finally {
-    window.removeEventListener('submit', overhear, true);
+    const text = typeof input === 'string' ? input : stringify(input);
+    const object = parse(text);
+    return Object.hasOwn(object, 'toString') ? object : Object.defineProperty(object, 'toString', { value: () => text });
+  } catch {
+    // The context itself says what is wrong with it.
+    return input;
   }
 }
 

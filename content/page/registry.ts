@@ -24,8 +24,11 @@ export interface Tool {
   /** The definition as JSON. */
   readonly text: string;
   readonly execute: Execute;
-  /** It runs through the browser's `executeTool`, which fires the events of a call. */
-  readonly announcesItself: boolean;
+  /**
+   * It was read from an adopted context's list. That context fires the events of its calls, and
+   * alone knows whether its name is still taken.
+   */
+  readonly secondHand: boolean;
   /** Aborts when the tool is removed. */
   readonly removed: AbortSignal;
   remove(): void;
@@ -39,10 +42,13 @@ export class Registry {
   context: EventTarget | undefined;
 
   /** Throws what `registerTool` rejects with. */
-  add(given: Definition, execute: Execute, { announcesItself = false } = {}): Tool {
+  add(given: Definition, execute: Execute, { secondHand = false } = {}): Tool {
     const text = stringify(given);
     const { name } = given;
-    if (this.tools.has(name)) {
+    const namesake = this.tools.get(name);
+    if (namesake?.secondHand) {
+      namesake.remove();
+    } else if (namesake) {
       throw new DOMException(`A tool named "${name}" is already registered.`, 'InvalidStateError');
     }
     if (exceeds(text, DEFINITION_BYTES)) {
@@ -59,7 +65,7 @@ export class Registry {
       this.#changed(name);
     };
     // Read back from the text, so that the page's later edits to its objects change nothing.
-    const tool = { definition: parse(text), text, execute, announcesItself, removed: lifetime.signal, remove };
+    const tool = { definition: parse(text), text, execute, secondHand, removed: lifetime.signal, remove };
     this.tools.set(name, tool);
     this.#changed(name);
     return tool;
@@ -67,7 +73,7 @@ export class Registry {
 
   /** Runs a tool, with the events that the draft fires around it. */
   run(tool: Tool, input: Record<string, unknown>, options: ExecuteOptions): unknown {
-    if (tool.announcesItself) return tool.execute(input, options);
+    if (tool.secondHand) return tool.execute(input, options);
     const fire = (type: string): unknown =>
       this.context?.dispatchEvent(Object.assign(new Event(type), { toolName: tool.definition.name }));
     options.signal.addEventListener('abort', () => fire('toolcancel'));

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { buildSync } from 'esbuild';
 import { test as base, eventually } from '../support/fixtures.js';
 import { extensionUrl, fromRoot } from '../support/paths.js';
@@ -80,6 +81,12 @@ export const test = base.extend({
 export function withAdd() {
   window.add = (name, execute = () => name, rest = {}, options = {}) =>
     document.modelContext.registerTool({ name, description: `The ${name} tool`, execute, ...rest }, options);
+}
+
+/** A `<script>` tag for a published package's own browser build. */
+export function packageTag(site, name) {
+  const source = readFileSync(fromRoot(`node_modules/${name}/dist/index.iife.js`));
+  return `<script src="${site.file('/runtime.js', 'text/javascript', source)}"></script>`;
 }
 
 /** Bundles a module that imports published packages, and gives a `<script>` tag for it. */

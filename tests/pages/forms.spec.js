@@ -28,6 +28,7 @@ function answerWithValues() {
 test('a form is listed with a schema from its controls, filled and submitted', async ({ visit, agent, site, inspector }) => {
   await visit(answerWithValues, { body: form('book', CONTROLS) });
 
+  await eventually(async () => (await agent.tool(site, 'book')).inputSchema.properties).toHaveProperty('action');
   const { inputSchema, source } = await inspector.definition(site, 'book');
   expect(source).toBe('form');
   expect(Object.keys(inputSchema.properties)).toEqual(['guest', 'seats', 'day', 'hour', 'terrace', 'menu', 'extras', 'room', 'action']);

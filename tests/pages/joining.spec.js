@@ -1,8 +1,7 @@
 // Tabs that were open before the extension was, and tabs that it has no business with.
-import { readFileSync } from 'node:fs';
-import { EXTENSION_ID, fromRoot } from '../support/paths.js';
+import { EXTENSION_ID } from '../support/paths.js';
 import { oneTool } from '../support/toolbox.js';
-import { eventually, expect, expectNames, Inspector, test, withAdd } from './fixtures.js';
+import { eventually, expect, expectNames, Inspector, packageTag, test, withAdd } from './fixtures.js';
 
 async function manage(browser) {
   const page = await browser.open('chrome://extensions');
@@ -23,7 +22,14 @@ async function accessTo(page, inspector) {
 }
 
 function registerIfPossible(name) {
-  document.modelContext?.registerTool({ name, description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input });
+  let controller;
+  window.register = () => {
+    controller?.abort();
+    controller = new AbortController();
+    const tool = { name, description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input };
+    return document.modelContext?.registerTool(tool, { signal: controller.signal });
+  };
+  register();
 }
 
 /** A `modelContext` shaped like Chrome 160's. Its first `getTools()` never settles. */
@@ -52,20 +58,16 @@ test('open tabs are brought in when the extension starts or is reloaded', async 
   const browser = await launch();
   const [extensions, agent] = [await manage(browser), await home.connect()];
   const [plain, polyfilled, served, future, early] = [await newSite(), await newSite(), await newSite(), await newSite(), await newSite()];
-  const runtime = (site, name) => {
-    const source = readFileSync(fromRoot(`node_modules/${name}/dist/index.iife.js`));
-    return `<script src="${site.file('/runtime.js', 'text/javascript', source)}"></script>`;
-  };
   const earlyPage = await browser.open(early.page(withAdd));
 
   await extensions.setEnabled(false);
   const plainPage = await browser.open(plain.page(registerIfPossible, { data: 'plain' }));
-  const body = runtime(polyfilled, '@mcp-b/webmcp-polyfill');
+  const body = packageTag(polyfilled, '@mcp-b/webmcp-polyfill');
   const polyfilledPage = await browser.open(polyfilled.page(registerIfPossible, { data: 'polyfilled', body }));
   await browser.open(future.page(contextOfChrome160));
   await browser.open(served.page(() => {
     navigator.modelContext.registerTool({ name: 'served', description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input });
-  }, { body: runtime(served, 'mcp-b-global-1.6') }));
+  }, { body: packageTag(served, 'mcp-b-global-1.6') }));
   await earlyPage.evaluate(() => add('early', (input) => input));
   await extensions.setEnabled(true);
 
@@ -76,6 +78,8 @@ test('open tabs are brought in when the extension starts or is reloaded', async 
   expect(await accessTo(plainPage, inspector)).toBe(native ? 'ready' : 'needsReload');
   expect(await accessTo(polyfilledPage, inspector)).toBe('ready');
   expect(await accessTo(await browser.open('chrome://version'), inspector)).toBe('restricted');
+  for (const page of [plainPage, polyfilledPage]) await page.evaluate(() => register());
+  expect(await echoes(plain, 'plain')).toEqual({ a: 1 });
 
   await earlyPage.evaluate(() => add('hang', (_, { signal }) => new Promise(() => (window.hanging = signal))));
   const hanging = agent.run(early, 'hang');

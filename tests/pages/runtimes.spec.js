@@ -1,12 +1,5 @@
 // Pages that bring a runtime of their own, tested with the published packages.
-import { readFileSync } from 'node:fs';
-import { fromRoot } from '../support/paths.js';
-import { bundleTag, eventually, expect, expectNames, test } from './fixtures.js';
-
-const packageTag = (site, name) => {
-  const source = readFileSync(fromRoot(`node_modules/${name}/dist/index.iife.js`));
-  return `<script src="${site.file('/runtime.js', 'text/javascript', source)}"></script>`;
-};
+import { bundleTag, eventually, expect, expectNames, packageTag, test } from './fixtures.js';
 
 function registerGreeter() {
   window.controller = new AbortController();

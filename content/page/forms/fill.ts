@@ -15,6 +15,13 @@ export function fill(form: HTMLFormElement, input: Record<string, unknown>): voi
   for (const step of steps) step();
 }
 
+/** Fills only the checkboxes and radio buttons. */
+export function clickToggles(form: HTMLFormElement, input: Record<string, unknown>): void {
+  const parameters = parametersOf(form);
+  const isForToggle = ([name]: [string, unknown]): boolean => parameters.get(name)?.every(isToggle) === true;
+  fill(form, Object.fromEntries(Object.entries(input).filter(isForToggle)));
+}
+
 function plan(group: Group, value: unknown): () => void {
   const [control] = group;
   if (control instanceof HTMLSelectElement) {
