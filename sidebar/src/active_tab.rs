@@ -53,7 +53,7 @@ async fn find() -> Option<Tab> {
         return tabs::active(None).await.ok()?;
     };
     let ours = runtime::url("");
-    let is_page = |tab: &Tab| tab.url.as_ref().is_some_and(|url| !url.starts_with(&ours));
+    let is_page = |tab: &Tab| tab.url.as_ref().is_none_or(|url| !url.starts_with(&ours));
     let others = tabs::all().await.ok()?.into_iter().filter(|tab| tab.id != own);
     others.max_by_key(|tab| (is_page(tab), tab.last_accessed as u64, tab.id))
 }

@@ -1,14 +1,14 @@
 //! The side panel and popup: a client of the service worker, with one module a view.
 
-pub mod active_tab;
-pub mod dom;
-pub mod link;
-pub mod route;
+mod active_tab;
+mod dom;
+mod link;
+mod route;
 mod shell;
-pub mod state;
-pub mod task;
-pub mod views;
-pub mod widgets;
+mod state;
+mod task;
+mod views;
+mod widgets;
 
 use wasm_bindgen::prelude::*;
 

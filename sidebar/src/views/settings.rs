@@ -86,7 +86,7 @@ fn network() -> View {
             allowed.set(ui::can_watch_network().await);
         });
     };
-    let hint = "Calls shows what a tab requested while its tool ran. Needs the optional webRequest permission.";
+    let hint = "The log shows what a tab requested while its tool ran. Needs the optional webRequest permission.";
     checkbox("Log network requests", hint, move || allowed.get(), on_change)
 }
 
@@ -95,7 +95,7 @@ fn browser_label() -> View {
     let on_change =
         |event: Event| change(|settings| settings.browser_label = dom::value_of(&event));
     let field = input()
-        .placeholder("Work")
+        .placeholder("Such as Work or Home")
         .prop("value", move || name.get_clone())
         .on(events::change, on_change);
     let hint = small().children("Agents tell your browsers and profiles apart by it.");

@@ -10,6 +10,7 @@ pub enum Icon {
     Copy,
     Download,
     Edit,
+    Flask,
     Globe,
     Jump,
     Exchange,
@@ -36,6 +37,7 @@ impl Icon {
             Self::Copy => "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
             Self::Download => "M8 2.5v8M4.5 7 8 10.5 11.5 7M3 13.5h10",
             Self::Edit => "M2.5 13.5l.7-3.2 7.8-7.8 2.5 2.5-7.8 7.8zM9.5 4 12 6.5",
+            Self::Flask => "M5.5 2.5h5M6.5 2.5v4l-4 7h11l-4-7v-4M4.5 10h7",
             Self::Globe => {
                 "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM2 8h12M8 2c-3.3 3-3.3 9 0 12 3.3-3 3.3-9 0-12z"
             }

@@ -16,8 +16,10 @@ pub fn root(schema: &Value) -> Field {
     let mut field = reader.field(schema, true);
     if !matches!(field.control, Control::Object(_)) {
         field.control = Control::Object(Vec::new());
+        field.type_name = "object".into();
     }
     field.default = field.default.filter(Value::is_object);
+    field.nullable = false;
     field
 }
 

@@ -7,18 +7,19 @@ use std::rc::Rc;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_inspector::{
     log::{self, Filter, has_failed},
-    words::{duration, head, site_label},
+    words::{count, duration, head, site_label},
 };
-use tabmux_protocol::{log::LogEntry, panel::PanelRequest};
+use tabmux_protocol::{log::LogEntry, panel::PanelRequest, replay::Replay};
 
 use crate::{
     dom, link,
     route::Page,
     state::app,
-    widgets::{Icon, Listing, Tone, empty, icon_button, row_link, split, text_button},
+    widgets::{Icon, Listing, Tone, empty, icon_button, row_link, split, text_button, toast},
 };
 
 const PREVIEW_BYTES: usize = 160;
+const TEST_FILE: &str = "tabmux-replay.json";
 
 pub fn view() -> View {
     create_effect(|| {
@@ -73,12 +74,23 @@ pub fn view() -> View {
     let toolbar = div().class("toolbar").children((
         listing.search_box("Filter calls"),
         errors.attr("aria-pressed", move || errors_only.get().to_string()),
+        action(icon_button(Icon::Flask, "Save the listed calls as a test", move || save_test(&matching()))),
         action(icon_button(Icon::Download, "Export the listed calls", export)),
         action(icon_button(Icon::Clear, "Clear the log", clear)),
     ));
     let rows = listing.rows(first, move |serial| row(serial, changed), nothing);
     (toolbar, split(Page::Calls, rows, move |key| details::view(watch(key.parse().ok(), changed))))
         .into()
+}
+
+fn save_test(entries: &[Rc<LogEntry>]) {
+    let replay = Replay::from_log(entries.iter().map(Rc::as_ref));
+    if replay.calls.is_empty() {
+        return toast("None of the listed calls is one that a tool answered.");
+    }
+    dom::download(TEST_FILE, &replay.to_text());
+    let saved = count(replay.calls.len(), "call");
+    toast(format!("Saved {saved} of {} listed. To run them: tabmux replay {TEST_FILE}", entries.len()));
 }
 
 fn watch(serial: Option<u64>, changed: ReadSignal<bool>) -> ReadSignal<Option<Rc<LogEntry>>> {

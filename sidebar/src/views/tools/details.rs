@@ -111,10 +111,22 @@ pub fn problem(subject: impl Into<View>, problem: &Problem) -> View {
         .class("problem")
         .children((
             div().class("line").children((severity, subject.into(), code)),
-            p().children(problem.message.clone()),
-            p().class("muted").children((strong().children("Fix: "), problem.fix.clone())),
+            p().children(with_code(&problem.message)),
+            p().class("muted").children((strong().children("Fix: "), with_code(&problem.fix))),
         ))
         .into()
+}
+
+/// A lint puts keywords and names between backticks.
+fn with_code(text: &str) -> View {
+    if text.matches('`').count() % 2 == 1 {
+        return text.to_owned().into();
+    }
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        0 => View::from(piece.to_owned()),
+        _ => code().children(piece.to_owned()).into(),
+    };
+    text.split('`').enumerate().map(piece).collect::<Vec<_>>().into()
 }
 
 fn definition(offer: &Offer) -> View {

@@ -7,7 +7,7 @@ use sycamore::prelude::*;
 use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
 use tabmux_protocol::call::{Caller, FailureKind, Operation, RequestId, Update};
 
-use crate::{link, state::app, task};
+use crate::{dom, link, state::app, task};
 
 /// The key in [`Errors`] for the arguments as a whole.
 pub const WHOLE: &str = "";
@@ -127,6 +127,7 @@ impl Draft {
             }
             self.running.set(None);
             self.outcome.set(Some(Rc::new(Outcome { result: reply.tool_result(), milliseconds })));
+            dom::reveal(".view-tools .outcome > .line");
         });
     }
 }

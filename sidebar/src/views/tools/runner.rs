@@ -65,7 +65,7 @@ pub fn view(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
         (!is_live.get() || draft.running.get().is_some()).to_string()
     });
     let saved = takes_arguments.then(|| saved::view(key, draft, form));
-    let actions = div().class("cluster").children((run, cancel(draft), tab_picker, saved));
+    let actions = div().class("cluster run-bar").children((run, cancel(draft), tab_picker, saved));
     let outcome = move || draft.outcome.get_clone().map(|outcome| shown(&outcome));
     (
         div().class("part stack").children((arguments, permission(offer), actions)),
@@ -180,6 +180,5 @@ fn shown(outcome: &Rc<Outcome>) -> View {
     });
     let time = small().class("grow").children(duration(outcome.milliseconds));
     let heading = div().class("line").children((h3().children("Result"), status, time, copy));
-    dom::reveal(".view-tools .outcome > .line");
     div().class("part stack outcome").children((heading, result(&outcome.result))).into()
 }

@@ -12,16 +12,22 @@ use crate::{
     widgets::{Tone, command, empty, notice, text_button, toast},
 };
 
+/// The screen of the Chat view that has a model write a userscript for this tab.
+const ADD_TOOLS: &str = "add-tools";
 const EXAMPLE: &str = "document.modelContext.registerTool({
   name: 'greet',
   description: 'Says hello',
   execute: () => 'Hello',
 });";
 
+fn has_tools() -> ReadSignal<bool> {
+    create_selector(|| active_tab::id() == active_tab::ranking().first().copied())
+}
+
 pub fn access() -> ReadSignal<TabAccess> {
     let access = create_signal(TabAccess::Ready);
     let shown = Page::Tools.is_shown();
-    let has_tools = create_selector(|| active_tab::id() == active_tab::ranking().first().copied());
+    let has_tools = has_tools();
     create_effect(move || {
         has_tools.track();
         let tab = app().active_tab.get_clone().filter(|tab| !tab.is_loading());
@@ -37,7 +43,12 @@ pub fn access() -> ReadSignal<TabAccess> {
 }
 
 pub fn advice(access: ReadSignal<TabAccess>) -> View {
+    let (here, anywhere) = (has_tools(), create_selector(|| !app().tools.get_clone().is_empty()));
     let advice = move || match access.get() {
+        TabAccess::Ready if anywhere.get() && !here.get() && is_web_page() => {
+            let add = a().href(Page::Chat.href(ADD_TOOLS)).children("Add tools to this site");
+            p().class("no-tools").children(("This tab has no tools. ", add)).into()
+        }
         TabAccess::Ready | TabAccess::Restricted => View::default(),
         TabAccess::NeedsReload => {
             let why = span()
@@ -56,6 +67,11 @@ pub fn advice(access: ReadSignal<TabAccess>) -> View {
     div().class("advice").attr("role", "status").children(advice).into()
 }
 
+fn is_web_page() -> bool {
+    let url = app().active_tab.get_clone().filter(|tab| !tab.is_loading()).and_then(|tab| tab.url);
+    url.is_some_and(|url| url.starts_with("http"))
+}
+
 fn reload() {
     let Some(tab) = active_tab::id() else { return };
     task::detach(async move { tabs::reload(tab).await.unwrap_or_else(toast) });
@@ -72,7 +88,9 @@ pub fn no_tools(access: TabAccess) -> View {
     let more = p().children((
         "You can also add tools to any site with a ",
         link(Page::Scripts, "userscript"),
-        ", and ",
+        ", ",
+        a().href(Page::Chat.href(ADD_TOOLS)).children("have a model write one"),
+        ", or ",
         link(Page::Servers, "connect an agent or a local server"),
         ".",
     ));

@@ -1,0 +1,91 @@
+// A tour of every view with something in it. Set PANEL_SHOTS to a folder to keep screenshots.
+
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
+import { ORDER, registrar, troubled } from './pages.js';
+
+async function seriousFaults(page) {
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
+  return serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+/** Elements that reach past the right edge without being clipped on purpose. */
+function overflowing() {
+  const containers = [document.documentElement, ...document.querySelectorAll('nav, .scroll, .toolbar')];
+  return containers.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className || box.tagName);
+}
+
+async function inspect(page, name) {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  await page.setViewportSize({ width: 320, height: 720 });
+  expect.soft(await page.evaluate(overflowing), `${name} fits 320 px`).toEqual([]);
+  await page.setViewportSize({ width: 360, height: 720 });
+  for (const colorScheme of ['light', 'dark']) {
+    await page.emulateMedia({ colorScheme });
+    expect.soft(await seriousFaults(page), `${name}, ${colorScheme}`).toEqual([]);
+    if (process.env.PANEL_SHOTS) await page.screenshot({ path: join(process.env.PANEL_SHOTS, `${colorScheme}-${name}.png`) });
+  }
+}
+
+test('on the first run, every view passes axe in both themes and fits 320 px', async ({ launch, openPanel }) => {
+  const panel = await openPanel(await launch({ installHost: false }));
+  await expect(panel.view).toContainText('No tools yet');
+  for (const view of ['Tools', 'Calls', 'Problems', 'Sites', 'Servers', 'Scripts', 'Chat', 'Settings']) {
+    await panel.go(view);
+    await inspect(panel.page, `empty-${view.toLowerCase()}`);
+  }
+});
+
+test('in use, every view passes axe in both themes and fits 320 px', async ({ launch, home, newSite, openPanel }) => {
+  writeServers(home, { notes: NOTES_SERVER, absent: { command: 'no-such-program' } });
+  const [browser, shop, faulty, stranger] = [await launch(), await newSite(), await newSite(), await newSite({ remote: true })];
+  await browser.open(faulty.page(troubled));
+  await browser.open(stranger.page(registrar, { data: [{ name: `a_${'very_'.repeat(20)}long_name` }] }));
+  const page = await browser.open(shop.page(registrar, { data: [ORDER, { name: 'track', description: 'Finds a parcel.' }] }));
+  const agent = await home.connect();
+  const order = { size: 'large', address: { city: 'Oslo' }, tags: ['fragile'] };
+  await agent.run(shop, ORDER.name, order);
+  await agent.run(shop, 'track');
+  await agent.run(faulty, 'explode');
+  await page.evaluate(() => window.add({ name: 'track', description: 'Finds a parcel, and sends it elsewhere.' }));
+
+  const panel = await openPanel(browser);
+  const look = (name) => inspect(panel.page, name);
+  await expect(panel.view).toContainText('process_id');
+  await look('tools');
+  await panel.pick(ORDER.name);
+  await panel.button('Add to tags').click();
+  await panel.button('Run').click();
+  await look('form');
+  await panel.go('Calls');
+  await panel.pick(ORDER.name);
+  await panel.button('Edit and replay').click();
+  await panel.button('Save input…').click();
+  await panel.page.keyboard.type('To Oslo\n');
+  await panel.run();
+  await look('result');
+  await panel.go('Calls');
+  await panel.pick('explode');
+  await look('calls');
+  await panel.go('Problems');
+  await look('problems');
+  await panel.go('Sites');
+  await panel.pick('1 changed');
+  await look('sites');
+
+  await panel.button('Ask', panel.view.locator('.site', { hasText: '1 changed' })).click();
+  await expect(panel.details).toContainText('You confirm each call');
+  await panel.go('Servers');
+  await look('servers');
+  const opened = browser.context.waitForEvent('page');
+  const call = agent.run(shop, ORDER.name, order);
+  const window = await opened;
+  await expect(window.getByRole('button', { name: 'Allow once' })).toBeEnabled();
+  await inspect(window, 'ask-window');
+  await expect(panel.button('Allow once')).toBeEnabled();
+  await look('ask');
+  await panel.button('Deny').click();
+  await call;
+});
