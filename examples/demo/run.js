@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { startSdkDemo } from '../sdk/server.js';
 import { startSites } from '../sites/server.js';
 import { BINARY, connectClient, launchBrowser } from './stage.js';
 import { EFFECTS, TASK, joinTheHike } from './task.js';
@@ -85,7 +86,12 @@ async function demo(atEnd) {
   atEnd(() => client.close());
   await runTask(client, pages);
   await checkPages(pages);
+  const sdkDemo = await startSdkDemo();
+  atEnd(sdkDemo.stop);
+  await (await browser.newPage()).goto(sdkDemo.url);
+  console.log(`\nThe page SDK, which needs no extension, has a demo of its own at ${sdkDemo.url}`);
   if (headless) return;
+  await pages.shop.bringToFront();
   printConnection(home);
   await closed;
 }

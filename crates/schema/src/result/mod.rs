@@ -88,7 +88,7 @@ fn repair(fields: Object, repairs: &mut Repairs) -> Value {
         if blocks.is_empty() {
             repairs.note();
             blocks.push(text_block(structured.to_string()));
-        } else if !is_structured(structured) {
+        } else if !is_structured(structured) && !is_said(&blocks[0], structured) {
             foreign.insert("structuredContent".into(), structured.clone());
         }
     }
@@ -99,6 +99,12 @@ fn repair(fields: Object, repairs: &mut Repairs) -> Value {
     }
     result.insert("content".into(), blocks.into());
     result.into()
+}
+
+/// Whether a block is just this value, written as text.
+fn is_said(block: &Value, value: &Value) -> bool {
+    let text = &block["text"];
+    text == value || text.as_str().is_some_and(|text| json::parse(text).is_ok_and(|said| said == *value))
 }
 
 fn is_structured(value: &Value) -> bool {
@@ -158,8 +164,7 @@ fn hold_to_schema(
 
 fn demote(result: &mut Value, why: &str) {
     let structured = result.as_object_mut().and_then(|all| all.shift_remove("structuredContent"));
-    let in_text = result["content"][0]["text"].as_str().and_then(|text| json::parse(text).ok());
-    let unsaid = structured.filter(|structured| Some(structured) != in_text.as_ref());
+    let unsaid = structured.filter(|structured| !is_said(&result["content"][0], structured));
     let note = (result["isError"] != true).then(|| {
         format!(
             "The tool ran and gave the result above, so do not repeat the call. It is marked as an \

@@ -88,6 +88,13 @@ fn an_error_stays_an_error_and_loses_nothing() {
 }
 
 #[test]
+fn structured_content_that_is_no_object_is_said_once_as_text() {
+    let made = |said| of(&json!({ "content": [text(said)], "structuredContent": 1 }));
+    assert_eq!(made("1"), json!({ "content": [text("1")] }));
+    assert_eq!(made("a"), json!({ "content": [text("a"), text(r#"{"structuredContent":1}"#)] }));
+}
+
+#[test]
 fn a_page_cannot_set_reserved_fields() {
     let meta = json!({ "tabmux/tab": "forged", "own": 1 });
     let returned = json!({ "content": [], "resultType": "input_required", "_meta": meta });

@@ -1,0 +1,59 @@
+// What is particular to Firefox. The main job's tests run there too, as the `firefox` project.
+
+import { Firefox } from '../support/firefox.js';
+import { eventually, expect, test as base } from '../support/fixtures.js';
+import { oneTool, toolbox } from '../support/toolbox.js';
+import { matching, offering, Scripts, STRICT_CSP, userscript } from '../userscripts/support.js';
+
+const test = base.extend({
+  /** Firefox, beside the shared Chromium and for the same user. */
+  fox: [async ({ sharedBrowser }, use) => {
+    const firefox = await Firefox.launch(sharedBrowser.home);
+    await use(firefox);
+    await firefox.close();
+  }, { scope: 'worker' }],
+});
+
+const shows = (page, text) => eventually(() => page.evaluate(() => document.body.innerText)).toContain(text);
+
+test.afterEach(({ fox }) => fox.closeTabs());
+
+test('Chromium and Firefox serve one client at once', async ({ chrome, fox, agent, site, newSite }) => {
+  const other = await newSite();
+  await chrome.open(site.page(oneTool, { data: 'in_chromium' }));
+  await fox.open(other.page(oneTool, { data: 'in_firefox', headers: { 'content-security-policy': "default-src 'self'; require-trusted-types-for 'script'" } }));
+
+  const answers = await Promise.all([agent.run(site, 'in_chromium'), agent.run(other, 'in_firefox')]);
+  expect(answers.map(({ text }) => text)).toEqual(['in_chromium', 'in_firefox']);
+  const browsers = async () => {
+    const { tabs } = (await agent.call('list_tabs')).structuredContent;
+    return [site, other].map(({ origin }) => tabs.find((tab) => tab.origin === origin)?.browser);
+  };
+  await eventually(browsers).toEqual([expect.stringContaining('Chrom'), expect.stringContaining('Firefox')]);
+});
+
+test('the sidebar lists the tools of a tab as they come', async ({ fox, site }) => {
+  const page = await fox.open(site.page(toolbox));
+  const panel = await fox.openPanel();
+  await shows(panel, 'The echo tool');
+  await page.evaluate(() => void add('latecomer', () => {}));
+  await shows(panel, 'latecomer');
+});
+
+test('userscripts run once the user allows them, with and without grants', async ({ fox, agent, site }) => {
+  const scripts = new Scripts(fox.home);
+  const counter = '(GM_setValue("count", GM_getValue("count", 0) + 1), GM_getValue("count"))';
+  await scripts.add(userscript('Plain', [matching(site), '@grant none'], offering('plain', 'document.title')));
+  await scripts.add(userscript('Granted', [matching(site), '@grant GM_getValue', '@grant GM_setValue'], offering('count', counter)));
+
+  const panel = await fox.openPanel('scripts');
+  await shows(panel, 'about:addons');
+  await panel.click('button::-p-text(Show the switch)');
+  await eventually(() => panel.evaluate(async () => (await browser.userScripts?.getScripts())?.length)).toBeGreaterThanOrEqual(2);
+
+  await fox.open(site.page(null, { headers: STRICT_CSP }));
+  expect((await agent.run(site, 'plain')).text).toBe('Test page');
+  expect((await agent.run(site, 'count')).text).toBe('1');
+  expect((await agent.run(site, 'count')).text).toBe('2');
+  await scripts.removeAll();
+});
