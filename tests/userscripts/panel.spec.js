@@ -119,6 +119,13 @@ test('an export brings back a script with its values', async ({ chrome, site, sc
 });
 
 for (const grant of ['none', 'GM_info']) {
+  test(`with @grant ${grant}, a tool is known by its script`, async ({ chrome, agent, site, scripts }) => {
+    await scripts.add(userscript('Greeter', [matching(site), `@grant ${grant}`], offering('greet')));
+    await chrome.open(site.page());
+    const panel = await chrome.openPanel(`tools/${(await agent.tool(site, 'greet')).name}`);
+    await expect(panel.getByText('userscript: Greeter')).toBeVisible();
+  });
+
   test(`with @grant ${grant}, errors show with their line`, async ({ chrome, site, scripts }) => {
     const header = [matching(site), `@grant ${grant}`, '@run-at document-start'];
     const library = site.file('/library.js', 'text/javascript', '\nfunction fail() { throw new Error("deep"); }');
