@@ -35,7 +35,8 @@ export const test = base.extend({
     await use((...args) => started[started.push(new Proxy(home, args)) - 1].start());
     for (const proxy of started) await proxy.stop();
   },
-  proxy: async ({ startProxy }, use) => use(await startProxy()),
+  /** With no options. The name `proxy` is taken by Playwright. */
+  devProxy: async ({ startProxy }, use) => use(await startProxy()),
 });
 
 /** Opens a tab and starts the SDK in it. */

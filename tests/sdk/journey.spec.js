@@ -57,6 +57,6 @@ async function journey(browser, kind, app, proxy) {
 
 for (const kind of ['shared', 'service']) {
   const title = `a client reads two tabs' clicks and calls their tool through a proxy restart (${kind} worker`;
-  test(`${title}, Chromium)`, ({ plain, app, proxy }) => journey(plain, kind, app, proxy));
-  test(`${title}, Firefox)`, ({ firefox, app, proxy }) => journey(firefox, kind, app, proxy));
+  test(`${title}, Chromium)`, ({ plain, app, devProxy }) => journey(plain, kind, app, devProxy));
+  test(`${title}, Firefox)`, ({ firefox, app, devProxy }) => journey(firefox, kind, app, devProxy));
 }

@@ -51,7 +51,7 @@ const verdict = async (proxy, token) => {
   return response.ok ? 'accepted' : `${response.status} ${await response.text()}`;
 };
 
-test("a client sees its own user's workers as one, in either framing, and no one else's", async ({ proxy }) => {
+test("a client sees its own user's workers as one, in either framing, and no one else's", async ({ devProxy: proxy }) => {
   const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
   const offers = (name, timestamp) => ({
     [`only_${name}`]: name,
@@ -76,7 +76,7 @@ test("a client sees its own user's workers as one, in either framing, and no one
   await eventually(() => agent.json('where')).toBe('laptop');
 });
 
-test('serves the 2026 revision, with its change notices', async ({ proxy }) => {
+test('serves the 2026 revision, with its change notices', async ({ devProxy: proxy }) => {
   const token = await proxy.token('ada');
   const ask = (method, params) => post(proxy, token, {
     method,
@@ -127,7 +127,7 @@ test('the development secret is private, and reads the same however an editor sa
   expect((await home.cli('proxy', '--jwt-secret', 'short')).stderr).toContain('32 bytes');
 });
 
-test('expiry ends open connections, unless a new token came first', async ({ home, proxy }) => {
+test('expiry ends open connections, unless a new token came first', async ({ home, devProxy: proxy }) => {
   const secret = readFileSync(join(home.dir, 'proxy-secret'), 'utf8').trim();
   const [short, long] = [4, 600].map((seconds) => hs256(secret, { sub: 'ada', exp: inSeconds(seconds) }));
   const renewed = await worker(proxy, short, { alive: true });

@@ -61,7 +61,7 @@ const stoppers = {
 };
 
 for (const [worker, stop] of Object.entries(stoppers)) {
-  test(`recovers tools, token and events when the browser stops a ${worker} worker`, async ({ plain, app, site, proxy }) => {
+  test(`recovers tools, token and events when the browser stops a ${worker} worker`, async ({ plain, app, site, devProxy: proxy }) => {
     const { page, agent } = await signedIn(plain, app(), proxy, { worker });
     await page.evaluate(async () => {
       await window.client.registerTool({ name: 'hello', description: 'Greets.', execute: () => 'hi' });
@@ -77,7 +77,7 @@ for (const [worker, stop] of Object.entries(stoppers)) {
   });
 }
 
-test('a call ends with its result, its error, a cancellation or the closing of its tab', async ({ plain, app, proxy }) => {
+test('a call ends with its result, its error, a cancellation or the closing of its tab', async ({ plain, app, devProxy: proxy }) => {
   const url = app();
   const { page, agent } = await signedIn(plain, url, proxy);
   await openApp(plain, url);
@@ -116,7 +116,7 @@ test('a call ends with its result, its error, a cancellation or the closing of i
   expect(await agent.toolNames()).not.toContain('hangs');
 });
 
-test('the token can be set, changed and withdrawn at any time, and is never stored', async ({ plain, app, proxy }) => {
+test('the token can be set, changed and withdrawn at any time, and is never stored', async ({ plain, app, devProxy: proxy }) => {
   const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
   const page = await openApp(plain, app(), { backendWsUrl: proxy.wsUrl });
   const setToken = (token) => page.evaluate((given) => window.client.setAuthToken(given), token);
