@@ -22,12 +22,18 @@ fn each_way_to_write_a_type_gets_its_control() {
     let choice = |label: &str, value| Control::Choice(vec![(label.into(), value)]);
     let cases = [
         (json!({ "type": ["string", "null"] }), Control::Text),
-        (json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] }), Control::Number { integer: true }),
+        (
+            json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] }),
+            Control::Number { integer: true },
+        ),
         (json!({ "allOf": [{ "type": "number" }] }), Control::Number { integer: false }),
         (json!({ "type": "boolean", "default": true }), Control::Switch),
         (json!({ "enum": [1] }), choice("1", json!(1))),
         (json!({ "const": "" }), choice("\"\"", json!(""))),
-        (json!({ "enum": ["s"], "oneOf": [{ "const": "s", "title": "Small" }] }), choice("Small", json!("s"))),
+        (
+            json!({ "enum": ["s"], "oneOf": [{ "const": "s", "title": "Small" }] }),
+            choice("Small", json!("s")),
+        ),
         (json!({ "anyOf": [{ "type": "string" }, { "type": "number" }] }), Control::Json),
         (json!({ "type": "array", "prefixItems": [{}], "items": {} }), Control::Json),
         (json!({ "type": "object" }), Control::Json),
@@ -41,7 +47,8 @@ fn each_way_to_write_a_type_gets_its_control() {
 
 #[test]
 fn recursive_and_exploding_schemas_give_small_forms() {
-    let tree = form(json!({ "child": { "$ref": "#" }, "loop": { "$ref": "#/properties/loop" } }), &[]);
+    let tree =
+        form(json!({ "child": { "$ref": "#" }, "loop": { "$ref": "#/properties/loop" } }), &[]);
     assert!(tree.members().iter().all(|(_, member)| member.control == Control::Json));
 
     let level = |depth: usize| {
@@ -77,7 +84,8 @@ fn numbers_are_read_as_people_type_them_and_the_rest_is_kept() {
 
 #[test]
 fn errors_stand_at_their_fields() {
-    let item = json!({ "properties": { "n": { "type": "integer", "maximum": 3 } }, "required": ["n"] });
+    let item =
+        json!({ "properties": { "n": { "type": "integer", "maximum": 3 } }, "required": ["n"] });
     let properties = json!({
         "name": { "type": "string", "minLength": 2 },
         "note": { "type": ["string", "null"] },
@@ -100,7 +108,8 @@ fn errors_stand_at_their_fields() {
 
 #[test]
 fn the_workers_refusal_is_sorted_by_field() {
-    let message = r#"Invalid arguments: "a.0" does not match "^x"; "b" is required. The tool did not run."#;
+    let message =
+        r#"Invalid arguments: "a.0" does not match "^x"; "b" is required. The tool did not run."#;
     let expected = json!({ "a.0": r#""a.0" does not match "^x"."#, "b": r#""b" is required."# });
     assert_eq!(json!(errors_in_message(message)), expected);
 }
@@ -117,7 +126,11 @@ fn emptying_a_field_drops_its_object_but_not_its_item() {
 
 fn any_json() -> impl Strategy<Value = Value> {
     let words = "type|properties|items|required|default|enum|anyOf|allOf|\\$ref|#|object|array|string|null|1";
-    let leaf = prop_oneof![words.prop_map(Value::from), any::<i8>().prop_map(Value::from), Just(Value::Null)];
+    let leaf = prop_oneof![
+        words.prop_map(Value::from),
+        any::<i8>().prop_map(Value::from),
+        Just(Value::Null)
+    ];
     leaf.prop_recursive(5, 40, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

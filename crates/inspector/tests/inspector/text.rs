@@ -30,7 +30,13 @@ fn templates_expand_by_their_operator() {
 
 #[test]
 fn a_label_keeps_a_scheme_that_is_not_the_usual_one() {
-    let origins = ["https://a.example", "http://a.example", "http://localhost:1", "https://localhost:1", "server:x"];
+    let origins = [
+        "https://a.example",
+        "http://a.example",
+        "http://localhost:1",
+        "https://localhost:1",
+        "server:x",
+    ];
     let labels = ["a.example", "http://a.example", "localhost:1", "https://localhost:1", "x"];
     assert_eq!(origins.map(words::site_label), labels);
 }
@@ -42,11 +48,18 @@ fn durations_round_into_the_next_unit() {
 
 #[test]
 fn a_difference_shows_the_change_with_a_little_context() {
-    let definition = |text: &str| Definition { description: text.replace(' ', "\n"), ..Definition::default() };
-    let parts = diff::definitions(&definition("1 2 3 4 5 6 old 7"), &definition("1 2 3 4 5 6 new 7"));
+    let definition =
+        |text: &str| Definition { description: text.replace(' ', "\n"), ..Definition::default() };
+    let parts =
+        diff::definitions(&definition("1 2 3 4 5 6 old 7"), &definition("1 2 3 4 5 6 new 7"));
     let [("Description", runs)] = &parts[..] else { panic!("{parts:?}") };
     let runs: Vec<_> = runs.iter().map(|run| (run.mark, run.text.as_str())).collect();
-    let expected = [(Mark::Same, "1\n2\n…\n5\n6"), (Mark::Removed, "old"), (Mark::Added, "new"), (Mark::Same, "7")];
+    let expected = [
+        (Mark::Same, "1\n2\n…\n5\n6"),
+        (Mark::Removed, "old"),
+        (Mark::Added, "new"),
+        (Mark::Same, "7"),
+    ];
     assert_eq!(runs, expected);
 }
 

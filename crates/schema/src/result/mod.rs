@@ -104,7 +104,8 @@ fn repair(fields: Object, repairs: &mut Repairs) -> Value {
 /// Whether a block is just this value, written as text.
 fn is_said(block: &Value, value: &Value) -> bool {
     let text = &block["text"];
-    text == value || text.as_str().is_some_and(|text| json::parse(text).is_ok_and(|said| said == *value))
+    text == value
+        || text.as_str().is_some_and(|text| json::parse(text).is_ok_and(|said| said == *value))
 }
 
 fn is_structured(value: &Value) -> bool {

@@ -247,13 +247,14 @@ impl Running {
 
     async fn check_pages(&self) -> Vec<Check> {
         let link = "page";
-        let probes =
-            match in_time(self.link.request::<Vec<PageProbe>>(HostRequest::ProbePages)).await {
-                Ok(probes) => probes,
-                Err(error) => {
-                    return vec![Check::broken(link, format!("{}: {error:#}.", self.label), RELOAD)];
-                }
-            };
+        let probes = match in_time(self.link.request::<Vec<PageProbe>>(HostRequest::ProbePages))
+            .await
+        {
+            Ok(probes) => probes,
+            Err(error) => {
+                return vec![Check::broken(link, format!("{}: {error:#}.", self.label), RELOAD)];
+            }
+        };
         let probed = probes.into_iter().map(|PageProbe { origin, answered }| match answered {
             true => Check::ok(link, format!("{origin} answers.")),
             false => Check::broken(

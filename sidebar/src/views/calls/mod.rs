@@ -74,7 +74,9 @@ pub fn view() -> View {
     let toolbar = div().class("toolbar").children((
         listing.search_box("Filter calls"),
         errors.attr("aria-pressed", move || errors_only.get().to_string()),
-        action(icon_button(Icon::Flask, "Save the listed calls as a test", move || save_test(&matching()))),
+        action(icon_button(Icon::Flask, "Save the listed calls as a test", move || {
+            save_test(&matching())
+        })),
         action(icon_button(Icon::Download, "Export the listed calls", export)),
         action(icon_button(Icon::Clear, "Clear the log", clear)),
     ));
@@ -90,7 +92,10 @@ fn save_test(entries: &[Rc<LogEntry>]) {
     }
     dom::download(TEST_FILE, &replay.to_text());
     let saved = count(replay.calls.len(), "call");
-    toast(format!("Saved {saved} of {} listed. To run them: tabmux replay {TEST_FILE}", entries.len()));
+    toast(format!(
+        "Saved {saved} of {} listed. To run them: tabmux replay {TEST_FILE}",
+        entries.len()
+    ));
 }
 
 fn watch(serial: Option<u64>, changed: ReadSignal<bool>) -> ReadSignal<Option<Rc<LogEntry>>> {

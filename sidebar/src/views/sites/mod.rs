@@ -110,7 +110,8 @@ fn add_site() -> View {
             fault.set(answer.err().unwrap_or_default());
         });
     };
-    let origin = input().class("grow").placeholder("Add a site: example.com").bind(bind::value, typed);
+    let origin =
+        input().class("grow").placeholder("Add a site: example.com").bind(bind::value, typed);
     let origin = origin
         .attr("aria-label", "Site to add")
         .attr("spellcheck", "false")
