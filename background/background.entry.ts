@@ -23,5 +23,6 @@ for (const [name, event] of Object.entries(events)) {
 
 // The panel opens only within the click's own turn.
 chrome.action.onClicked.addListener(({ windowId }) => {
-  void (chrome.sidePanel ? chrome.sidePanel.open({ windowId }) : browser.sidebarAction.open());
+  const { sidePanel } = chrome;
+  void (sidePanel ? sidePanel.open({ windowId }) : browser.sidebarAction.open());
 });

@@ -19,7 +19,7 @@ const alone = (path) => async (_, options) => {
 };
 
 const SHARED = { start, echo, large, register, worker, page, list };
-const GROUPS = { ...SHARED, panel: alone('./panel-search.js'), sdk: alone('./sdk.js') };
+const GROUPS = { ...SHARED, panel: alone('./panel-search.js'), userscript: alone('./userscript.js'), sdk: alone('./sdk.js') };
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,

@@ -35,7 +35,8 @@ const holdsTyping = (element: Element): boolean =>
 
 function isShown(element: Element): boolean {
   const { display, visibility } = getComputedStyle(element);
-  return !element.matches(SKIPPED) && display !== 'none' && visibility === 'visible';
+  const isFolded = element.matches('[hidden="until-found"], details:not([open]) > :not(summary)');
+  return !element.matches(SKIPPED) && !isFolded && display !== 'none' && visibility === 'visible';
 }
 
 /** Empty for a wrapper that has nothing to be known by. */

@@ -5,14 +5,18 @@ use std::{cell::RefCell, rc::Rc};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{Result, Store};
 use tabmux_hub::Ticket;
-use tabmux_protocol::{Json, limits::LOGGED_CALLS, log::LogEntry, panel::ToPanel};
+use tabmux_protocol::{
+    Json,
+    limits::{LOG_BYTES, LOGGED_CALLS},
+    log::LogEntry,
+    panel::ToPanel,
+};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{panels, report_error};
 
 const VERSION: u32 = 1;
 const WRITE_DELAY_MS: u32 = 250;
-const LOG_BYTES: usize = 64 * 1024 * 1024;
 const ENTRIES_IN_A_MESSAGE: usize = 250;
 
 thread_local! {

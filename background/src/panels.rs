@@ -14,8 +14,15 @@ use crate::{ask_window, host, requests, scripts, servers, worker};
 
 struct Panel {
     link: Link,
-    /// The user can see a question in it. A panel opened as a tab may be hidden behind others.
-    in_view: bool,
+    is_tab: bool,
+    is_hidden: bool,
+}
+
+impl Panel {
+    /// Whether the user can see a question in it. Tools often bring other tabs to the front.
+    fn in_view(&self) -> bool {
+        !self.is_tab && !self.is_hidden
+    }
 }
 
 thread_local! {
@@ -32,8 +39,8 @@ pub fn accept(port: Port) {
     let Ok(link) = port.listen(move |batch| receive(id, &batch), move |_| close(id)) else {
         return;
     };
-    let in_view = sender.tab.is_none();
-    PANELS.with_borrow_mut(|panels| panels.insert(id, Panel { link, in_view }));
+    let panel = Panel { link, is_tab: sender.tab.is_some(), is_hidden: false };
+    PANELS.with_borrow_mut(|panels| panels.insert(id, panel));
     worker::dispatch([Event::ClientJoined(Client::Panel(id))]);
     send(
         id,
@@ -52,13 +59,24 @@ fn receive(link: Ticket, batch: &str) {
         FromPanel::Call(call) => Some(Event::Call(client, call)),
         FromPanel::Cancel(id) => Some(Event::Cancel(Asker { client, id })),
         FromPanel::Request { id, request } => requests::from_panel(link, id, request),
+        FromPanel::Hidden(is_hidden) => {
+            set_hidden(link, is_hidden);
+            None
+        }
     }));
+}
+
+fn set_hidden(id: Ticket, is_hidden: bool) {
+    PANELS.with_borrow_mut(|panels| panels.get_mut(&id).map(|panel| panel.is_hidden = is_hidden));
+    if is_hidden {
+        ask_window::open_if_needed();
+    }
 }
 
 fn close(id: Ticket) {
     let closed = PANELS.with_borrow_mut(|panels| panels.remove(&id));
     worker::dispatch([Event::ClientLeft(Client::Panel(id))]);
-    if closed.is_some_and(|panel| panel.in_view) {
+    if closed.is_some_and(|panel| panel.in_view()) {
         ask_window::open_if_needed();
     }
 }
@@ -81,5 +99,5 @@ pub fn any_open() -> bool {
 }
 
 pub fn any_in_view() -> bool {
-    PANELS.with_borrow(|panels| panels.values().any(|panel| panel.in_view))
+    PANELS.with_borrow(|panels| panels.values().any(|panel| panel.in_view()))
 }

@@ -112,6 +112,11 @@ pub async fn open(ticket: Ticket, url: String) {
     worker::dispatch([Event::TabOpened(ticket, opened.map(info).map_err(String::from))]);
 }
 
+/// It fails only if the tab has gone already.
+pub async fn close(tab: TabId) {
+    tabs::remove(tab).await.unwrap_or_default();
+}
+
 pub async fn reload(tab: TabId) {
     tabs::reload(tab)
         .await

@@ -123,6 +123,7 @@ fn perform(effects: Vec<Effect>) {
             Effect::Thaw(tab) => spawn_local(tabs::thaw(tab)),
             Effect::Reload(tab) => spawn_local(tabs::reload(tab)),
             Effect::OpenTab(ticket, url) => spawn_local(tabs::open(ticket, url)),
+            Effect::CloseTab(tab) => spawn_local(tabs::close(tab)),
         }
     }
     outbox.hosts.into_iter().for_each(|(link, messages)| host::send_on(link, messages));

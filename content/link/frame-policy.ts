@@ -73,7 +73,8 @@ function containerOf(child: Window, root: ParentNode): HTMLIFrameElement | undef
 /** Content scripts may enter closed roots too, each browser in its own way. */
 function shadowRootOf(element: Element): ShadowRoot | null {
   if (!(element instanceof HTMLElement)) return null;
-  return Reflect.get(element, 'openOrClosedShadowRoot') ?? chrome.dom?.openOrClosedShadowRoot(element) ?? null;
+  const { dom } = chrome;
+  return Reflect.get(element, 'openOrClosedShadowRoot') ?? dom?.openOrClosedShadowRoot(element) ?? null;
 }
 
 function passesOnTools(container: HTMLIFrameElement | undefined, origin: string): boolean {

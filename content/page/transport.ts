@@ -92,6 +92,8 @@ export class TabTransport {
     const { progressToken, level, data } = isObject(params) ? params : ({} as Record<string, unknown>);
     if (method === undefined) {
       const pending = this.#pending.get(id);
+      // The transport makes this success up at `beforeunload`. The worker learns what really happened.
+      if (isObject(result) && isObject(result.metadata) && result.metadata.navigationInterrupted) return pending !== undefined;
       if (error) pending?.reject(error);
       else pending?.resolve(result);
       return this.#pending.delete(id);

@@ -3,12 +3,12 @@ use tabmux_protocol::{
     Json, batch,
     page::{FromFrame, ToFrame},
     provider::{Library, Report},
+    surrogates,
     tool::{Definition, Source},
 };
 
 use crate::{
     server::{List, Server},
-    surrogates,
     tools::Tools,
 };
 

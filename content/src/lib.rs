@@ -3,7 +3,6 @@
 
 mod frame;
 mod server;
-mod surrogates;
 mod tools;
 
 pub use frame::{Frame, Step};

@@ -55,6 +55,13 @@ async function openService(url: string): Promise<Door> {
   return { port: port1, keepAlive: () => worker.postMessage('stay') };
 }
 
+/** With no page in its scope, the browser may go on running the script of an earlier release. */
+async function unregister(url: string): Promise<boolean> {
+  const scope = new URL(SCOPE, url).href;
+  const registration = await navigator.serviceWorker.getRegistration(scope);
+  return registration?.scope === scope && registration.unregister();
+}
+
 function unavailable(kind: WorkerKind): string | undefined {
   if (location.protocol === 'file:') return 'a page opened from file:// cannot start workers; serve it over http(s)';
   if (kind === 'shared' ? globalThis.SharedWorker : navigator.serviceWorker) return undefined;
@@ -91,7 +98,7 @@ async function lookAt(url: string, timeoutMs: number): Promise<string | undefine
   return type.includes('javascript') ? undefined : `the server sent ${type} instead of JavaScript`;
 }
 
-async function attempt(kind: WorkerKind, url: string, timeoutMs: number): Promise<StartedWorker | string> {
+async function attempt(kind: WorkerKind, url: string, timeoutMs: number, isRetry = false): Promise<StartedWorker | string> {
   let blocked: string | undefined;
   const onViolation = ({ effectiveDirective, disposition }: SecurityPolicyViolationEvent): void => {
     if (disposition === 'enforce' && /^(worker-src|require-trusted-types)/.test(effectiveDirective)) {
@@ -102,7 +109,10 @@ async function attempt(kind: WorkerKind, url: string, timeoutMs: number): Promis
   try {
     return await start(kind, url, timeoutMs);
   } catch (error) {
-    if (error instanceof WorkerFault) return error.message;
+    if (error instanceof WorkerFault) {
+      const wasKept = kind === 'service' && !isRetry && (await unregister(url));
+      return wasKept ? await attempt(kind, url, timeoutMs, true) : error.message;
+    }
     const served = await lookAt(url, timeoutMs);
     // The violation's event is a task of its own.
     await new Promise((resolve) => setTimeout(resolve));

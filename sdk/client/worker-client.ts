@@ -5,6 +5,7 @@ import { McpConnection } from './mcp.js';
 import { type Credential, type FromWorker, type ToWorker, messageOf, randomId } from './messages.js';
 import { PageTools, registration } from './page-tools.js';
 import { Session, WorkerStopped } from './session.js';
+import { lastSignOut, noteSignOut } from './sign-out.js';
 import { type Tracker, track } from './tracker.js';
 import type * as Api from './types.js';
 
@@ -74,6 +75,7 @@ export class WorkerClient extends EventTarget {
   /** For all of the site's tabs, and in memory only. `null` signs out. */
   async setAuthToken(token: string | null): Promise<void> {
     this.#credential = { token: token || null, since: Math.max(Date.now(), this.#credential.since + 1) };
+    if (!token) noteSignOut(this.#credential.since);
     if (this.#options) await this.#ask({ type: 'auth', credential: this.#credential });
   }
 
@@ -198,6 +200,7 @@ export class WorkerClient extends EventTarget {
     this.#session = session;
     const { backendWsUrl, framing, retention, callTimeoutMs = 60_000 } = options;
     const lock = await session.holdLock();
+    if (lastSignOut() > this.#credential.since) this.#credential = { token: null, since: lastSignOut() };
     const join = { tab: this.#describe(), credential: this.#credential, lock, backendWsUrl, framing, retention, callTimeoutMs };
     const joined = session.request({ type: 'join', ...join });
     for (const tool of this.#tools.byName.values()) session.tell(registration(tool));

@@ -91,7 +91,8 @@ impl Link {
         if credential.since < self.credential.since {
             return;
         }
-        let is_new = credential.token != self.credential.token;
+        let is_retry = self.phase == Phase::Idle && credential.since > self.credential.since;
+        let is_new = credential.token != self.credential.token || is_retry;
         self.credential = credential;
         let takes_token = matches!(self.phase, Phase::Dialling | Phase::Open | Phase::Connected);
         match self.credential.token.clone() {
@@ -222,9 +223,9 @@ impl Link {
         }
     }
 
-    pub fn notify(&self, turn: &mut Turn, method: &str) {
+    pub fn notify(&self, turn: &mut Turn, method: &str, params: Option<Json>) {
         if self.is_connected() {
-            self.send(turn, Message::notification(method));
+            self.send(turn, Message::Notification { method: method.into(), params });
         }
     }
 

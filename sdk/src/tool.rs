@@ -5,12 +5,10 @@ use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
     Json,
     limits::DEFINITION_BYTES,
-    sdk::{TAB_ARGUMENT, TABS_TOOL, text_result},
+    sdk::{STATUS_TOOL, TAB_ARGUMENT, TABS_TOOL, text_result},
 };
 
 const MAX_NAME_LENGTH: usize = 64;
-/// The proxy's own tool.
-const STATUS_TOOL: &str = "client_status";
 
 pub struct Tool {
     pub name: String,

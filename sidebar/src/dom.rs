@@ -2,7 +2,7 @@
 
 use futures::channel::oneshot;
 use gloo_timers::callback::Timeout;
-use js_sys::{Array, Date, Reflect};
+use js_sys::{Array, Date, Reflect, Uint8Array};
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -97,7 +97,8 @@ pub fn download(file_name: &str, text: &str) {
     Timeout::new(DOWNLOAD_MS, move || drop(Url::revoke_object_url(&url))).forget();
 }
 
-/// Lets the user choose a text file; `accept` is as for `<input>`. `None` if they choose none.
+/// Lets the user choose a text file; `accept` is as for `<input>`. `None` if they choose none,
+/// or one that is not text.
 pub async fn pick_file(accept: &str) -> Option<PickedFile> {
     let input: HtmlInputElement = create("input");
     input.set_type("file");
@@ -110,8 +111,10 @@ pub async fn pick_file(accept: &str) -> Option<PickedFile> {
     input.click();
     chosen.await.ok()?;
     let file = input.files()?.get(0)?;
-    let text = JsFuture::from(file.text()).await.ok()?.as_string()?;
-    Some(PickedFile { name: file.name(), text })
+    let bytes = Uint8Array::new(&JsFuture::from(file.array_buffer()).await.ok()?).to_vec();
+    let refuse = |_: &_| toast(format!("{} is not UTF-8 text. Save it as that.", file.name()));
+    let text = String::from_utf8(bytes).inspect_err(refuse).ok()?;
+    Some(PickedFile { name: file.name(), text: text.trim_start_matches('\u{feff}').into() })
 }
 
 fn create<T: JsCast>(tag: &str) -> T {

@@ -20,6 +20,7 @@ pub fn start() {
         route::follow();
         active_tab::follow();
         link::connect();
+        dom::on_window("visibilitychange", |_: web_sys::Event| link::report_visibility());
         shell::view()
     });
 }

@@ -105,9 +105,16 @@ pub fn send(wanted: PanelRequest) {
 
 pub fn connect() {
     match Port::connect(PORT_NAME).and_then(|port| port.listen(receive, |_| lose())) {
-        Ok(link) => CONNECTION.with_borrow_mut(|connection| connection.link = Some(link)),
+        Ok(link) => {
+            CONNECTION.with_borrow_mut(|connection| connection.link = Some(link));
+            report_visibility();
+        }
         Err(_) => lose(),
     }
+}
+
+pub fn report_visibility() {
+    post(FromPanel::Hidden(sycamore::web::document().hidden()));
 }
 
 fn wait(waiter: Waiter) -> RequestId {

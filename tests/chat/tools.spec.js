@@ -1,4 +1,5 @@
 import { startSites } from '../../examples/sites/server.js';
+import { NOTES_SERVER, writeServers } from '../panel/fixtures.js';
 import { counter, eventually, expect, test } from './support.js';
 
 for (const provider of ['OpenAI', 'Anthropic', 'Gemini']) {
@@ -200,4 +201,20 @@ test('a run pauses at the step limit until the user continues', async ({ site, o
   expect(chat.model.requests).toHaveLength(2);
   await chat.click('Continue');
   await chat.ends('Finished');
+});
+
+test("it calls a local server's tool, shared or not", async ({ chrome, openChat }) => {
+  writeServers(chrome.home, { notes: NOTES_SERVER });
+  const chat = await openChat();
+  await chat.page.getByRole('link', { name: 'Tools' }).click();
+  await expect(chat.page.getByRole('region', { name: 'Tools' })).toContainText('process_id');
+  await chat.page.getByRole('link', { name: 'Chat' }).click();
+  chat.model.will({ calls: [{ name: 'notes__process_id' }] }, { text: 'Finished' });
+  await chat.send('Which process?');
+  await chat.answer('process_id', 'Run');
+  await chat.ends('Finished');
+  expect(chat.model.results).toEqual([expect.stringMatching(/^process \d+$/)]);
+  writeServers(chrome.home, {});
+  await chat.page.getByRole('link', { name: 'Tools' }).click();
+  await expect(chat.page.getByRole('region', { name: 'Tools' })).not.toContainText('process_id');
 });

@@ -121,3 +121,14 @@ test('it works by keyboard, fits 360 px and passes axe in both themes', async ({
   await expect(chat.button('Back to the conversation')).toBeFocused();
   await audit();
 });
+
+test('saving the model in one panel keeps the key that another has saved', async ({ openChat }) => {
+  const first = await openChat();
+  await openChat({ provider: 'Anthropic', key: 'the-second-key' });
+  await first.click('scripted');
+  await first.click('Save');
+  await expect(first.message).toBeVisible();
+  await first.click('scripted');
+  await first.view.getByRole('combobox', { name: 'Provider' }).selectOption('Anthropic');
+  await expect(first.view.getByLabel('API key', { exact: true })).toHaveValue('the-second-key');
+});

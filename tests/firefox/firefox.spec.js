@@ -43,8 +43,8 @@ test('the sidebar lists the tools of a tab as they come', async ({ fox, site }) 
 test('userscripts run once the user allows them, with and without grants', async ({ fox, agent, site }) => {
   const scripts = new Scripts(fox.home);
   const counter = '(GM_setValue("count", GM_getValue("count", 0) + 1), GM_getValue("count"))';
-  await scripts.add(userscript('Plain', [matching(site), '@grant none'], offering('plain', 'document.title')));
-  await scripts.add(userscript('Granted', [matching(site), '@grant GM_getValue', '@grant GM_setValue'], offering('count', counter)));
+  await scripts.tryAdd(userscript('Plain', [matching(site), '@grant none'], offering('plain', 'document.title')));
+  await scripts.tryAdd(userscript('Granted', [matching(site), '@grant GM_getValue', '@grant GM_setValue'], offering('count', counter)));
 
   const panel = await fox.openPanel('scripts');
   await shows(panel, 'about:addons');

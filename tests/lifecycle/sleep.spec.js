@@ -23,6 +23,7 @@ for (const [state, sleep] of Object.entries(putToSleep)) {
 
     await sleep(tab, control, url);
     await eventually(tabs).toContain(state);
+    await eventually(() => control.run(async () => JSON.stringify(await chrome.storage.session.get()))).toContain(url);
     const host = chrome.hostId();
     await chrome.stopWorker(control);
     await control.run(() => void chrome.runtime.connect({ name: 'wake' }));

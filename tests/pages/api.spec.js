@@ -158,7 +158,7 @@ test("an agent gets what the browser's own API drops, and the browser's object s
 
 test('a call outlives the unregistration of its tool', async ({ visit, agent, site }) => {
   const page = await visit(withAdd);
-  await page.evaluate(() => add('once', async (_, { signal }) => (navigator.modelContext.unregisterTool('once'), await null, `aborted: ${signal.aborted}`)));
+  await page.evaluate(() => add('once', async (_, { signal }) => (navigator.modelContext.unregisterTool('once'), await Promise.resolve(), `aborted: ${signal.aborted}`)));
   expect((await agent.run(site, 'once')).content[0].text).toBe('aborted: false');
   await expectNames(agent, site, []);
 });

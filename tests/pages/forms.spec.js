@@ -99,6 +99,9 @@ test('a form that fails says why', async ({ visit, agent, site }) => {
     const [, silent, failing] = document.forms;
     silent.onsubmit = (event) => event.preventDefault();
     failing.onsubmit = (event) => (event.preventDefault(), event.respondWith(Promise.reject(new Error('Sold out'))));
+    // Native WebMCP reports the rejection as an uncaught error too.
+    window.onerror = (message) => message.includes('Sold out');
+    window.onunhandledrejection = (event) => event.reason.message !== 'Sold out';
   }, { body });
   const fails = async (name, input, pattern) =>
     expect(await agent.run(site, name, input)).toMatchObject({ isError: true, text: expect.stringMatching(pattern) });

@@ -1,5 +1,9 @@
 // Frames, and the `tools` permissions policy.
-import { expect, expectNames, test } from './fixtures.js';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { oneTool } from '../support/toolbox.js';
+import { eventually, expect, expectNames, test } from './fixtures.js';
 
 /** Registers a tool, and leaves the outcome in `window.outcome`. */
 function offer(name) {
@@ -84,4 +88,17 @@ test("a frame follows its own site's rule, and an opaque origin gets nothing", a
   await expectNames(agent, site, ['top']);
   const listed = JSON.stringify(await agent.mcp.listTools());
   expect(listed).not.toMatch(/__blocked|sandboxed/);
+});
+
+test('each file is a site of its own, and agents learn no path until it is allowed', async ({ chrome, agent }) => {
+  const [first, second] = ['first', 'second'].map((name) => {
+    const file = join(chrome.home.dir, `${name}.html`);
+    writeFileSync(file, `<script>(${oneTool})('${name}')</script>`);
+    return { origin: pathToFileURL(file).href };
+  });
+  for (const { origin } of [first, second]) await chrome.open(origin);
+  await eventually(async () => JSON.parse((await agent.call('list_tabs')).text).waiting).toContain('file://');
+  expect(await chrome.home.cli('sites', 'allow', first.origin)).toMatchObject({ code: 0 });
+  expect((await agent.run(first, 'first')).text).toBe('first');
+  expect((await agent.call('list_tabs')).text).not.toContain('second');
 });

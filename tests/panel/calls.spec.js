@@ -58,18 +58,21 @@ test('replays a call, edits it, and copies it as a command that a shell runs', a
   expect(await page.evaluate(() => window.seen)).toEqual([text, text, text, 'edited']);
 });
 
-test("shows a page's error with its stack, console output and, once permitted, requests", async ({ chrome, site, agent, openPanel }) => {
-  await chrome.open(site.page(troubled));
-  const panel = await openPanel(chrome, 'settings');
-  const permission = panel.view.getByRole('checkbox', { name: 'Log network requests' });
-  const isPermitted = () => panel.page.evaluate(() => chrome.permissions.contains({ permissions: ['webRequest'] }));
-  await permission.click();
-  await eventually(isPermitted).toBe(true);
-  await agent.run(site, 'explode');
-  await permission.click();
-  await eventually(isPermitted).toBe(false);
+test("shows a page's error with its stack, console output and, once permitted, requests", async ({ launch, site, openPanel }) => {
+  const browser = await launch();
+  const extensions = await browser.open('chrome://extensions');
+  await extensions.evaluate(() => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }));
+  await browser.open(site.page(troubled));
+  const agent = await browser.home.connect();
+  await agent.tool(site, 'explode');
+  const settings = await openPanel(browser, 'settings');
+  await settings.view.getByRole('checkbox', { name: 'Log network requests' }).click();
+  const closed = settings.page.waitForEvent('close');
+  await settings.button('Restart Tabmux').dispatchEvent('click');
+  await closed;
+  await eventually(async () => (await agent.call('call_tool', { name: (await agent.tool(site, 'explode')).name })).text).toContain('Out of stock');
 
-  await panel.go('Calls');
+  const panel = await openPanel(browser, 'calls');
   await panel.search(site.origin);
   await panel.pick('explode');
   for (const text of ['Out of stock', 'lightFuse', 'the fuse is lit', `GET ${site.origin}/missing`]) {

@@ -77,9 +77,9 @@ export class Panel {
     return readFileSync(await download.path(), 'utf8');
   }
 
-  async upload(name, text) {
+  async upload(name, text, file = 'chosen.json') {
     const [chooser] = await Promise.all([this.page.waitForEvent('filechooser'), this.button(name).click()]);
-    await chooser.setFiles({ name: 'chosen.json', mimeType: 'application/json', buffer: Buffer.from(text) });
+    await chooser.setFiles({ name: file, mimeType: 'application/json', buffer: Buffer.from(text) });
   }
 
   /** The text that a button copies. */

@@ -2,6 +2,7 @@
 
 import { join } from 'node:path';
 import axe from 'axe-core';
+import { allowUserScripts, offering, userscript } from '../userscripts/support.js';
 import { expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
 import { ORDER, registrar, troubled } from './pages.js';
 
@@ -88,4 +89,20 @@ test('in use, every view passes axe in both themes and fits 320 px', async ({ la
   await look('ask');
   await panel.button('Deny').click();
   await call;
+});
+
+test("the scripts' review, list and editor pass axe in both themes and fit 320 px", async ({ launch, openPanel }) => {
+  const browser = await launch();
+  await allowUserScripts(browser);
+  const panel = await openPanel(browser, 'scripts');
+  const header = ['@version 1.2', '@description Reads the orders', '@match https://shop.test/*', '@grant GM_getValue', '@grant GM_download'];
+  await panel.upload('Install or import a file', userscript('Orders', header, offering('orders')), 'orders.user.js');
+  await expect(panel.button('Install')).toBeEnabled();
+  await inspect(panel.page, 'scripts-review');
+  await panel.button('Install').click();
+  await expect(panel.button('Delete Orders')).toBeVisible();
+  await inspect(panel.page, 'scripts-list');
+  await panel.button('New').click();
+  await expect(panel.field('Script')).toBeVisible();
+  await inspect(panel.page, 'scripts-editor');
 });

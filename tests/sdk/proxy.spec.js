@@ -2,7 +2,6 @@
 import { createHmac, generateKeyPairSync, sign } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { eventually, expect, test } from './fixtures.js';
@@ -65,7 +64,7 @@ test("a client sees its own user's workers as one, in either framing, and no one
   expect([laptop.greeting.type, phone.greeting]).toEqual(['auth_ok', { type: 'AUTH_OK' }]);
 
   const agent = await proxy.connect(ada);
-  expect((await agent.toolNames()).sort()).toEqual(['client_status', 'get_user_events', 'list_browser_tabs', 'only_laptop', 'only_phone', 'where']);
+  expect((await agent.toolNames()).sort()).toEqual(['client_status', 'get_user_events', 'list_browser_tabs', 'no_schema', 'only_laptop', 'only_phone', 'where']);
   expect(await agent.json('list_browser_tabs')).toEqual([{ tabId: 'phone' }, { tabId: 'laptop' }]);
   expect(await agent.json('get_user_events')).toEqual({ events: [{ timestamp: 2 }, { timestamp: 1 }] });
   expect(await agent.json('only_laptop')).toBe('laptop');
@@ -180,13 +179,33 @@ test('bounds message size, rate and workers for each user', async ({ startProxy 
   expect(await verdict(proxy, await proxy.token('bo'))).toBe('accepted');
 });
 
-test('bounds the connections that have shown no token', async ({ startProxy }) => {
+test('of the connections that have shown no token, the oldest makes room', async ({ startProxy }) => {
   const proxy = await startProxy('--max-unauthenticated', '1');
   const token = await proxy.token('ada');
-  await worker(proxy, token);
-  const waiting = await dial(proxy);
-  await once(connect(new URL(proxy.wsUrl).port, '127.0.0.1').resume(), 'close');
-  waiting.say({ type: 'auth', token });
-  await once(waiting, 'message');
-  expect(await verdict(proxy, token)).toBe('accepted');
+  await worker(proxy, token, { alive: true });
+  const stranger = await dial(proxy);
+  expect((await worker(proxy, token)).greeting.type).toBe('auth_ok');
+  expect(await stranger.closed).toMatch(/^1006/);
+  expect(await (await post(proxy, token)).text()).toContain('alive');
+});
+
+test('a worker that fails or has gone silent is named, and not taken for an empty one', async ({ devProxy: proxy }) => {
+  const token = await proxy.token('ada');
+  await worker(proxy, token, { get_user_events: { events: [{ timestamp: 1 }] } });
+  const asleep = await worker(proxy, token);
+  const agent = await proxy.connect(token);
+  asleep.pause();
+  const { content } = await agent.call('get_user_events');
+  expect(content.map(({ text }) => text)).toEqual(['{"events":[{"timestamp":1}]}', expect.stringContaining('covers 1 of 2 browsers')]);
+  await eventually(async () => (await agent.toolNames(), agent.json('client_status'))).toMatchObject({ workers: 1 });
+  asleep.terminate();
+});
+
+test('a device that reconnects does not take the calls from the one in use', async ({ devProxy: proxy }) => {
+  const token = await proxy.token('ada');
+  await worker(proxy, token, { where: 'laptop' });
+  const phone = await worker(proxy, token, { where: 'phone' });
+  phone.say({ type: 'mcp_notification', method: 'notifications/tabmux/focused', params: { agoMs: 3_600_000 } });
+  const agent = await proxy.connect(token);
+  await eventually(() => agent.json('where')).toBe('laptop');
 });

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, createServer, preview } from 'vite';
 import { WebSocketServer } from 'ws';
+import { fromRoot } from '../support/paths.js';
 import { eventually, expect, openApp, reaches, test } from './fixtures.js';
 
 const initError = (page, options) =>
@@ -85,6 +86,7 @@ test('a call ends with its result, its error, a cancellation or the closing of i
     const add = (name, execute, more) => window.client.registerTool({ name, description: name, execute, ...more });
     window.signals = [];
     await add('object', (input) => input, { inputSchema: { properties: { n: { type: 'number' } }, required: ['n'] } });
+    await add('cart.total', () => 'Nine.', { outputSchema: { type: 'object' } });
     await add('throws', () => Promise.reject(new Error('Out of stock.')));
     await add('huge', () => 'x'.repeat(5_000_000));
     await add('hangs', (_, { signal }) => new Promise(() => window.signals.push(signal)));
@@ -94,7 +96,8 @@ test('a call ends with its result, its error, a cancellation or the closing of i
   expect(refusals).toEqual(['letters, digits', 'built-in', 'of an object'].map((cause) => expect.stringContaining(cause)));
 
   expect((await agent.call('object', { n: 1 })).structuredContent).toEqual({ n: 1 });
-  for (const [name, cause] of Object.entries({ object: '`n` is required', throws: 'Out of stock.', huge: 'limit of 4194304 bytes' })) {
+  expect(await agent.toolNames()).toContain('cart_total');
+  for (const [name, cause] of Object.entries({ cart_total: 'Nine.', object: '"n" is required', throws: 'Out of stock.', huge: 'limit of 4194304 bytes' })) {
     const result = await agent.call(name);
     expect([result.isError, result.text]).toEqual([true, expect.stringContaining(cause)]);
   }
@@ -140,6 +143,31 @@ test('the token can be set, changed and withdrawn at any time, and is never stor
   await eventually(seen).toEqual([false, false]);
 });
 
+test('a page that comes back with an old token stays signed out', async ({ plain, app, devProxy: proxy }) => {
+  const url = app();
+  const { page } = await signedIn(plain, url, proxy);
+  // What the page sees of the back/forward cache, which automation turns off.
+  await page.evaluate(() => dispatchEvent(new PageTransitionEvent('pagehide', { persisted: true })));
+  const later = await openApp(plain, url);
+  await later.evaluate(() => window.client.setAuthToken(null));
+  await later.close();
+  await page.evaluate(() => dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true })));
+  await reaches(page, 'unauthenticated');
+});
+
+test("a ServiceWorker of an earlier release gives way to the site's new one", async ({ plain, app, site }) => {
+  const page = await plain.open(app());
+  const workerUrl = `${site.origin}/moving/tabmux-worker.js`;
+  const earlier = "onmessage = ({ ports }) => ports[0]?.postMessage({ type: 'ready', version: '0.0.1' });";
+  site.file('/moving/tabmux-worker.js', 'text/javascript', earlier);
+  await page.evaluate((url) => navigator.serviceWorker.register(url, { scope: '/moving/tabmux-worker-scope/' }).then(() => {}), workerUrl);
+  for (const [end, type] of [['js', 'text/javascript'], ['wasm', 'application/wasm']]) {
+    site.file(`/moving/tabmux-worker.${end}`, type, readFileSync(fromRoot(`dist/sdk/tabmux-worker.${end}`)));
+  }
+  const attempts = await page.evaluate(async (options) => (await window.sdk.WorkerClient.init(options)).diagnostics.attempts, { worker: 'service', workerUrl });
+  expect(attempts).toEqual([{ kind: 'service', url: workerUrl }]);
+});
+
 const framings = {
   tabmux: [{ type: 'auth', token: 't' }, { type: 'auth_ok' }, { type: 'mcp_request' }, { type: 'mcp_response' }],
   'mcp-fe': [{ type: 'AUTH', token: 't' }, { type: 'AUTH_OK' }, { jsonrpc: '2.0' }, { jsonrpc: '2.0' }],
@@ -151,7 +179,8 @@ for (const [framing, [auth, accepted, request, response]] of Object.entries(fram
     await once(backend, 'listening');
     const heard = [];
     backend.on('connection', (socket) => socket.on('message', (data) => {
-      if (heard.push(JSON.parse(data)) > 1) return;
+      const message = JSON.parse(data);
+      if (message.method?.startsWith('notifications/') || heard.push(message) > 1) return;
       socket.send(JSON.stringify(accepted));
       socket.send(JSON.stringify({ ...request, id: '1', method: 'tools/call', params: { name: 'get_user_events' } }));
     }));

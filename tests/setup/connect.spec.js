@@ -9,7 +9,7 @@ const read = (home, path) => readFileSync(join(home.dir, path), 'utf8');
 
 for (const [client, path, section, flag] of [
   ['claude-desktop', '.config/Claude/claude_desktop_config.json', 'mcpServers', '--max-result'],
-  ['claude-code', '.claude.json', 'mcpServers', '--max-result'],
+  ['claude-code', '.claude.json', 'mcpServers', '--max-text'],
   ['cursor', '.cursor/mcp.json', 'mcpServers', '--max-tools'],
   ['vscode', '.config/Code/User/mcp.json', 'servers', '--max-tools'],
 ]) {

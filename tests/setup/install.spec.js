@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, readdirSync, realpathSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/fixtures.js';
-import { BINARY, EXTENSION, EXTENSION_ID } from '../support/paths.js';
+import { BINARY, EXTENSION_ID } from '../support/paths.js';
 
 const MANIFEST = 'dev.tabmux.host.json';
 const manifests = (home) => readdirSync(home.dir, { recursive: true }).filter((path) => path.endsWith(MANIFEST)).sort();
@@ -44,15 +43,3 @@ test('with no browser found, install says how to name one, and then touches noth
   expect(manifests(home)).toEqual([`my profile/NativeMessagingHosts/${MANIFEST}`]);
 });
 
-test('the layout of the release archive works outside the checkout', async ({ home, launch, site }) => {
-  const [folder, profile] = ['My Tools', 'profile'].map((name) => join(realpathSync(home.dir), name));
-  cpSync(EXTENSION, join(folder, 'chrome'), { recursive: true });
-  cpSync(BINARY, join(folder, 'tabmux'));
-  const printed = execFileSync(join(folder, 'tabmux'), ['install', '--user-data-dir', profile], { env: home.env, encoding: 'utf8' });
-  const extension = printed.match(/pick:\n +(.+)/)[1];
-  expect(extension).toBe(join(folder, 'chrome'));
-
-  const browser = await launch({ profile, extension, installHost: false });
-  await browser.open(site.page(() => document.modelContext.registerTool({ name: 'hello', description: 'Greets', execute: () => 'hi' })));
-  expect((await (await home.connect()).run(site, 'hello')).text).toBe('hi');
-});

@@ -13,4 +13,5 @@ test(`${calls} calls under random faults: none hangs, runs twice or goes astray`
   expect(report.answered).toBeGreaterThan(calls / 2);
   const [early, last] = [report.memory[0], report.memory.at(-1)];
   expect(last.mcpMb - early.mcpMb, 'growth of `tabmux mcp`, in MB').toBeLessThan(3);
+  expect(last.hostMb - early.hostMb, 'growth of the host, in MB').toBeLessThan(3);
 });

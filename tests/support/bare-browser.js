@@ -78,7 +78,10 @@ export class BareBrowser {
 
   /** A tab: `run(fn, data)`, `send(method, params)` and `close()`. */
   async open(url) {
-    const { targetId } = await this.send('Target.createTarget', { url });
+    return this.attach((await this.send('Target.createTarget', { url })).targetId);
+  }
+
+  async attach(targetId) {
     const { sessionId } = await this.send('Target.attachToTarget', { targetId, flatten: true });
     const send = (method, params) => this.send(method, params, sessionId);
     const run = async (script, data) => {
@@ -93,7 +96,7 @@ export class BareBrowser {
       return result.value;
     };
     const isLoaded = () => location.href !== 'about:blank' && document.readyState === 'complete';
-    await eventually(() => run(isLoaded).catch(() => false), `${url} loads`).toBe(true);
+    await eventually(() => run(isLoaded).catch(() => false), 'the page loads').toBe(true);
     return { targetId, send, run, close: () => this.send('Target.closeTarget', { targetId }) };
   }
 

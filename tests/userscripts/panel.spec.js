@@ -142,3 +142,9 @@ for (const grant of ['none', 'GM_info']) {
     await expect(panel.locator('.cm-activeLine')).toHaveText('throw new Error("at once");');
   });
 }
+
+test('a file in another encoding is refused, not mangled', async ({ chrome, site, scripts }) => {
+  const panel = await chrome.openPanel('scripts');
+  await openFile(panel, scripts.write(Buffer.from(userscript('Café', [matching(site)], ''), 'latin1')));
+  await expect(panel.getByText('is not UTF-8 text')).toBeVisible();
+});

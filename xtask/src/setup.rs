@@ -58,9 +58,9 @@ fn cargo_install(workspace: &Workspace, package: &str, version: &str, binary: &s
     if !root.join("bin").exists() {
         cmd!(
             workspace.shell,
-            "cargo install {package} --version {version} --bin {binary} --root {root}"
+            "cargo install {package} --version {version} --bin {binary} --root {root} --debug"
         )
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .env_remove("CARGO_TARGET_DIR")
         .run()?;
     }

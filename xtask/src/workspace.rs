@@ -56,8 +56,6 @@ impl Workspace {
     pub fn build_wasm(&self, folder: &str, profile: Profile) -> Result<PathBuf> {
         let out = self.root.join("target/wasm").join(folder);
         let profile = if profile == Profile::Dev { "--dev" } else { "--release" };
-        // Size decides how soon a worker or a panel starts.
-        let _small = self.shell.push_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s");
         cmd!(
             self.shell,
             "wasm-pack --quiet build {folder} {profile} --target web --mode no-install --no-pack

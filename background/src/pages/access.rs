@@ -13,6 +13,8 @@ use wasm_bindgen_futures::spawn_local;
 
 /// A frozen or busy page runs the scripts only when it next can.
 const ANSWER_TIMEOUT_MS: u32 = 2_000;
+/// Where access is withheld, Chrome holds the request until the user clicks. It refuses at once.
+const REFUSAL_TIMEOUT_MS: u32 = 300;
 
 /// Session storage is emptied whenever the extension is unloaded.
 const JOINED: &str = "joinedOpenTabs";
@@ -37,11 +39,14 @@ pub async fn join_open_tabs() {
 
 /// Brings the tab in if it can. Also called for a click on the toolbar button.
 pub async fn check_tab(tab: TabId) -> TabAccess {
+    let has_access = tabs::get(tab).await.is_ok_and(|tab| tab.url.is_some());
+    let patience = if has_access { ANSWER_TIMEOUT_MS } else { REFUSAL_TIMEOUT_MS };
     let joining = pin!(scripting::join(tab));
-    match select(joining, TimeoutFuture::new(ANSWER_TIMEOUT_MS)).await {
+    match select(joining, TimeoutFuture::new(patience)).await {
         Either::Left((Ok(joined), _)) if joined.needs_reload => TabAccess::NeedsReload,
         Either::Left((Err(Unreachable::Withheld), _)) => TabAccess::NeedsClick,
         Either::Left((Err(Unreachable::Forbidden), _)) => TabAccess::Restricted,
+        Either::Right(_) if !has_access => TabAccess::NeedsClick,
         Either::Left((Ok(_), _)) | Either::Right(_) => TabAccess::Ready,
     }
 }

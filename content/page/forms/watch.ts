@@ -12,6 +12,7 @@ import { FormCaller } from './submit.ts';
 
 interface Known {
   caller: FormCaller;
+  definition: Definition;
   tool?: Tool;
 }
 
@@ -22,20 +23,28 @@ export function watchForms(provider: Provider): void {
 
 function start(provider: Provider): void {
   const known = new Map<HTMLFormElement, Known>();
-  const insideForms = new MutationObserver(() => scan());
+  const insideForms = new MutationObserver((records) => {
+    const formOf = ({ target }: MutationRecord): Element | null =>
+      Element.prototype.closest.call(target instanceof Element ? target : (target.parentElement ?? document.documentElement), TOOL_FORM);
+    scan(new Set(records.map(formOf)));
+  });
 
-  function scan(): void {
-    const definitions = new Map(toolForms().map((form) => [form, define(form)]));
-    for (const [form, { caller, tool }] of known) {
-      if (tool?.text !== stringify(definitions.get(form))) tool?.remove();
-      if (definitions.has(form)) continue;
+  /** Reads every form again, or only those that are new or have `changed`. */
+  function scan(changed?: Set<Element | null>): void {
+    const kept = (form: HTMLFormElement): Definition | undefined => (changed?.has(form) === false ? known.get(form)?.definition : undefined);
+    const definitions = new Map(toolForms().map((form) => [form, kept(form) ?? define(form)]));
+    for (const [form, { caller, tool, definition }] of known) {
+      const current = definitions.get(form);
+      if (current !== definition && tool?.text !== stringify(current)) tool?.remove();
+      if (current) continue;
       caller.interrupt('The form left the page before it was submitted.');
       known.delete(form);
     }
-    insideForms.disconnect();
+    if (!changed) insideForms.disconnect();
     for (const [form, definition] of definitions) {
+      if (kept(form)) continue;
       insideForms.observe(form, { subtree: true, childList: true, attributes: true, characterData: true });
-      const entry = known.get(form) ?? { caller: new FormCaller(form) };
+      const entry = { caller: known.get(form)?.caller ?? new FormCaller(form), tool: known.get(form)?.tool, definition };
       known.set(form, entry);
       if (!entry.tool || entry.tool.removed.aborted) entry.tool = add(definition, entry.caller);
     }

@@ -49,6 +49,10 @@ impl Refusal {
     pub(crate) fn cause(&self, endpoint: &Endpoint) -> Cause {
         let body = self.body.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
+        // Whole words, since the names of models and tools are quoted too.
+        let words =
+            || body.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+        let mentions = |terms: &[&str]| words().any(|word| terms.contains(&word));
         match self.status {
             401 => Cause::Key,
             403 if endpoint.provider == Provider::Ollama || body.trim().is_empty() => Cause::Origin,
@@ -59,7 +63,9 @@ impl Refusal {
             502 | 503 | 529 => Cause::Overloaded,
             413 => Cause::ContextFull,
             _ if says(&CONTEXT_FULL) => Cause::ContextFull,
-            _ if says(&["image", "multimodal", "vision"]) => Cause::Images,
+            _ if mentions(&["image", "images", "image_url", "multimodal", "vision"]) => {
+                Cause::Images
+            }
             400 if says(&["thinking"]) && says(&["signature", "block"]) => Cause::StaleSignature,
             404 => Cause::NotFound,
             _ => Cause::Other,

@@ -21,7 +21,6 @@ pub struct Sender {
     pub tab: Option<Tab>,
     pub frame_id: Option<i64>,
     pub document_id: Option<String>,
-    pub document_lifecycle: Option<String>,
 }
 
 /// A port that nobody listens to yet.

@@ -66,6 +66,10 @@ pub async fn activate(tab: TabId) -> Result<Tab> {
     call("tabs.update", &[json!(tab), json!({ "active": true })]).await
 }
 
+pub async fn remove(tab: TabId) -> Result<()> {
+    call::<IgnoredAny>("tabs.remove", &[json!(tab)]).await.map(drop)
+}
+
 pub async fn reload(tab: TabId) -> Result<()> {
     call::<IgnoredAny>("tabs.reload", &[json!(tab)]).await.map(drop)
 }

@@ -37,6 +37,8 @@ pub struct Store {
     retention: Cell<Retention>,
     /// At least the number of events. Counting takes long, so it waits until this is too high.
     estimate: Cell<u32>,
+    /// How many more additions may trust the estimate. In a full store it is always too high.
+    trusted_for: Cell<u32>,
 }
 
 impl Store {
@@ -44,7 +46,8 @@ impl Store {
 
     pub fn new(database: String) -> Self {
         let database = Database::new(database);
-        Self { database, retention: Cell::default(), estimate: Cell::new(u32::MAX) }
+        let (estimate, trusted_for) = (Cell::new(u32::MAX), Cell::new(0));
+        Self { database, retention: Cell::default(), estimate, trusted_for }
     }
 
     /// Takes effect with the next [`add`](Self::add).
@@ -64,10 +67,16 @@ impl Store {
             let work = work.await;
             stores.finish(work).await
         };
-        added.await.inspect_err(|_| self.estimate.set(u32::MAX)).map_err(explain)
+        added.await.inspect_err(|_| self.forget_count()).map_err(explain)
+    }
+
+    fn forget_count(&self) {
+        self.estimate.set(u32::MAX);
+        self.trusted_for.set(0);
     }
 
     pub async fn clear(&self) -> Result<(), String> {
+        self.forget_count();
         let cleared = async {
             let stores = self.database.begin(IdbTransactionMode::Readwrite).await?;
             let work = stores.events.clear().and(stores.paths.clear()).map(drop);
@@ -104,10 +113,19 @@ impl Store {
             IdbKeyRange::upper_bound_with_open(&first_id(self.oldest_kept()).into(), true)?;
         let mut surplus = count(&stores.events.count_with_key(&expired)?).await?;
         let max_events = self.retention.get().max_events;
+        if surplus > 0 {
+            self.trusted_for.set(0);
+        }
         if self.estimate.get() > max_events {
-            let stored = count(&stores.events.count()?).await?;
+            let trusted_for = self.trusted_for.get().checked_sub(1);
+            let stored = match trusted_for {
+                Some(_) => self.estimate.get(),
+                None => count(&stores.events.count()?).await?,
+            };
             surplus = surplus.max(stored.saturating_sub(max_events));
             self.estimate.set(stored - surplus);
+            let is_full = stored - surplus == max_events;
+            self.trusted_for.set(trusted_for.unwrap_or(if is_full { max_events / 100 } else { 0 }));
         }
         if surplus > 0 { remove_oldest(stores, surplus).await } else { Ok(()) }
     }

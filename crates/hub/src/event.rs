@@ -160,6 +160,7 @@ pub enum Effect {
     Reload(TabId),
     /// Open a tab in the background.
     OpenTab(Ticket, String),
+    CloseTab(TabId),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

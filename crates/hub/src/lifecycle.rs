@@ -1,5 +1,7 @@
 //! How providers come and go: reloads, sleeping tabs and pins.
 
+use std::collections::BTreeMap;
+
 use tabmux_protocol::{Timestamp, panel::TabId, provider::Report, site::Pin};
 
 use crate::{
@@ -204,10 +206,16 @@ impl Hub {
         let Some(old) = self.policy.record(origin).and_then(|record| record.pin.as_ref()) else {
             return;
         };
-        let on_page = self.tabs_by_focus().into_iter().find(|tab| tab.info.url == old.url);
-        if let Some(new) =
-            on_page.and_then(|tab| self.pin_of(origin, tab.info.id)).filter(|new| new != old)
-        {
+        let Some(tab) = self.tabs_by_focus().into_iter().find(|tab| tab.info.url == old.url) else {
+            return;
+        };
+        let Some(mut new) = self.pin_of(origin, tab.info.id) else { return };
+        // A page that the hub opened may have more to register, or be waiting for a sign-in.
+        if tab.opened_for.is_some() {
+            let tools = old.tools.iter().chain(&new.tools).map(|tool| (&tool.name, tool.clone()));
+            new.tools = tools.collect::<BTreeMap<_, _>>().into_values().collect();
+        }
+        if new != *old {
             self.policy.edit(origin).pin = Some(new);
             self.list_pin(origin);
         }

@@ -41,7 +41,7 @@ pub struct Frame {
     pub tab: TabId,
     pub top: bool,
     pub document: Option<String>,
-    /// Where the tab was when the frame connected.
+    /// Where the tab last was while the frame was in it.
     pub tab_url: String,
     pub frozen: bool,
     pub registering: bool,

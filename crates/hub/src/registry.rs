@@ -107,9 +107,11 @@ impl Registry {
         matching.for_each(|provider| self.stale.add(provider));
     }
 
-    /// Marks the tools that several providers have, since focus decides whose definition counts.
+    /// Marks what several providers may have, since focus decides whose version counts.
     pub fn touch_contested(&mut self, tab: TabId) {
         let in_tab = self.providers.values().filter(|provider| provider.tab() == Some(tab));
+        let librarians = in_tab.clone().filter(|provider| provider.has_library());
+        self.stale.sites.extend(librarians.map(|provider| provider.origin.clone()));
         let names = in_tab.flat_map(|provider| provider.tools.keys());
         self.stale.names.extend(names.filter(|name| self.by_name[*name].len() > 1).cloned());
         self.stale.tabs.insert(tab);
@@ -117,12 +119,12 @@ impl Registry {
 
     pub fn change_tools(&mut self, id: ProviderId, put: Vec<Definition>, remove: &[String]) {
         let Some(provider) = self.providers.get_mut(&id) else { return };
-        provider.revision += 1;
         self.stale.add_place(provider);
         for own_name in remove {
             let name = stable_name(&provider.origin, own_name);
             provider.result_problems.remove(&name);
             if provider.tools.remove(&name).is_some() {
+                provider.revision += 1;
                 unindex(&mut self.by_name, &name, id);
                 self.stale.names.insert(name);
             }
@@ -137,6 +139,11 @@ impl Registry {
         }
         let Some(provider) = self.providers.get_mut(&id) else { return };
         provider.rejections.remove(&definition.name);
+        // Pages that call `provideContext` at each render repeat themselves.
+        if provider.tools.get(&name).is_some_and(|known| known.definition == definition) {
+            return;
+        }
+        provider.revision += 1;
         provider.result_problems.remove(&name);
         let tool = Tool::new(name.clone(), provider.origin.clone(), definition);
         provider.tools.insert(name.clone(), Rc::new(tool));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tabmux_protocol::{Timestamp, catalog::TabState, panel::TabId};
 
-use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider};
+use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider, site_of_url};
 
 pub struct Tab {
     pub info: TabInfo,
@@ -14,6 +14,8 @@ pub struct Tab {
     pub changed_at: Timestamp,
     /// When a call last asked the browser to thaw or reload it.
     pub woken_at: Option<Timestamp>,
+    /// The pinned origin for which the hub opened it, until the user turns to it.
+    pub opened_for: Option<String>,
 }
 
 impl TabInfo {
@@ -27,7 +29,8 @@ impl Hub {
     pub(crate) fn track_tab(&mut self, info: TabInfo) {
         let id = info.id;
         let focused_at = if info.active { info.last_accessed } else { 0.0 };
-        let tab = Tab { info: info.clone(), focused_at, changed_at: self.now, woken_at: None };
+        let (changed_at, woken_at, opened_for) = (self.now, None, None);
+        let tab = Tab { info: info.clone(), focused_at, changed_at, woken_at, opened_for };
         self.tabs.entry(id).or_insert(tab);
         self.update_tab(info);
         self.effects.push(Effect::Inspect(id));
@@ -45,12 +48,27 @@ impl Hub {
             tab.woken_at = None;
             self.await_return_of(id);
         }
+        self.follow_route(id);
         self.registry.stale.tabs.insert(id);
+    }
+
+    /// A frame that is still connected once its tab has arrived somewhere has changed its route.
+    fn follow_route(&mut self, id: TabId) {
+        let info = self.tabs[&id].info.clone();
+        for provider in self.providers_in(id) {
+            if let Some(frame) = self.registry.get_mut(provider).and_then(Provider::frame_mut)
+                && !info.loading
+                && frame.departed_at.is_none()
+                && site_of_url(&frame.tab_url) == site_of_url(&info.url)
+            {
+                frame.tab_url.clone_from(&info.url);
+            }
+        }
     }
 
     pub(crate) fn focus_tab(&mut self, id: TabId) {
         if let Some(tab) = self.tabs.get_mut(&id) {
-            tab.focused_at = self.now;
+            (tab.focused_at, tab.opened_for) = (self.now, None);
             self.registry.touch_contested(id);
         }
     }
@@ -79,7 +97,7 @@ impl Hub {
         let with_frames = self.registry.all().filter_map(|(_, provider)| provider.tab());
         let visited = self.visits.values().filter_map(|visit| visit.tab);
         let needed: BTreeSet<TabId> = with_frames.chain(visited).chain(self.calls.tabs()).collect();
-        self.tabs.retain(|id, _| needed.contains(id));
+        self.tabs.retain(|id, tab| needed.contains(id) || tab.opened_for.is_some());
     }
 
     pub(crate) fn providers_in(&self, tab: TabId) -> Vec<ProviderId> {

@@ -29,10 +29,24 @@ pub enum Purpose {
 impl Hub {
     pub(crate) fn start_visit(&mut self, url: String, purpose: Purpose) {
         if self.visits.values().all(|visit| visit.purpose != purpose) {
+            if let Purpose::Pin(origin) = &purpose {
+                self.close_earlier_attempts(origin);
+            }
             let ticket = self.ticket();
             self.visits.insert(ticket, Visit { purpose, tab: None, since: self.now });
             self.is_due(self.now + VISIT_LIMIT_MS);
             self.effects.push(Effect::OpenTab(ticket, url));
+        }
+    }
+
+    /// Or each call to a site where the user is signed out would leave one more tab.
+    fn close_earlier_attempts(&mut self, origin: &str) {
+        for (id, tab) in &self.tabs {
+            if tab.opened_for.as_deref() == Some(origin)
+                && self.calls.tabs().all(|busy| busy != *id)
+            {
+                self.effects.push(Effect::CloseTab(*id));
+            }
         }
     }
 
@@ -41,11 +55,16 @@ impl Hub {
         match opened {
             Ok(info) => {
                 let tab = *visit.tab.insert(info.id);
+                let opened_for = match &visit.purpose {
+                    Purpose::Pin(origin) => Some(origin.clone()),
+                    Purpose::OpenPage(_) => None,
+                };
                 if !self.tabs.contains_key(&tab) {
                     self.track_tab(info);
                 }
                 // The calls that follow are meant for this tab.
                 self.focus_tab(tab);
+                self.tabs.entry(tab).and_modify(|tab| tab.opened_for = opened_for);
             }
             Err(cause) => {
                 self.end_visit(ticket, Err(format!("The browser opened no tab: {cause}")))

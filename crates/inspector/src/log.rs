@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Timestamp,
     call::{Failure, Operation},
-    limits::LOGGED_CALLS,
+    limits::{LOG_BYTES, LOGGED_CALLS},
     log::{Excerpt, LogEnd, LogEntry, OperationKind},
 };
 
@@ -16,7 +16,6 @@ use crate::{
     words::head,
 };
 
-const MOST_BYTES: usize = 64 * 1024 * 1024;
 /// How much of a call's arguments, and of its outcome, the filter looks at.
 const SEARCHED_BYTES: usize = 500;
 const EXPORT_VERSION: u32 = 1;
@@ -47,7 +46,7 @@ impl CallLog {
         let logged = Logged { haystack: haystack(&entry), entry: Rc::new(entry) };
         let replaced = self.calls.insert(logged.entry.serial, logged);
         self.bytes -= replaced.map_or(0, |old| size(&old.entry));
-        while self.calls.len() > LOGGED_CALLS || self.bytes > MOST_BYTES {
+        while self.calls.len() > LOGGED_CALLS || self.bytes > LOG_BYTES {
             self.bytes -= self.calls.pop_first().map_or(0, |(_, old)| size(&old.entry));
         }
     }

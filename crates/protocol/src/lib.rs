@@ -21,6 +21,7 @@ pub mod sdk;
 pub mod server;
 pub mod site;
 pub mod socket;
+pub mod surrogates;
 pub mod tool;
 
 pub use json::Json;

@@ -7,5 +7,6 @@ pub const PAYLOAD_BYTES: usize = 32 * 1024 * 1024;
 pub const NAME_LENGTH: usize = 46;
 pub const USERSCRIPT_BYTES: usize = 5 * 1024 * 1024;
 pub const LOGGED_CALLS: usize = 10_000;
+pub const LOG_BYTES: usize = 64 * 1024 * 1024;
 /// How much of a call's arguments, and of its result, the log keeps.
 pub const LOGGED_PAYLOAD_BYTES: usize = 64 * 1024;

@@ -52,7 +52,12 @@ pub enum ToPanel {
 pub enum FromPanel {
     Call(Call),
     Cancel(RequestId),
-    Request { id: RequestId, request: PanelRequest },
+    Request {
+        id: RequestId,
+        request: PanelRequest,
+    },
+    /// Whether the page is out of sight, as in a minimised window.
+    Hidden(bool),
 }
 
 /// Each is answered once: with `null` unless said otherwise, or with a message for the user.

@@ -10,9 +10,11 @@ pub const CLOSE_UNAUTHORIZED: u16 = 4001;
 
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const CANCELLED: &str = "notifications/cancelled";
-/// The user has turned to one of this worker's tabs.
+/// The user last turned to one of this worker's tabs `agoMs` ago, or just now.
 pub const FOCUSED: &str = "notifications/tabmux/focused";
 
+/// The proxy's own tool.
+pub const STATUS_TOOL: &str = "client_status";
 /// The worker's tool that lists its tabs, and the argument by which a call names one of them.
 pub const TABS_TOOL: &str = "list_browser_tabs";
 pub const TAB_ARGUMENT: &str = "tabId";
@@ -51,10 +53,6 @@ pub struct RpcError {
 impl RpcError {
     pub fn unknown_method(method: &str) -> Self {
         Self { code: -32601, message: format!("Unknown method: {method}."), data: None }
-    }
-
-    pub fn invalid_params(message: String) -> Self {
-        Self { code: -32602, message, data: None }
     }
 }
 
@@ -190,9 +188,9 @@ mod tests {
                 r#"{"jsonrpc":"2.0","id":"7","result":null}"#,
             ),
             (
-                Message::Response { id: id(), outcome: Err(RpcError::invalid_params("x".into())) },
-                r#"{"type":"mcp_response","id":"7","error":{"code":-32602,"message":"x"}}"#,
-                r#"{"jsonrpc":"2.0","id":"7","error":{"code":-32602,"message":"x"}}"#,
+                Message::Response { id: id(), outcome: Err(RpcError::unknown_method("x")) },
+                r#"{"type":"mcp_response","id":"7","error":{"code":-32601,"message":"Unknown method: x."}}"#,
+                r#"{"jsonrpc":"2.0","id":"7","error":{"code":-32601,"message":"Unknown method: x."}}"#,
             ),
         ];
         for (message, own, mcp_fe) in forms {

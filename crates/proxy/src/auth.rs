@@ -1,13 +1,8 @@
 //! Signs and checks JSON Web Tokens.
 
-use std::{
-    fs,
-    io::{ErrorKind, Write},
-    path::Path,
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use jsonwebtoken::{
     DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind as TokenError,
     get_current_timestamp,
@@ -15,9 +10,8 @@ use jsonwebtoken::{
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
-use uuid::Uuid;
 
-use crate::{jwks::KeySet, options::TokenOptions};
+use crate::{jwks::KeySet, options::TokenOptions, stored_secret};
 
 pub const EXPIRED: &str = "The token has expired.";
 const SECRET_FILE: &str = "proxy-secret";
@@ -66,9 +60,7 @@ impl Verifier {
         let header = jsonwebtoken::decode_header(token).map_err(|_| "The token is not a JWT.")?;
         let key = match &self.keys {
             Keys::Secret(key) => key.clone(),
-            Keys::Published(set) => {
-                set.key(header.kid.as_deref()).await.ok_or("The token's signing key is unknown.")?
-            }
+            Keys::Published(set) => set.key(header.kid.as_deref()).await?,
         };
         let decoded = jsonwebtoken::decode(token, &key, &self.validation(&key));
         let Claims { sub, exp } = decoded.map_err(|error| explain(error.kind()))?.claims;
@@ -139,27 +131,8 @@ fn secret(options: &TokenOptions, config_dir: &Path) -> Result<String> {
     let file = config_dir.join(SECRET_FILE);
     let (secret, source) = match &options.jwt_secret {
         Some(secret) => (secret.clone(), "the JWT secret".into()),
-        None => {
-            let stored = stored_secret(config_dir, &file);
-            let source = file.display().to_string();
-            (stored.with_context(|| format!("cannot use {source}"))?, source)
-        }
+        None => (stored_secret(&file)?, file.display().to_string()),
     };
     ensure!(secret.len() >= MIN_SECRET_BYTES, "{source} must be {MIN_SECRET_BYTES} bytes or more");
     Ok(secret)
-}
-
-/// Makes one up at first use. Of two commands that do so at once, both get the winner's.
-fn stored_secret(config_dir: &Path, file: &Path) -> Result<String> {
-    if !file.exists() {
-        fs::create_dir_all(config_dir)?;
-        let mut private = tempfile::NamedTempFile::new_in(config_dir)?;
-        writeln!(private, "{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())?;
-        if let Err(failure) = private.persist_noclobber(file)
-            && failure.error.kind() != ErrorKind::AlreadyExists
-        {
-            return Err(failure.error.into());
-        }
-    }
-    Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').trim().into())
 }

@@ -31,8 +31,8 @@ use crate::{
     Proxy,
     auth::Grant,
     mcp::{Handler, ToolWatch},
+    probation::Probation,
     rate::RateByUser,
-    server::Probation,
 };
 
 /// Only a label, which keeps the request ids of one user's clients apart. Any value is accepted.

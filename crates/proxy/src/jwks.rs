@@ -15,6 +15,10 @@ const MAX_AGE: Duration = Duration::from_secs(600);
 /// Tokens with unknown keys cause at most one fetch in this time.
 const COOLDOWN: Duration = Duration::from_secs(10);
 
+const KEY_UNKNOWN: &str = "The token's signing key is unknown.";
+/// The keys could not be read again just now, so the same token is worth another try.
+pub const KEY_NOT_YET_KNOWN: &str = "The token's signing key is unknown so far. Try again.";
+
 pub struct KeySet {
     url: Url,
     client: Client,
@@ -26,9 +30,10 @@ impl KeySet {
     pub async fn fetch(url: Url) -> Result<Self> {
         let is_safe = url.scheme() == "https" || is_loopback(&url.origin().ascii_serialization());
         ensure!(is_safe, "--jwks-url must be https, unless it is on this machine");
-        // Building a config makes ring, the one provider compiled in, the default for reqwest.
+        // This fails only if the provider is installed already.
         #[cfg(not(any(windows, target_os = "macos")))]
-        rustls::ClientConfig::builder();
+        #[expect(deprecated, reason = "the other provider takes minutes to build")]
+        rustls::crypto::ring::default_provider().install_default().ok();
         let client = Client::builder().timeout(FETCH_TIMEOUT).redirect(Policy::none()).build()?;
         let set =
             Self { url, client, keys: RwLock::default(), last_attempt: Instant::now().into() };
@@ -36,7 +41,7 @@ impl KeySet {
         Ok(set)
     }
 
-    pub async fn key(&self, id: Option<&str>) -> Option<DecodingKey> {
+    pub async fn key(&self, id: Option<&str>) -> Result<DecodingKey, &'static str> {
         // A token with a known key does not queue behind a fetch that is under way.
         let (mut last_attempt, patience) = match self.find(id) {
             None => (Some(self.last_attempt.lock().await), COOLDOWN),
@@ -46,11 +51,12 @@ impl KeySet {
             && last_attempt.elapsed() >= patience
         {
             **last_attempt = Instant::now();
-            if let Err(error) = self.download().await {
-                eprintln!("tabmux proxy: keeping the earlier keys: {error:#}");
+            match self.download().await {
+                Ok(()) => return self.find(id).ok_or(KEY_UNKNOWN),
+                Err(error) => eprintln!("tabmux proxy: keeping the earlier keys: {error:#}"),
             }
         }
-        self.find(id)
+        self.find(id).ok_or(KEY_NOT_YET_KNOWN)
     }
 
     fn find(&self, id: Option<&str>) -> Option<DecodingKey> {

@@ -1,12 +1,15 @@
 //! Joins the page SDK's workers to MCP clients. It has no way to the extension or to local servers.
 
 mod auth;
+mod catalog;
 mod endpoint;
 mod jwks;
 mod mcp;
 mod options;
+mod probation;
 mod rate;
 mod routing;
+mod secret;
 mod server;
 mod socket;
 mod switchboard;
@@ -16,6 +19,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use anyhow::Result;
 
 pub use options::Args;
+pub use secret::stored_secret;
 
 use auth::{Issuer, Verifier};
 use options::{Command, Limits, Origins};

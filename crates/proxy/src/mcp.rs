@@ -48,9 +48,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.workers(grant_of(&context)).await.tools().await;
-        // A client refuses the whole list for one tool that is malformed.
-        let tools = tools.into_iter().filter(|tool| tool["inputSchema"]["type"] == "object");
-        let tools = tools.filter_map(|tool| serde_json::from_value(tool).ok());
+        let tools = tools.into_iter().filter_map(|tool| serde_json::from_value(tool).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 

@@ -8,6 +8,11 @@ use tabmux_protocol::site::is_loopback;
 
 /// Joins the page SDK's workers to MCP clients, each user to their own tabs.
 #[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  tabmux proxy
+  tabmux proxy token ada
+  tabmux proxy --bind 0.0.0.0:3001 --allow-origin https://shop.example --jwks-url https://id.example/jwks")]
 pub struct Args {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,

@@ -18,24 +18,15 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use serde_json::json;
-use tokio::{
-    net::{TcpListener, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::{
+    Proxy, endpoint,
+    probation::{Probation, WaitingRoom},
+    socket,
 };
 
-use crate::{Proxy, endpoint, socket};
-
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// A connection's place among those that have shown no token yet.
-#[derive(Clone)]
-pub struct Probation(Arc<std::sync::Mutex<Option<OwnedSemaphorePermit>>>);
-
-impl Probation {
-    pub fn end(&self) {
-        self.0.lock().expect("no holder panics").take();
-    }
-}
 
 pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
     let listener = TcpListener::bind(address).await;
@@ -43,7 +34,7 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
     let address = TcpListener::local_addr(&listener)?;
     eprintln!("tabmux proxy: workers at ws://{address}/, MCP clients at http://{address}/mcp");
 
-    let places = Arc::new(Semaphore::new(proxy.limits.max_unauthenticated as usize));
+    let mut waiting_room = WaitingRoom::new(proxy.limits.max_unauthenticated as usize);
     let router = Router::new()
         .route("/", get(socket::upgrade))
         .route("/mcp", any(endpoint::handle))
@@ -53,27 +44,22 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
         .with_state(proxy);
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
-        match places.clone().try_acquire_owned() {
-            Ok(place) => {
-                let probation = Probation(Arc::new(Some(place).into()));
-                tokio::spawn(converse(stream, router.clone(), probation));
-            }
-            Err(_) => drop(stream),
-        }
+        tokio::spawn(converse(stream, router.clone(), waiting_room.admit()));
     }
 }
 
 async fn converse(stream: TcpStream, router: Router, probation: Probation) {
     stream.set_nodelay(true).ok();
     let router = TowerToHyperService::new(router);
+    let place = probation.clone();
     let service = hyper::service::service_fn(move |mut request: Request<_>| {
-        request.extensions_mut().insert(probation.clone());
+        request.extensions_mut().insert(place.clone());
         router.call(request)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
     // A failure here is the peer's: it hung up, stalled or spoke no HTTP.
-    http.serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok();
+    probation.guard(http.serve_connection(TokioIo::new(stream), service).with_upgrades()).await;
 }
 
 /// Only browsers send an `Origin`. A listed one also gets the CORS headers that it needs.

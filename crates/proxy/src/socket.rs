@@ -1,6 +1,12 @@
 //! One worker's WebSocket.
 
-use std::{collections::BTreeMap, future::poll_fn, sync::Arc, task::Poll, time::Duration};
+use std::{
+    collections::BTreeMap,
+    future::poll_fn,
+    sync::Arc,
+    task::Poll,
+    time::{Duration, SystemTime},
+};
 
 use axum::{
     Extension,
@@ -22,8 +28,9 @@ use tokio::{
 use crate::{
     Proxy,
     auth::{EXPIRED, Grant},
+    jwks::KEY_NOT_YET_KNOWN,
+    probation::Probation,
     rate::Rate,
-    server::Probation,
     switchboard::{Full, Line, News, Question},
 };
 
@@ -32,6 +39,9 @@ const SEND_TIMEOUT: Duration = Duration::from_secs(15);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Workers ping every 20 s.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(90);
+/// A worker that has not been heard so recently is pinged before it is asked anything.
+const RECENTLY: Duration = Duration::from_secs(1);
+const PING_TIMEOUT: Duration = Duration::from_secs(5);
 /// Most workers are idle most of the time, and the default buffer is 128 KiB for each.
 const READ_BUFFER_BYTES: usize = 4096;
 const MAX_QUESTIONS: usize = 256;
@@ -44,7 +54,9 @@ pub async fn upgrade(
     let limit = proxy.limits.max_message as usize;
     let request = request.read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
     let request = request.max_message_size(limit).max_frame_size(limit);
-    request.on_upgrade(async move |socket| Worker::new(proxy, socket, probation).serve().await)
+    request.on_upgrade(async move |socket| {
+        probation.guard(Worker::new(proxy, socket, probation.clone()).serve()).await;
+    })
 }
 
 /// Why the proxy hangs up.
@@ -80,7 +92,7 @@ struct Worker {
 
 impl Worker {
     fn new(proxy: Arc<Proxy>, socket: WebSocket, probation: Probation) -> Self {
-        let (line, questions) = mpsc::channel(MAX_QUESTIONS);
+        let (line, questions) = Line::new(MAX_QUESTIONS);
         Self {
             rate: Rate::per_second(proxy.limits.max_rate),
             proxy,
@@ -128,6 +140,12 @@ impl Worker {
                 Ok(())
             }
             Some(question) = self.questions.recv(), if self.awaited.len() < MAX_QUESTIONS => {
+                // A sleeping laptop's socket looks open. Browsers answer this ping by themselves.
+                let now = Instant::now();
+                if self.awaited.is_empty() && *silent_at + RECENTLY < now + SILENCE_TIMEOUT {
+                    *silent_at = (now + PING_TIMEOUT).min(*silent_at);
+                    self.send_frame(Frame::Ping(Default::default())).await?;
+                }
                 self.ask(question).await
             }
             id = abandoned(&mut self.awaited) => {
@@ -183,9 +201,9 @@ impl Worker {
                 };
                 self.send(Message::Response { id, outcome }).await?;
             }
-            Message::Notification { method, .. } => match method.as_str() {
+            Message::Notification { method, params } => match method.as_str() {
                 TOOLS_CHANGED => self.announce(News::ToolsChanged),
-                FOCUSED => self.announce(News::Focused),
+                FOCUSED => self.announce(News::Focused(time_of_focus(params))),
                 _ => {}
             },
             Message::Ping | Message::Pong | Message::AuthOk { .. } | Message::AuthError { .. } => {}
@@ -195,7 +213,11 @@ impl Worker {
 
     /// A later token extends the connection's life, or hands the worker to another user.
     async fn authenticate(&mut self, token: &str) -> Result<(), Close> {
-        let grant = self.proxy.verifier.verify(token).await.map_err(Close::unauthorized)?;
+        let grant = self.proxy.verifier.verify(token).await.map_err(|reason| {
+            let code =
+                if reason == KEY_NOT_YET_KNOWN { close_code::AGAIN } else { CLOSE_UNAUTHORIZED };
+            Close(code, reason)
+        })?;
         if self.grant.as_ref().is_none_or(|earlier| earlier.user != grant.user) {
             self.leave();
             self.proxy.switchboard.attach(&grant.user, &self.line).map_err(|Full| {
@@ -214,7 +236,7 @@ impl Worker {
     fn leave(&mut self) {
         self.announce(News::Left);
         if self.grant.take().is_some() {
-            (self.line, self.questions) = mpsc::channel(MAX_QUESTIONS);
+            (self.line, self.questions) = Line::new(MAX_QUESTIONS);
             self.awaited.clear();
         }
     }
@@ -237,9 +259,25 @@ impl Worker {
     }
 
     async fn send(&mut self, message: Message) -> Result<(), Close> {
-        let sent = self.socket.send(Frame::text(message.encode(self.framing)));
+        self.send_frame(Frame::text(message.encode(self.framing))).await
+    }
+
+    async fn send_frame(&mut self, frame: Frame) -> Result<(), Close> {
+        let sent = self.socket.send(frame);
         timeout(SEND_TIMEOUT, sent).await.ok().and_then(Result::ok).ok_or_else(Close::gone)
     }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+fn time_of_focus(params: Option<Json>) -> SystemTime {
+    let params = params.and_then(|params| params.parse::<serde_json::Value>().ok());
+    let age = params.and_then(|params| params["agoMs"].as_u64()).unwrap_or(0);
+    SystemTime::now().checked_sub(Duration::from_millis(age)).unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
 /// Waits until the asker of some question has given up, and forgets that question.

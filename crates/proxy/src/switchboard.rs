@@ -4,13 +4,17 @@
 //! data, so a message bus can implement it to join several machines.
 
 use std::{
+    cmp::Reverse,
     collections::HashMap,
-    sync::{Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard},
+    time::SystemTime,
 };
 
 use futures::{FutureExt, future::BoxFuture};
 use tabmux_protocol::{Json, sdk::RpcError};
 use tokio::sync::{mpsc, oneshot};
+
+use crate::catalog::Catalog;
 
 /// A request for a worker. Dropping the receiver of `reply` cancels it.
 pub struct Question {
@@ -20,7 +24,27 @@ pub struct Question {
 }
 
 /// The way to one worker.
-pub type Line = mpsc::Sender<Question>;
+#[derive(Clone)]
+pub struct Line {
+    pub questions: mpsc::Sender<Question>,
+    /// Its tools as this process last listed them, unless they have changed since.
+    listed: Arc<Mutex<Option<Arc<Catalog>>>>,
+}
+
+impl Line {
+    pub fn new(capacity: usize) -> (Self, mpsc::Receiver<Question>) {
+        let (questions, receiver) = mpsc::channel(capacity);
+        (Self { questions, listed: Arc::default() }, receiver)
+    }
+
+    pub fn listed(&self) -> MutexGuard<'_, Option<Arc<Catalog>>> {
+        self.listed.lock().expect("no holder panics")
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        self.questions.same_channel(&other.questions)
+    }
+}
 
 /// The user has as many of these as the proxy allows.
 pub struct Full;
@@ -28,7 +52,7 @@ pub struct Full;
 #[derive(Clone, Copy, PartialEq)]
 pub enum News {
     ToolsChanged,
-    Focused,
+    Focused(SystemTime),
     Left,
 }
 
@@ -49,7 +73,8 @@ pub trait Switchboard: Send + Sync {
 
 #[derive(Default)]
 struct Desk {
-    workers: Vec<Line>,
+    /// Each with the time of its latest focus, newest first.
+    workers: Vec<(SystemTime, Line)>,
     watchers: Vec<mpsc::Sender<()>>,
 }
 
@@ -94,7 +119,7 @@ impl Switchboard for InProcess {
             if desk.workers.len() >= self.max_per_user {
                 return Err(Full);
             }
-            desk.workers.insert(0, worker.clone());
+            desk.workers.insert(0, (SystemTime::now(), worker.clone()));
             desk.tools_changed();
             Ok(())
         })
@@ -103,18 +128,21 @@ impl Switchboard for InProcess {
     fn announce(&self, user: &str, worker: &Line, news: News) {
         self.at_desk(user, |desk| {
             match news {
-                News::Focused => {
-                    return desk.workers.sort_by_key(|line| !line.same_channel(worker));
+                News::Focused(time) => {
+                    let own = desk.workers.iter_mut().filter(|(_, line)| line.is(worker));
+                    own.for_each(|(focused, _)| *focused = time);
+                    return desk.workers.sort_by_key(|(focused, _)| Reverse(*focused));
                 }
-                News::Left => desk.workers.retain(|line| !line.same_channel(worker)),
-                News::ToolsChanged => {}
+                News::Left => desk.workers.retain(|(_, line)| !line.is(worker)),
+                News::ToolsChanged => *worker.listed() = None,
             }
             desk.tools_changed();
         });
     }
 
     fn workers(&self, user: &str) -> BoxFuture<'_, Vec<Line>> {
-        std::future::ready(self.at_desk(user, |desk| desk.workers.clone())).boxed()
+        let lines = |desk: &mut Desk| desk.workers.iter().map(|(_, line)| line.clone()).collect();
+        std::future::ready(self.at_desk(user, lines)).boxed()
     }
 
     fn watch(&self, user: &str) -> Result<mpsc::Receiver<()>, Full> {

@@ -8,6 +8,7 @@ use tabmux_protocol::{
     Json,
     call::{Failure, FailureKind},
     limits::{JSON_DEPTH, PAYLOAD_BYTES},
+    surrogates,
 };
 
 pub type Object = Map<String, Value>;
@@ -36,7 +37,7 @@ pub fn read(json: &Json) -> serde_json::Result<Parsed> {
     match parse(json.text()) {
         Ok(value) => Ok(Parsed { value, json: json.clone() }),
         Err(error) if error.is_syntax() => {
-            let value = parse(&replace_lone_surrogates(json.text()))?;
+            let value = parse(&surrogates::mend(json.text().to_owned()))?;
             Ok(Parsed { json: Json::of(&value), value })
         }
         Err(error) => Err(error),
@@ -63,25 +64,6 @@ pub fn is_deeper_than(value: &Value, levels: usize) -> bool {
 pub fn clip(text: &str, bytes: usize) -> String {
     let start = &text[..text.floor_char_boundary(bytes)];
     if start.len() < text.len() { format!("{start}…") } else { start.to_owned() }
-}
-
-/// A page that cuts a string in the middle of an emoji leaves half of it, which Rust refuses.
-fn replace_lone_surrogates(text: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(start) = rest.find('\\') {
-        let (before, escape) = rest.split_at(start);
-        let (length, replacement) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => (12, None),
-            (Some(0xD800..0xE000), _) => (6, Some("\u{FFFD}")),
-            _ => (2, None),
-        };
-        let (escape, after) = escape.split_at(escape.ceil_char_boundary(length));
-        mended.extend([before, replacement.unwrap_or(escape)]);
-        rest = after;
-    }
-    mended + rest
 }
 
 /// Builds a value that is nested at most this deep.

@@ -136,13 +136,16 @@ fn describes_object(root: &Value, schema: &Value, levels: usize) -> bool {
 pub struct ResultCheck {
     /// Whether clients know the schema, and so hold results to it.
     pub is_listed: bool,
+    /// Whether the data has a field that is named like an MCP result's.
+    pub has_content: bool,
     check: Check,
 }
 
 impl ResultCheck {
     pub fn new(definition: &Definition) -> Option<Self> {
         let schema = portable(definition, &mut Lints::ignored())?;
-        Some(Self { is_listed: schema["type"] == "object", check: Check::new(schema) })
+        let has_content = schema["properties"].get("content").is_some();
+        Some(Self { is_listed: schema["type"] == "object", has_content, check: Check::new(schema) })
     }
 
     pub fn run(&self, value: &Value, bytes: usize) -> Result<(), String> {

@@ -27,8 +27,8 @@ pub fn find_or_build(binary: &Path, config_dir: &Path) -> Result<PathBuf> {
          Keep the `chrome` folder of the release archive next to `tabmux`, or install it again",
     )?;
     let built = config_dir.join("extension");
-    // Cargo checks each commit out into a folder of its own, so the path names the build.
-    let (stamp, wanted) = (built.join("built-from"), format!("{VERSION} {}", source.display()));
+    let stamp = built.join("built-from");
+    let wanted = format!("{VERSION} {} {:?}", source.display(), binary.metadata()?.modified()?);
     if !has_extension(&built) || fs::read_to_string(&stamp).ok().as_ref() != Some(&wanted) {
         build(source, &built)?;
         files::write_atomically(&stamp, &wanted)?;

@@ -26,6 +26,12 @@ pub struct Install {
 
 /// Remove Tabmux's registration from your browsers
 #[derive(Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tabmux uninstall
+  tabmux uninstall --browser firefox
+
+On macOS and Windows, Brave and Chrome share one registration.")]
 pub struct Uninstall {
     #[command(flatten)]
     choice: Choice,

@@ -31,7 +31,7 @@ pub fn clean(source: &str) -> String {
 pub fn version_in(source: &str) -> Option<String> {
     let source = clean(source);
     let version = fields(&source).ok()?.into_iter().find(|field| field.key == "version")?;
-    Some(version.value.into())
+    version.words().next().map(str::to_owned)
 }
 
 /// `source` must be [`clean`].

@@ -46,16 +46,18 @@ impl Script {
         }
         let source = header::clean(source);
         let fields = header::fields(&source)?;
-        let text = |key: &str| {
+        let field = |key: &str| {
             let given = fields.iter().filter(|field| field.key == key && !field.value.is_empty());
-            given.min_by_key(|field| field.localised).map(|field| field.value.to_owned())
+            given.min_by_key(|field| field.localised)
         };
-        let url = |key| text(key).filter(|url| !url.eq_ignore_ascii_case("none"));
+        let text = |key| field(key).map(|field| field.value.to_owned());
+        let word = |key| Some(field(key)?.words().next()?.to_owned());
+        let url = |key| word(key).filter(|url| !url.eq_ignore_ascii_case("none"));
         let mut script = Self {
             name: text("name")
                 .ok_or("The header has no name: add a line like `// @name Notes`.")?,
             namespace: text("namespace").unwrap_or_default(),
-            version: text("version").unwrap_or_default(),
+            version: word("version").unwrap_or_default(),
             description: text("description").unwrap_or_default(),
             update_url: url("updateurl"),
             download_url: url("downloadurl"),

@@ -37,6 +37,14 @@ pub struct Options {
         value_parser = clap::value_parser!(u32).range(overflow::SMALLEST_LIMIT..),
     )]
     max_result: u32,
+    /// The same, but images and audio do not count: for a client whose cap is in tokens
+    #[arg(
+        long,
+        value_name = "BYTES",
+        conflicts_with = "max_result",
+        value_parser = clap::value_parser!(u32).range(overflow::SMALLEST_LIMIT..),
+    )]
+    max_text: Option<u32>,
 }
 
 /// What the sessions of one process share.
@@ -51,10 +59,9 @@ impl Server {
     fn start(options: Options) -> Result<Arc<Self>> {
         let gateway = Arc::new(Gateway::new(Browsers::watch()?, options.scope.checked()));
         let announced = changes::announce(gateway.clone());
-        Ok(Arc::new(Self {
-            gateway,
-            overflow: Overflow::new(options.max_result as usize),
-            announced,
-        }))
+        let limit = options.max_text.unwrap_or(options.max_result);
+        let media_room = options.max_result.saturating_sub(limit);
+        let overflow = Overflow::new(limit as usize, media_room as usize);
+        Ok(Arc::new(Self { gateway, overflow, announced }))
     }
 }

@@ -48,12 +48,14 @@ impl Kept {
 
 pub struct Overflow {
     limit: usize,
+    /// How much more a result may take for its images and audio.
+    media_room: usize,
     kept: Mutex<VecDeque<Kept>>,
 }
 
 impl Overflow {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, kept: Mutex::default() }
+    pub fn new(limit: usize, media_room: usize) -> Self {
+        Self { limit, media_room, kept: Mutex::default() }
     }
 
     pub fn fits(&self, bytes: usize) -> bool {
@@ -64,9 +66,31 @@ impl Overflow {
         self.limit - ENVELOPE_BYTES
     }
 
-    /// Makes a tool's result fit. Clients reject a success without `structuredContent` from a tool
-    /// that has an `outputSchema`, so for such a tool the text gives way first.
     pub fn fit_tool_result(&self, mut result: Value, has_output_schema: bool) -> Value {
+        let (mut room, mut media) = (self.media_room, Vec::new());
+        for (index, block) in result["content"].as_array_mut().into_iter().flatten().enumerate() {
+            if matches!(block["type"].as_str(), Some("image" | "audio"))
+                && let Some(left) = room.checked_sub(wire_size(block) + 1)
+            {
+                room = left;
+                media.push((index, block.take()));
+            }
+        }
+        if let Some(blocks) = result["content"].as_array_mut() {
+            blocks.retain(|block| !block.is_null());
+        }
+        let mut result = self.cut(result, has_output_schema);
+        if let Some(blocks) = result["content"].as_array_mut() {
+            for (index, block) in media {
+                blocks.insert(index.min(blocks.len()), block);
+            }
+        }
+        result
+    }
+
+    /// Clients reject a success without `structuredContent` from a tool
+    /// that has an `outputSchema`, so for such a tool the text gives way first.
+    fn cut(&self, mut result: Value, has_output_schema: bool) -> Value {
         if self.fits(wire_size(&result)) {
             return result;
         }
@@ -213,6 +237,17 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_limit_on_text_lets_an_image_through() {
+        let image = json!({ "type": "image", "mimeType": "image/png", "data": "A".repeat(4_000) });
+        let text = |length| json!({ "type": "text", "text": "x".repeat(length) });
+        let overflow = Overflow::new(1_000, 5_000);
+        let short = json!({ "content": [text(10), image, text(20)] });
+        assert_eq!(overflow.fit_tool_result(short.clone(), false), short);
+        let cut = overflow.fit_tool_result(json!({ "content": [text(2_000), image] }), false);
+        assert_eq!((&cut["content"][1], &cut["_meta"]["tabmux/parts"]), (&image, &json!(3)));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
@@ -221,7 +256,7 @@ mod tests {
             text in "[a\"\n\u{1}é😀]{2000,5000}",
             limit in SMALLEST_LIMIT as usize..2_000,
         ) {
-            let overflow = Overflow::new(limit);
+            let overflow = Overflow::new(limit, 0);
             let on_the_wire = |result: &Value| wire_size(&json!({ "jsonrpc": "2.0", "id": 1_000_000, "result": result }));
             let cut = overflow.fit_tool_result(json!({ "content": [{ "type": "text", "text": text }] }), false);
             prop_assert!(on_the_wire(&cut) <= limit);

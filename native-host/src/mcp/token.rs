@@ -1,12 +1,8 @@
 //! The bearer token of `tabmux serve`.
 
-use std::{
-    env, fs,
-    io::{ErrorKind, Write},
-    path::Path,
-};
+use std::env;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
 use crate::paths;
 
@@ -21,16 +17,13 @@ pub struct Token {
 impl Token {
     /// `TABMUX_TOKEN` if set, else the stored token, which is made on first use.
     pub fn load() -> Result<Self> {
-        let (text, source) = match env::var(VARIABLE).ok().filter(|text| !text.is_empty()) {
-            Some(text) => (text, VARIABLE.to_owned()),
+        let (secret, source) = match env::var(VARIABLE).ok().filter(|text| !text.is_empty()) {
+            Some(text) => (text.trim().to_owned(), VARIABLE.to_owned()),
             None => {
-                let folder = paths::config_dir()?;
-                let path = folder.join("token");
-                let source = path.display().to_string();
-                (stored(&folder, &path).with_context(|| format!("cannot use {source}"))?, source)
+                let path = paths::config_dir()?.join("token");
+                (tabmux_proxy::stored_secret(&path)?, path.display().to_string())
             }
         };
-        let secret = text.trim_start_matches('\u{feff}').trim().to_owned();
         ensure!(
             !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_graphic()),
             "the token in {source} must be one word of ASCII characters"
@@ -46,22 +39,4 @@ impl Token {
             given.bytes().zip(self.secret.bytes()).fold(0, |sum, (a, b)| sum | (a ^ b));
         scheme.eq_ignore_ascii_case("bearer") && given.len() == self.secret.len() && difference == 0
     }
-}
-
-fn stored(folder: &Path, path: &Path) -> Result<String> {
-    if !path.exists() {
-        let mut random = [0; 32];
-        getrandom::fill(&mut random).map_err(|error| anyhow!("no random numbers: {error}"))?;
-        fs::create_dir_all(folder)?;
-        // Only its owner can read a temporary file, and it keeps that mode.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", random.map(|byte| format!("{byte:02x}")).concat())?;
-        // If another server got there first, its token holds.
-        if let Err(refusal) = file.persist_noclobber(path)
-            && refusal.error.kind() != ErrorKind::AlreadyExists
-        {
-            return Err(refusal.error.into());
-        }
-    }
-    Ok(fs::read_to_string(path)?)
 }

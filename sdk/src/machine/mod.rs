@@ -42,7 +42,13 @@ impl Machine {
     pub fn handle(&mut self, now: Timestamp, random: f64, input: Input) -> Vec<Effect> {
         let mut turn = Turn { now, random, effects: Vec::new() };
         let (status, credential) = (self.link.status(), self.link.credential().clone());
+        let focus_told = self.tabs.last_focus().filter(|_| self.link.is_connected());
         self.dispatch(&mut turn, input);
+        if let Some(focus) = self.tabs.last_focus().filter(|focus| Some(*focus) > focus_told) {
+            // An age, since the clocks of a user's devices differ.
+            let params = Json::of(&json!({ "agoMs": (now - focus).max(0.0) as u64 }));
+            self.link.notify(&mut turn, FOCUSED, Some(params));
+        }
         if !self.link.is_connected() {
             self.calls.cancel_all(&mut turn);
         }
@@ -96,13 +102,7 @@ impl Machine {
         let port = ticket.port;
         match message {
             FromPage::Join(join) => self.join(turn, port, *join),
-            FromPage::Describe { tab } => {
-                let last_focus = self.tabs.last_focus();
-                self.tabs.describe(turn.now, port, tab)?;
-                if self.tabs.last_focus() > last_focus {
-                    self.link.notify(turn, FOCUSED);
-                }
-            }
+            FromPage::Describe { tab } => self.tabs.describe(turn.now, port, tab)?,
             FromPage::Leave {} => self.remove_tab(turn, port),
             FromPage::Auth { credential } => self.link.set_credential(turn, credential),
             FromPage::Register { tool } => {
@@ -206,7 +206,7 @@ impl Machine {
         self.link.tick(turn);
         self.servers.tick(turn);
         if self.notice_due.take_if(|due| *due <= turn.now).is_some() {
-            self.link.notify(turn, TOOLS_CHANGED);
+            self.link.notify(turn, TOOLS_CHANGED, None);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Questions that wait for the user: in any view of the panel, or in a window of their own.
 
-use gloo_timers::{callback::Interval, future::TimeoutFuture};
+use gloo_timers::callback::Interval;
 use js_sys::Date;
 use sycamore::{
     prelude::*,
@@ -17,13 +17,10 @@ use web_sys::KeyboardEvent;
 use crate::{
     dom, link,
     state::app,
-    task,
     views::tools,
-    widgets::{empty, long_text, text_button},
+    widgets::{armed, empty, long_text, text_button},
 };
 
-/// A click or key meant for something else must not approve a question that has just appeared.
-const ARMING_MS: u32 = 500;
 const TICK_MS: u32 = 1_000;
 
 pub fn banner() -> View {
@@ -49,11 +46,7 @@ fn first() -> ReadSignal<Option<Question>> {
 
 fn card(Question { id, origin, expires, subject }: Question) -> View {
     let decide = move |yes| link::send(PanelRequest::Decide { question: id, yes });
-    let armed = create_signal(false);
-    task::spawn(async move {
-        TimeoutFuture::new(ARMING_MS).await;
-        armed.set(true);
-    });
+    let armed = armed();
     let (heading, facts, approval) = describe(origin, subject);
     let allow = text_button(approval, move || decide(true)).class("primary");
     let buttons = (

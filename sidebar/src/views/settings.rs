@@ -4,7 +4,7 @@ use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use tabmux_browser::ui;
+use tabmux_browser::{runtime, ui};
 use tabmux_inspector::words::count;
 use tabmux_protocol::{
     VERSION,
@@ -78,16 +78,30 @@ fn timeout() -> View {
 }
 
 fn network() -> View {
-    let allowed = create_signal(false);
+    let (allowed, is_new) = (create_signal(false), create_signal(false));
     task::spawn(async move { allowed.set(ui::can_watch_network().await) });
     let on_change = move |wanted| {
         task::spawn(async move {
             ui::allow_watching_network(wanted).await.unwrap_or_else(toast);
             allowed.set(ui::can_watch_network().await);
+            is_new.set(allowed.get());
         });
     };
     let hint = "The log shows what a tab requested while its tool ran. Needs the optional webRequest permission.";
-    checkbox("Log network requests", hint, move || allowed.get(), on_change)
+    // Chrome decides whether to report requests when it loads an extension.
+    let restart = move || {
+        is_new.get().then(|| {
+            let advice = small()
+                .class("grow")
+                .children("Chrome reports requests from its next start, or Tabmux's.");
+            View::from(
+                div()
+                    .class("line")
+                    .children((advice, text_button("Restart Tabmux", runtime::reload))),
+            )
+        })
+    };
+    (checkbox("Log network requests", hint, move || allowed.get(), on_change), restart).into()
 }
 
 fn browser_label() -> View {

@@ -1,10 +1,11 @@
+use gloo_timers::future::TimeoutFuture;
 use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
 
 use super::{Icon, icon};
-use crate::dom;
+use crate::{dom, task};
 
 /// The button can be given more: `.class("primary")`, `.disabled(…)`.
 pub fn text_button(text: impl Into<View>, on_click: impl Fn() + 'static) -> HtmlButton {
@@ -77,4 +78,16 @@ pub fn command(line: impl Into<String>) -> View {
     let shown = code().children(line.clone());
     let copy = icon_button(Icon::Copy, format!("Copy {line}"), move || dom::copy(&line));
     div().class("command").children((shown, copy)).into()
+}
+
+/// Turns true after a moment: a click or key meant for something else must not approve what has
+/// just appeared.
+pub fn armed() -> ReadSignal<bool> {
+    const ARMING_MS: u32 = 500;
+    let armed = create_signal(false);
+    task::spawn(async move {
+        TimeoutFuture::new(ARMING_MS).await;
+        armed.set(true);
+    });
+    *armed
 }

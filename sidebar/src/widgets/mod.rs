@@ -8,7 +8,7 @@ mod notices;
 mod result;
 mod split;
 
-pub use controls::{checkbox, command, dropdown, icon_button, segments, text_button};
+pub use controls::{armed, checkbox, command, dropdown, icon_button, segments, text_button};
 pub use icon::{Icon, icon};
 pub use json_tree::{json_tree, long_text};
 pub use listing::{Listing, keyed};

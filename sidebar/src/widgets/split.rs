@@ -33,12 +33,7 @@ pub fn row_link(page: Page, key: String, content: impl Into<View>) -> HtmlA {
     link.attr("aria-current", move || is_current().then_some("true")).children(content)
 }
 
-pub fn detail(
-    page: Page,
-    heading: impl Into<View>,
-    actions: impl Into<View>,
-    body: impl Into<View>,
-) -> View {
+pub fn detail(page: Page, heading: impl Into<View>, body: impl Into<View>) -> View {
     let close = move || {
         dom::focus(current_row(page));
         page.open("");
@@ -48,11 +43,7 @@ pub fn detail(
             close();
         }
     };
-    let bar = (
-        h2().class("grow clip").children(heading),
-        actions.into(),
-        icon_button(Icon::Close, "Close", close),
-    );
+    let bar = (h2().class("grow clip").children(heading), icon_button(Icon::Close, "Close", close));
     section()
         .class("detail")
         .attr("aria-label", "Details")

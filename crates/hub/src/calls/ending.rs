@@ -147,11 +147,13 @@ impl Hub {
                         &format!("The tool's server stopped during the call. {UNKNOWN}"),
                     );
                 }
-                (_, Some(Navigation::NewDocument), Some(_)) => {
+                (_, Some(Navigation::NewDocument), Some(tool)) => {
                     let text = "The tool navigated its page before it returned a result.";
-                    let result =
-                        Json::of(&json!({ "content": [{ "type": "text", "text": text }] }));
-                    let outcome = Ok(Finished { result, is_error: false });
+                    let content = json!({ "content": [{ "type": "text", "text": text }] });
+                    // A client holds even this result to the tool's `outputSchema`.
+                    let outcome = tool
+                        .result(&Json::of(&content))
+                        .map(|result| Finished { result: result.json, is_error: result.is_error });
                     let limit = self.now + LANDING_LIMIT_MS;
                     self.set_stage(
                         id,

@@ -1,8 +1,10 @@
+use serde_json::json;
 use tabmux_hub::{Effect, Event, TabInfo};
 use tabmux_protocol::{
     Json,
     call::FailureKind,
     provider::{Order, Outcome, Report},
+    tool::Definition,
 };
 
 use crate::rig::*;
@@ -73,4 +75,44 @@ fn a_burst_of_registrations_is_announced_twice_at_most() {
         _ => None,
     });
     assert_eq!(sizes.collect::<Vec<_>>(), [1, 999], "and the one past the limit is refused");
+}
+
+#[test]
+fn registering_the_same_tools_again_is_no_change() {
+    let mut rig = Rig::new();
+    let page = rig.open(tab(1, LOCAL), LOCAL, &["echo"]);
+    let call = rig.call(HOST, LOCAL, "echo");
+    rig.send(Event::Report(page, offer(&["echo"])));
+    rig.echo(0);
+    assert_eq!(rig.replies(call)[0].notice, None);
+}
+
+#[test]
+fn a_reload_after_a_change_of_route_is_known_as_a_reload() {
+    let mut rig = Rig::new();
+    let page = rig.open(tab(1, LOCAL), LOCAL, &["echo"]);
+    let cart = TabInfo { url: format!("{LOCAL}/cart"), ..tab(1, LOCAL) };
+    rig.send(Event::TabUpdated(cart.clone()));
+    let call = rig.call(HOST, LOCAL, "echo");
+    rig.send(Event::ProviderClosed(page));
+    rig.send(Event::TabUpdated(TabInfo { loading: true, ..cart }));
+    let failure = rig.replies(call)[0].outcome.clone().unwrap_err();
+    assert!(failure.message.starts_with("The page reloaded"), "{}", failure.message);
+}
+
+#[test]
+fn a_navigating_tool_with_an_output_schema_gives_what_clients_accept() {
+    let mut rig = Rig::new();
+    let page = rig.open(tab(1, LOCAL), LOCAL, &[]);
+    let output_schema = Some(Json::of(&json!({ "type": "object" })));
+    let put = vec![Definition { name: "go".into(), output_schema, ..Definition::default() }];
+    rig.send(Event::Report(page, Report::Tools { put, remove: Vec::new() }));
+    let call = rig.call(HOST, LOCAL, "go");
+    let navigating = Report::Navigating { call: rig.runs()[0].1, same_document: false };
+    rig.send(Event::Report(page, navigating));
+    rig.send(Event::ProviderClosed(page));
+    rig.pass(4_000.0);
+    let result = rig.replies(call)[0].tool_result();
+    assert_eq!(result["isError"], true);
+    assert!(result.to_string().contains("do not repeat the call"));
 }

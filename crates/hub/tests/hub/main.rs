@@ -3,5 +3,6 @@
 mod any_order;
 mod calls;
 mod names;
+mod pins;
 mod rig;
 mod rules;

@@ -9,7 +9,7 @@ const DEEPEST: usize = 6;
 const MOST_FIELDS: usize = 300;
 const MOST_CHOICES: usize = 500;
 /// How many `$ref`s and branches are merged into one field.
-const MOST_MERGES: usize = 8;
+const MOST_MERGES: usize = 64;
 
 pub fn root(schema: &Value) -> Field {
     let mut reader = Reader { root: schema, fields_left: MOST_FIELDS, ancestors: Vec::new() };

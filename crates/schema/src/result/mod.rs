@@ -34,8 +34,16 @@ pub fn of(returned: &Json, check: Option<&ResultCheck>) -> Result<ToolResult, Fa
     let Parsed { value, json } = json::read_payload(returned, "the tool's result")?;
     let bytes = json.text().len();
     let mut repairs = Repairs::default();
+    let is_promised_data = check.is_some_and(|check| {
+        check.has_content
+            && value.get("structuredContent").is_none()
+            && value["isError"] != true
+            && check.run(&value, bytes).is_ok()
+    });
     let mut result = match value {
-        Value::Object(fields) if is_mcp_result(&fields) => repair(fields, &mut repairs),
+        Value::Object(fields) if !is_promised_data && is_mcp_result(&fields) => {
+            repair(fields, &mut repairs)
+        }
         Value::String(text) if check.is_none() && !text.starts_with("data:") => {
             let json = Json::of(&TextResult { content: [Text { r#type: "text", text: &json }] });
             return Ok(ToolResult { json, is_error: false, problem: None });
@@ -67,7 +75,9 @@ struct Text<'a> {
 /// Tells an MCP result, however sloppy, from data that happens to have a `content` field.
 fn is_mcp_result(fields: &Object) -> bool {
     let has_only_result_keys = fields.keys().all(|key| RESULT_KEYS.contains(&key.as_str()));
-    let blocks = fields.get("content").and_then(Value::as_array);
+    // The nodes of rich-text editors have a `type`, and children that look like text blocks.
+    let blocks = fields.get("content").filter(|_| !fields.contains_key("type"));
+    let blocks = blocks.and_then(Value::as_array);
     fields.get("isError") == Some(&Value::Bool(true))
         || blocks.is_some_and(|blocks| has_only_result_keys || blocks.iter().any(content::is_block))
         || (has_only_result_keys && fields.contains_key("structuredContent"))

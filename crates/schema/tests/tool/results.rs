@@ -100,7 +100,7 @@ fn a_page_cannot_set_reserved_fields() {
     let returned = json!({ "content": [], "resultType": "input_required", "_meta": meta });
     assert_eq!(of(&returned), json!({ "content": [], "_meta": { "own": 1 } }));
 
-    let reparsed = Json::from_text(r#"{"$serde_json::private::RawValue":"[]"}"#.into()).unwrap();
+    let reparsed = Json::from_text(r#"[{"$serde_json::private::RawValue":"[]"}]"#.into()).unwrap();
     assert!(define(|_| {}).result(&reparsed).is_err());
 }
 
@@ -142,4 +142,14 @@ fn breaking_a_schema_that_clients_never_saw_is_only_a_problem() {
     };
     assert_eq!(outcome(json!([1])), (false, false));
     assert_eq!(outcome(json!(1)), (false, true));
+}
+
+#[test]
+fn data_with_a_content_field_stays_data() {
+    let node = json!({ "type": "paragraph", "content": [text("hi")] });
+    assert_eq!(of(&node)["structuredContent"], node);
+    let tool =
+        giving(&json!({ "type": "object", "properties": { "content": { "type": "array" } } }));
+    let lines = json!({ "content": ["a", "b"] });
+    assert_eq!(result(&tool, &lines)["structuredContent"], lines);
 }

@@ -39,9 +39,10 @@ impl Endpoint {
             headers.insert(HeaderName::try_from(name).with_context(invalid)?, value);
         }
 
-        // reqwest needs a crypto provider, and this installs the one that rustls was built with.
+        // This fails only if the provider is installed already.
         #[cfg(not(any(windows, target_os = "macos")))]
-        rustls::ClientConfig::builder();
+        #[expect(deprecated, reason = "the other provider takes minutes to build")]
+        rustls::crypto::ring::default_provider().install_default().ok();
         let mut client =
             Client::builder().default_headers(headers).redirect(Policy::custom(redirect));
         if is_loopback(&url) {

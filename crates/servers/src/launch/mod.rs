@@ -1,5 +1,6 @@
 //! Turns an entry of the config into something that carries MCP messages.
 
+mod env_file;
 mod http;
 mod legacy_sse;
 mod process;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rmcp::{RoleClient, transport::async_rw::AsyncRwTransport};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
-use super::{MESSAGE_BYTES, Process, Surroundings, variables::expand};
+use super::{MESSAGE_BYTES, Process, Surroundings, env_file, variables::expand};
 use crate::{config::Program, log::Log};
 
 type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
@@ -68,14 +68,8 @@ fn variables(program: &Program, base: &Path) -> Result<Variables> {
         let path = base.join(expand(file, &from_file)?);
         let text =
             fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        // The parser's error quotes the line, secret and all.
-        let pairs = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes());
-        from_file = pairs.collect::<Result<_, _>>().map_err(|_| {
-            anyhow!(
-                "{} has a line that is not NAME=value; quote values with spaces",
-                path.display()
-            )
-        })?;
+        from_file = env_file::parse(&text)
+            .map_err(|line| anyhow!("line {line} of {} is not NAME=value", path.display()))?;
     }
     let mut variables = from_file.clone();
     for (name, value) in &program.env {

@@ -9,7 +9,7 @@ use rmcp::{
     service::{
         ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle,
     },
-    transport::Transport,
+    transport::{Transport, streamable_http_client::StreamableHttpError},
 };
 
 use super::{Server, listener::Listener, session::Closed};
@@ -107,7 +107,14 @@ fn http_error(error: ClientInitializeError) -> Error {
         _ if error.is_authorization_required() => {
             anyhow!("it answered HTTP 401; put a valid token in its \"headers\"")
         }
-        ClientInitializeError::TransportError { error, .. } => Error::from_boxed(error.error),
+        ClientInitializeError::TransportError { error, .. } => match error.error.downcast() {
+            // rmcp does not pass on the cause, such as a refused connection.
+            Ok(error) => match *error {
+                StreamableHttpError::<reqwest::Error>::Client(cause) => cause.into(),
+                error => error.into(),
+            },
+            Err(error) => Error::from_boxed(error),
+        },
         error => error.into(),
     }
 }

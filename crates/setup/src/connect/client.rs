@@ -52,7 +52,7 @@ impl Client {
     pub fn limit(self) -> (&'static str, u32) {
         match self {
             Self::ClaudeDesktop => ("--max-result", 900_000),
-            Self::ClaudeCode => ("--max-result", 75_000),
+            Self::ClaudeCode => ("--max-text", 75_000),
             Self::Cursor => ("--max-tools", 40),
             Self::Vscode | Self::Codex => ("--max-tools", 80),
         }

@@ -92,7 +92,12 @@ impl Connect {
     fn entry(&self, config_dir: &Path) -> Result<Entry> {
         let mut args = vec!["mcp".to_owned()];
         let (flag, limit) = self.client.limit();
-        if !self.options.iter().any(|option| option.starts_with(flag)) {
+        // `--max-text` and `--max-result` exclude each other.
+        let is_size =
+            |flag: &str| flag.starts_with("--max-text") || flag.starts_with("--max-result");
+        let replaces =
+            |option: &String| option.starts_with(flag) || is_size(flag) && is_size(option);
+        if !self.options.iter().any(replaces) {
             args.extend([flag.to_owned(), limit.to_string()]);
         }
         args.extend(self.options.iter().cloned());

@@ -121,3 +121,13 @@ proptest! {
         prop_assert!(script.is_within(&script));
     }
 }
+
+#[test]
+fn a_trailing_comment_is_no_part_of_a_version_or_an_address() {
+    let source = "// ==UserScript==\n// @name A\n// @match *://*/*\n// @version 1.2 // beta\n\
+                  // @updateURL https://a.example/a.js // stable\n// ==/UserScript==";
+    let script = tabmux_userscript::Script::parse(source, |_| true).unwrap();
+    assert_eq!(script.version, "1.2");
+    assert_eq!(script.update_url.as_deref(), Some("https://a.example/a.js"));
+    assert_eq!(tabmux_userscript::version_in(source).as_deref(), Some("1.2"));
+}

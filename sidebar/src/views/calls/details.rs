@@ -36,7 +36,7 @@ pub fn view(entry: ReadSignal<Option<Rc<LogEntry>>>) -> View {
             empty("Not in the log", "The log keeps the latest calls. Choose one from the list.")
         }
     };
-    detail(Page::Calls, span().class("name").children(heading), (), body)
+    detail(Page::Calls, span().class("name").children(heading), body)
 }
 
 fn body(entry: &Rc<LogEntry>) -> View {

@@ -6,7 +6,7 @@ use sycamore::{
     web::{bind, tags::*},
 };
 use tabmux_agent::draft;
-use tabmux_browser::outline;
+use tabmux_browser::{outline, tabs::Tab};
 use tabmux_protocol::{
     panel::{PanelRequest, SiteEdit, TabId},
     site::{Rule, is_loopback},
@@ -14,7 +14,7 @@ use tabmux_protocol::{
 
 use super::{MODEL, session::Chat, show_conversation, site_name};
 use crate::{
-    active_tab, link,
+    link,
     route::Page,
     state::app,
     task,
@@ -33,10 +33,16 @@ pub fn view(chat: Chat) -> View {
         return empty("A model writes the tools", div().children(choose));
     };
     let (subject, wish) = (create_signal(None), create_signal(String::new()));
+    // Not its title, which may change each second while the user types.
+    let page = create_selector(|| {
+        let place = |tab: &Tab| (tab.id, tab.url.clone(), tab.is_loading());
+        let is_shown = app().route.with(|route| route.page == Page::Chat);
+        is_shown.then(|| app().active_tab.with(|tab| tab.as_ref().map(place)))
+    });
     create_effect(move || {
-        let tab = active_tab::id();
+        let Some(page) = page.get_clone() else { return };
         subject.set(None);
-        task::spawn(async move { subject.set(Some(read(tab).await)) });
+        task::spawn(async move { subject.set(Some(read(page.map(|(tab, ..)| tab)).await)) });
     });
     View::from(move || match subject.get_clone() {
         None => empty("Reading the page…", ()),

@@ -24,7 +24,7 @@ use crate::{
     widgets::{Icon, empty, icon_button, text_button},
 };
 
-const ADD_TOOLS: &str = "add-tools";
+pub const ADD_TOOLS: &str = "add-tools";
 const HISTORY: &str = "history";
 const MODEL: &str = "model";
 

@@ -75,7 +75,8 @@ impl Form {
 
     async fn save(self) -> Result<(), String> {
         let Endpoint { provider, base_url, model, key } = self.endpoint()?;
-        let (mut settings, mut keys) = (self.chat.settings.get_clone(), self.chat.keys.get_clone());
+        // The panel of another window may have saved since this one read them.
+        let (mut settings, mut keys) = self.chat.storage().settings().await?;
         settings.provider = provider;
         settings.profiles.insert(provider, Profile { base_url, model });
         settings.limits = self.limits.get();

@@ -23,6 +23,7 @@ const REDRAW_MS: u32 = 40;
 
 impl Chat {
     pub fn send(self, message: Message) {
+        self.front.set(active_tab::id());
         self.start(|agent| agent.send(message));
     }
 
@@ -48,7 +49,7 @@ impl Chat {
         self.stop();
         self.activity.set("Waiting for the model…".into());
         self.agent.update(begin);
-        let (run, handle) = abortable(self.run(active_tab::id()));
+        let (run, handle) = abortable(self.run(self.front.get().or_else(active_tab::id)));
         self.running.set(Some(handle));
         task::detach(async { run.await.unwrap_or_default() });
     }
@@ -58,6 +59,7 @@ impl Chat {
         while let Some((action, endpoint)) = self.next_action(front) {
             task::detach(self.save());
             self.perform(action, &endpoint).await;
+            self.avoid_overwriting().await;
         }
         self.running.set(None);
         task::detach(self.save());

@@ -30,6 +30,8 @@ pub struct Chat {
     /// The stored version that this page last read or wrote.
     seen: Signal<Timestamp>,
     storage: Signal<Rc<Storage>>,
+    /// The tab that was in front when the latest message was sent.
+    pub(super) front: Signal<Option<TabId>>,
     pub(super) running: Signal<Option<AbortHandle>>,
     pub(super) decision: Signal<Option<oneshot::Sender<bool>>>,
 }
@@ -48,6 +50,7 @@ impl Chat {
             id: create_signal(new_id()),
             seen: Signal::default(),
             storage: create_signal(storage.clone()),
+            front: Signal::default(),
             running: Signal::default(),
             decision: Signal::default(),
         };
@@ -102,6 +105,7 @@ impl Chat {
         batch(|| {
             self.id.set(id);
             self.seen.set(updated);
+            self.front.set(None);
             self.agent.set(Agent::restore(conversation));
             self.opened.set(());
         });

@@ -44,14 +44,22 @@ pub fn open_template() {
 }
 
 pub fn open_draft(draft: Draft, failure: Option<String>) {
-    screens().editing.set(Some(Rc::new(Editing { draft, line: None, failure })));
+    replace(Some(Editing { draft, line: None, failure }));
+}
+
+/// Asks first, if that would lose what the user has typed.
+fn replace(editing: Option<Editing>) {
+    let is_changed = screens().editor.get_untracked().is_some_and(Editor::is_changed);
+    if !is_changed || window().confirm_with_message("Discard your changes?") == Ok(true) {
+        screens().editing.set(editing.map(Rc::new));
+    }
 }
 
 pub fn open_installed(id: ScriptId, line: Option<usize>) {
     attempt(async move {
         let source = ask(PanelScriptRequest::Source(id.clone())).await?;
         let draft = Draft { source, replaces: Some(id), ..Draft::default() };
-        screens().editing.set(Some(Rc::new(Editing { draft, line, failure: None })));
+        replace(Some(Editing { draft, line, failure: None }));
         Ok(())
     });
 }
@@ -60,12 +68,13 @@ pub fn view(editing: &Editing) -> View {
     let (code, code_view) = Code::mount(editing.draft.source.clone(), false, editing.line);
     let draft = create_signal(editing.draft.clone());
     let editor = Editor { code, draft, failure: create_signal(editing.failure.clone()) };
+    screens().editor.set_silent(Some(editor));
     let installed = create_selector(move || editor.installed());
     let name = move || {
         installed.get_clone().map_or("New script".into(), |script| script.listed.summary.name)
     };
     let toolbar = div().class("toolbar").children((
-        icon_button(Icon::Back, "Back to the scripts", move || editor.close()),
+        icon_button(Icon::Back, "Back to the scripts", || replace(None)),
         h2().class("grow clip").children(name),
         text_button("Save", move || editor.save()).class("primary"),
     ));
@@ -119,11 +128,8 @@ impl Editor {
         Ok(())
     }
 
-    fn close(self) {
-        let saved = self.draft.with(|draft| tabmux_userscript::clean(&draft.source));
-        let is_changed = self.code.text().is_some_and(|text| text != saved);
-        if !is_changed || window().confirm_with_message("Discard your changes?") == Ok(true) {
-            screens().editing.set(None);
-        }
+    fn is_changed(self) -> bool {
+        let saved = || self.draft.with(|draft| tabmux_userscript::clean(&draft.source));
+        self.draft.is_alive() && self.code.text().is_some_and(|text| text != saved())
     }
 }

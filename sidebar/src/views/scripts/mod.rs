@@ -16,12 +16,17 @@ use tabmux_protocol::{
     script::{COMMAND_ROUTE, Draft, LINK_ROUTE, PanelScriptRequest, Review},
 };
 
-use self::{editor::Editing, review::Pending};
+use self::{
+    editor::{Editing, Editor},
+    review::Pending,
+};
 use crate::{link, route::Page, state::app, task};
 
 #[derive(Clone, Copy)]
 struct Screens {
     editing: Signal<Option<Rc<Editing>>>,
+    /// The one that shows `editing`, or last did.
+    editor: Signal<Option<Editor>>,
     /// The first is shown.
     reviews: Signal<Vec<Rc<Pending>>>,
     /// Why the last thing that the user tried from the list failed.
@@ -32,6 +37,7 @@ fn screens() -> Screens {
     thread_local! {
         static SCREENS: Screens = app().scope.run_in(|| Screens {
             editing: Signal::default(),
+            editor: Signal::default(),
             reviews: Signal::default(),
             failure: Signal::default(),
         });

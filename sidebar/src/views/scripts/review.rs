@@ -22,7 +22,7 @@ use crate::{
     dom, link,
     state::app,
     task,
-    widgets::{Tone, notice, text_button, toast},
+    widgets::{Tone, armed, notice, text_button, toast},
 };
 
 pub enum Source {
@@ -63,16 +63,24 @@ pub fn view(pending: Rc<Pending>) -> View {
 }
 
 fn cautions(pending: &Pending) -> Vec<View> {
-    let Review { summary, previous, widens, .. } = &pending.review;
+    let Review { draft, summary, previous, widens, .. } = &pending.review;
     let command = matches!(pending.source, Source::Command(_)).then(|| {
         let text = "A command on this computer wants to install this script. If you did not run \
                     it, an agent may have.";
         notice(Tone::Warning, text)
     });
     let replaces = previous.as_ref().map(|Summary { name, version, .. }| {
-        let (tone, more) = if *widens { (Tone::Warning, "more") } else { (Tone::Info, "no more") };
+        // Scripts made from a template are named alike, so this one may be meant as a second.
+        let by_name_alone = draft.replaces.is_none() && draft.url.is_none();
+        let tone = if *widens || by_name_alone { Tone::Warning } else { Tone::Info };
+        let values = match draft.values.len() {
+            0 => "keeps its values".to_owned(),
+            count => format!("overwrites up to {count} of its values"),
+        };
+        let more = if *widens { "more" } else { "no more" };
+        let advice = if by_name_alone { " To keep both, change the @name." } else { "" };
         let old = format!("{name} {version}");
-        notice(tone, format!("It replaces {}, keeps its values and asks for {more}.", old.trim()))
+        notice(tone, format!("It replaces {}, {values} and asks for {more}.{advice}", old.trim()))
     });
     let any_site = summary
         .any_site
@@ -127,7 +135,7 @@ fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<String>>, Option<View>)
 }
 
 fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
-    let (busy, failure) = (create_signal(false), create_signal(None));
+    let (busy, failure, armed) = (create_signal(false), create_signal(None), armed());
     let action = |text: &'static str, decision| {
         let pending = pending.clone();
         let on_click = move || {
@@ -143,7 +151,7 @@ fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
                 }
             });
         };
-        text_button(text, on_click).disabled(busy)
+        text_button(text, on_click).disabled(move || busy.get() || !armed.get())
     };
     let trust = pending.review.watching.then(|| -> View {
         let hint = "Until the script asks for more, whoever can write its file can change it.";

@@ -56,7 +56,7 @@ pub fn view(origin: String) -> View {
         part("Rules for single tools", tool_rules(origin)),
         div().class("part line").children(forget),
     );
-    detail(Page::Sites, heading, (), body)
+    detail(Page::Sites, heading, body)
 }
 
 fn changes(origin: ReadSignal<String>) -> View {

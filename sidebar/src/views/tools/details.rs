@@ -40,7 +40,7 @@ pub fn view(offers: ReadSignal<Rc<Offers>>, key: String) -> View {
         false => empty("Not offered now", "Open the page or start the server that has it."),
     };
     let heading = move || last.get_clone().map_or(heading.clone(), |offer| offer.own_name.clone());
-    detail(Page::Tools, span().class("name").children(heading), (), body)
+    detail(Page::Tools, span().class("name").children(heading), body)
 }
 
 fn body(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {

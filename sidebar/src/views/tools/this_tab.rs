@@ -9,11 +9,10 @@ use crate::{
     route::Page,
     state::app,
     task,
+    views::chat::ADD_TOOLS,
     widgets::{Tone, command, empty, notice, text_button, toast},
 };
 
-/// The screen of the Chat view that has a model write a userscript for this tab.
-const ADD_TOOLS: &str = "add-tools";
 const EXAMPLE: &str = "document.modelContext.registerTool({
   name: 'greet',
   description: 'Says hello',
