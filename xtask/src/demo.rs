@@ -8,6 +8,7 @@ use crate::{setup, workspace::Workspace};
 /// The options, such as `--headless`, are those of `examples/demo/run.js`.
 pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     setup::chromium(workspace)?;
+    workspace.link_quickly();
     crate::build(workspace, &[])?;
     Ok(cmd!(workspace.shell, "node examples/demo/run.js {options...}").quiet().run()?)
 }

@@ -8,7 +8,8 @@ use crate::workspace::{Profile, Workspace};
 const OUT: &str = "dist/sdk";
 
 /// Every visitor of a site downloads this module, so size comes before speed.
-const SMALLEST: [(&str, &str); 2] = [("OPT_LEVEL", "z"), ("PANIC", "abort")];
+const SMALLEST: [(&str, &str); 4] =
+    [("OPT_LEVEL", "z"), ("PANIC", "abort"), ("LTO", "true"), ("CODEGEN_UNITS", "1")];
 
 pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;

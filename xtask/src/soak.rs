@@ -11,6 +11,7 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
         None => Ok(default),
     };
     let (calls, seed) = (number(0, 10_000)?, number(1, 1)?);
+    workspace.link_quickly();
     crate::build(workspace, &["extension".into(), "host".into()])?;
     setup::chromium(workspace)?;
     let playwright = workspace.tool("playwright")?;

@@ -43,6 +43,7 @@ pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
     let mut tally = Tally::default();
     setup::chromium(workspace)?;
     setup::firefox(workspace)?;
+    workspace.link_quickly();
     // The build comes first: `tsc` needs the declarations that it generates.
     let is_built = tally.step("build", |_| crate::build(workspace, &[]));
     lint(workspace, &mut tally)?;

@@ -51,6 +51,12 @@ impl Workspace {
         Ok(())
     }
 
+    /// Leaves out link-time optimisation, which more than doubles the time of a release build.
+    pub fn link_quickly(&self) {
+        self.shell.set_var("CARGO_PROFILE_RELEASE_LTO", "false");
+        self.shell.set_var("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16");
+    }
+
     /// Builds the crate in `folder` into `target/wasm/<folder>/`, where TypeScript finds it as
     /// `#wasm/<folder>`. Gives the path of the `.wasm` file.
     pub fn build_wasm(&self, folder: &str, profile: Profile) -> Result<PathBuf> {
