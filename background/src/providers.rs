@@ -3,8 +3,11 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use tabmux_browser::Sender;
-use tabmux_hub::{Event, Place, ProviderId, site_of_url};
-use tabmux_protocol::provider::{Order, Report};
+use tabmux_hub::{Event, Place, ProviderId};
+use tabmux_protocol::{
+    origin::site_of_url,
+    provider::{Order, Report},
+};
 
 use crate::{host, tabs, worker};
 

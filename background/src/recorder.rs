@@ -5,10 +5,10 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use futures::lock::Mutex;
 use tabmux_browser::{Link, Port, Store, recording};
 use tabmux_events::{Entry, Store as Events, Tool};
-use tabmux_hub::site_of_url;
 use tabmux_protocol::{
     Json, batch,
     call::{Failure, FailureKind, Operation},
+    origin::site_of_url,
     provider::{Order, Outcome, Report},
     recording::{RecordingRequest, ToTracker},
     tool::{Definition, Source},

@@ -3,15 +3,15 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use futures::future::{AbortHandle, abortable};
-use tabmux_hub::{Asker, Client, Event, Request, Ticket, site_of_url};
+use tabmux_hub::{Asker, Client, Event, Request, Ticket};
 use tabmux_protocol::{
     Json,
     call::RequestId,
-    catalog::server_key,
     host::{HostRequest, ToHost},
+    origin,
     panel::{HostStatus, PanelRequest, SiteEdit},
     server::ToServers,
-    site::{Backup, is_loopback},
+    site::Backup,
 };
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Url;
@@ -123,22 +123,6 @@ fn with_sites_as_typed(mut backup: Backup) -> Result<Backup, String> {
     Ok(backup)
 }
 
-/// The site that a user means by `Example.com`, `localhost:5173/app` or a full URL.
 fn typed_site(typed: &str) -> Result<String, String> {
-    let typed = typed.trim();
-    if server_key(typed).is_some_and(|key| key.parse::<u16>().is_err()) {
-        return Ok(typed.to_owned());
-    }
-    let site = |url: &str| site_of_url(&Url::new(url).ok()?.href());
-    let found = match typed.contains("://") {
-        true => site(typed),
-        false => site(&format!("http://{typed}"))
-            .filter(|site| is_loopback(site))
-            .or_else(|| site(&format!("https://{typed}"))),
-    };
-    // The browser's parser escapes what cannot be in a host, where a user needs an error.
-    let is_exact = |site: &String| site.starts_with("file:") || !site.contains(['*', '%']);
-    found.filter(is_exact).ok_or_else(|| {
-        format!("\"{typed}\" is not a site. Give one origin, such as https://example.com.")
-    })
+    origin::typed_site(typed, |url| Some(Url::new(url).ok()?.href()))
 }

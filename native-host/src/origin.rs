@@ -1,29 +1,10 @@
 //! Sites as people type them.
 
-use tabmux_protocol::{catalog::server_key, site::is_loopback};
+use tabmux_protocol::origin::typed_site;
 use url::Url;
 
-/// The origin, as the browser writes it, of an origin, a URL or a bare host. A bare host is taken
-/// as `http` on loopback and as `https` elsewhere.
 pub fn parse(typed: &str) -> Result<String, String> {
-    let typed = typed.trim();
-    if server_key(typed).is_some() {
-        return Ok(typed.to_owned());
-    }
-    let unusable = || "expected a site such as https://shop.example.com or localhost:5173".into();
-    let has_scheme = typed.contains("://");
-    let with_scheme = |scheme| Url::parse(&format!("{scheme}{typed}")).map_err(|_| unusable());
-    let mut url = with_scheme(if has_scheme { "" } else { "http://" })?;
-    if !has_scheme && !is_loopback(&url.origin().ascii_serialization()) {
-        url = with_scheme("https://")?;
-    }
-    match url.scheme() {
-        "http" | "https" if !url.authority().contains('*') => {
-            Ok(url.origin().ascii_serialization())
-        }
-        "file" => Ok(url[..url::Position::AfterPath].to_owned()),
-        _ => Err(unusable()),
-    }
+    typed_site(typed, |url| Some(Url::parse(url).ok()?.into()))
 }
 
 #[cfg(test)]

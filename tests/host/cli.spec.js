@@ -24,7 +24,7 @@ test('wrong usage exits with 2 and names the cause', async ({ home }) => {
     [['call'], 'NAME'],
     [['call', 'x', '{oops'], 'JSON object'],
     [['call', 'x', '[]'], 'JSON object'],
-    [['sites', 'allow', 'not a site'], 'expected a site'],
+    [['sites', 'allow', 'not a site'], 'is not a site'],
     [['mcp', '--plain-names'], '--site'],
     [['mcp', '--plain-names', '--site', 'a.example', '--site', 'b.example'], 'exactly one'],
     [['mcp', '--max-tools', '3'], '--max-tools'],

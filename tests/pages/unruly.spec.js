@@ -37,9 +37,10 @@ test('a result that is not JSON fails its own call', async ({ visit, agent, site
     add('huge', () => 'é'.repeat(17 * 1024 * 1024));
     add('throws_proxy', () => { throw proxy; });
     add('throws_null', () => Promise.reject(null));
+    add('reserved', () => ({ '$serde_json::private::RawValue': '[]' }));
     add('half_emoji', () => `cut ${'😀'[0]}`);
   });
-  const reasons = { cycle: /circular/, bigint: /BigInt/, getter: /Touched/, deep: /128/, huge: /32 MB/, throws_proxy: /failed/, throws_null: /null/ };
+  const reasons = { cycle: /circular/, bigint: /BigInt/, getter: /Touched/, deep: /128/, huge: /32 MB/, throws_proxy: /failed/, throws_null: /null/, reserved: /keys may not start/ };
   for (const [name, reason] of Object.entries(reasons)) {
     expect(await agent.run(site, name), name).toMatchObject({ isError: true, text: expect.stringMatching(reason) });
   }

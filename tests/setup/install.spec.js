@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/fixtures.js';
-import { BINARY, EXTENSION_ID } from '../support/paths.js';
+import { BINARY, EXTENSION, EXTENSION_ID } from '../support/paths.js';
 
 const MANIFEST = 'dev.tabmux.host.json';
 const manifests = (home) => readdirSync(home.dir, { recursive: true }).filter((path) => path.endsWith(MANIFEST)).sort();

@@ -5,7 +5,7 @@ use std::pin::pin;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{Error, runtime};
-use tabmux_protocol::{limits::USERSCRIPT_BYTES, site::is_loopback};
+use tabmux_protocol::{limits::USERSCRIPT_BYTES, origin::is_loopback};
 use tabmux_userscript::{Library, Script, clean};
 use web_sys::{RequestCache, RequestCredentials, RequestInit};
 

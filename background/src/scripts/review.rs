@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use tabmux_browser::tabs;
-use tabmux_hub::site_of_url;
 use tabmux_protocol::{
+    origin::{is_loopback, site_of_url},
     script::{Draft, Review},
-    site::is_loopback,
 };
 use tabmux_userscript::{Scope, version, version_in};
 

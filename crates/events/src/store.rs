@@ -174,8 +174,8 @@ fn paths_of(records: &Array) -> Thrown<Vec<JsValue>> {
 async fn plan(stores: &Transaction, filter: &Filter) -> Thrown<(&'static str, Vec<IdbKeyRange>)> {
     if let Some(part) = &filter.path {
         let paths = Array::from(&answer(&stores.paths.get_all_keys()?).await?);
-        let has_part = |path: &JsValue| path.as_string().is_some_and(|path| path.contains(part));
-        let ranges = paths.iter().filter(has_part).map(|path| IdbKeyRange::only(&path));
+        let paths = paths.iter().filter_map(|path| path.as_string());
+        let ranges = paths.filter(|path| path.contains(part)).map(|path| range_of(&path));
         let ranges = ranges.take(MAX_PATH_SCANS + 1).collect::<Thrown<Vec<_>>>()?;
         if ranges.len() <= MAX_PATH_SCANS {
             return Ok((BY_PATH, ranges));
@@ -183,9 +183,15 @@ async fn plan(stores: &Transaction, filter: &Filter) -> Thrown<(&'static str, Ve
     }
     let time = |timestamp| JsValue::from(timestamp as f64);
     Ok(match filter.kind {
-        Some(kind) => (BY_TYPE, vec![IdbKeyRange::only(&kind.name().into())?]),
+        Some(kind) => (BY_TYPE, vec![range_of(kind.name())?]),
         None => (BY_TIMESTAMP, vec![IdbKeyRange::bound(&time(filter.start), &time(filter.end))?]),
     })
+}
+
+/// Holds this key alone. To start from a closed upper bound, Chromium walks all of the key's records.
+fn range_of(key: &str) -> Thrown<IdbKeyRange> {
+    let (lower, upper) = (key.into(), format!("{key}\0").into());
+    IdbKeyRange::bound_with_lower_open_and_upper_open(&lower, &upper, false, true)
 }
 
 /// Walks a range from newest to oldest, for as long as it can improve on what is `found`.

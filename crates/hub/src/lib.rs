@@ -12,7 +12,6 @@ mod provider;
 mod publish;
 mod registry;
 mod requests;
-mod site;
 mod tabs;
 mod views;
 mod visits;
@@ -26,7 +25,6 @@ use tabmux_protocol::{
 };
 
 pub use event::*;
-pub use site::site_of_url;
 
 /// Which browser profile this is.
 pub struct Profile {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tabmux_protocol::{Timestamp, panel::TabId, provider::Report, site::Pin};
+use tabmux_protocol::{Timestamp, origin::site_of_url, panel::TabId, provider::Report, site::Pin};
 
 use crate::{
     Effect, Hub, Place, ProviderId, Sleeper,
     provider::{Frame, Kind, Provider},
-    site_of_url,
 };
 
 /// The longest that a departed frame's tools stay listed while its tab loads.

@@ -8,7 +8,8 @@ use std::{
 use tabmux_protocol::{
     catalog::server_key,
     limits::TOOLS_PER_FRAME,
-    site::{Rule, SiteRecord, is_loopback},
+    origin::is_loopback,
+    site::{Rule, SiteRecord},
     tool::Definition,
 };
 

@@ -6,16 +6,16 @@ use tabmux_protocol::{
     Json, Timestamp,
     catalog::{TabState, server_key},
     host::{PageProbe, SiteRule},
+    origin::{is_loopback, site_of_url},
     panel::{Question, QuestionId, SiteEdit, Subject},
     provider::{CallId, Order},
-    site::{Backup, Rule, Settings, is_loopback},
+    site::{Backup, Rule, Settings},
     tool::Finding,
 };
 
 use crate::{
     Asker, Changes, Effect, Hub, ProviderId, Request,
     policy::shows,
-    site_of_url,
     visits::{Purpose, public_origin},
 };
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tabmux_protocol::{Timestamp, catalog::TabState, panel::TabId};
+use tabmux_protocol::{Timestamp, catalog::TabState, origin::site_of_url, panel::TabId};
 
-use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider, site_of_url};
+use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider};
 
 pub struct Tab {
     pub info: TabInfo,

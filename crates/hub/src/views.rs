@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tabmux_protocol::{
     catalog::{Listed, Overview, SiteLibrary, TabSummary},
+    origin::site_of_url,
     panel::{Question, SiteView, TabId, TabView, ToolView},
     tool::Finding,
 };
 use tabmux_schema::Tool;
 
-use crate::{
-    Effect, Hub, policy::shows, provider::Provider, site_of_url, tabs::Tab, visits::public_origin,
-};
+use crate::{Effect, Hub, policy::shows, provider::Provider, tabs::Tab, visits::public_origin};
 
 impl Hub {
     /// The definition that counts for a name: that of the provider which a call would go to.

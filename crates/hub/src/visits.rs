@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tabmux_protocol::{Json, Timestamp, host::OpenedPage, panel::TabId};
+use tabmux_protocol::{Json, Timestamp, host::OpenedPage, origin::site_of_url, panel::TabId};
 
-use crate::{Asker, Effect, Hub, TabInfo, Ticket, policy::shows, site_of_url};
+use crate::{Asker, Effect, Hub, TabInfo, Ticket, policy::shows};
 
 const VISIT_LIMIT_MS: f64 = 10_000.0;
 /// How long a page that was just opened may take, once loaded, to show that it has tools.

@@ -1,7 +1,7 @@
 //! Facts as the panel words them.
 
 use serde_json::Value;
-use tabmux_protocol::{Json, catalog::server_key, site::is_loopback};
+use tabmux_protocol::{Json, catalog::server_key, origin::is_loopback};
 
 /// An origin without the scheme that goes without saying, or a local server's key.
 pub fn site_label(origin: &str) -> &str {

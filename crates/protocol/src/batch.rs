@@ -8,7 +8,7 @@ use std::{borrow::Cow, fmt, mem};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::limits::PAYLOAD_BYTES;
+use crate::{json, limits::PAYLOAD_BYTES};
 
 /// The browser takes 1 MiB from a host, and quoting JSON as a string at most doubles it.
 pub const PIECE_FROM_HOST: usize = 500_000;
@@ -37,7 +37,8 @@ pub fn encode<T: Serialize>(messages: impl IntoIterator<Item = T>) -> Vec<String
 /// Decodes a batch. A message that this release does not know is skipped, and the rest delivered.
 pub fn decode<T: DeserializeOwned>(batch: &str) -> Vec<T> {
     serde_json::from_str(batch).unwrap_or_else(|_| {
-        let messages: Vec<&RawValue> = serde_json::from_str(batch).unwrap_or_default();
+        let batch = json::escape_reserved_keys(batch);
+        let messages: Vec<&RawValue> = serde_json::from_str(&batch).unwrap_or_default();
         let known = |message: &&RawValue| serde_json::from_str(message.get()).ok();
         messages.iter().filter_map(known).collect()
     })

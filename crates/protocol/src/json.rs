@@ -32,6 +32,12 @@ impl Json {
     }
 }
 
+/// The same JSON, spelled so that serde_json reads it. It keeps some keys for itself, and would
+/// refuse a whole message for a payload that has one.
+pub fn escape_reserved_keys(json: &str) -> String {
+    json.replace(r#""$serde_json::"#, r#""\u0024serde_json::"#)
+}
+
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.text() == other.text()

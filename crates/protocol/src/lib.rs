@@ -11,6 +11,7 @@ pub mod host;
 mod json;
 pub mod limits;
 pub mod log;
+pub mod origin;
 pub mod page;
 pub mod panel;
 pub mod provider;

@@ -82,16 +82,3 @@ pub struct Backup {
 impl Backup {
     pub const VERSION: u32 = 1;
 }
-
-/// Whether an origin, as the browser writes it, names this machine.
-pub fn is_loopback(origin: &str) -> bool {
-    let Some(("http" | "https", authority)) = origin.split_once("://") else {
-        return false;
-    };
-    let host = match authority.rsplit_once(':') {
-        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
-        _ => authority,
-    };
-    matches!(host, "localhost" | "127.0.0.1" | "[::1]")
-        || (host.ends_with(".localhost") && !host.contains(['/', '@', '?', '#']))
-}

@@ -39,6 +39,11 @@ fn a_message_from_a_newer_release_is_skipped_alone() {
 }
 
 #[test]
+fn a_key_that_the_parser_reserves_loses_no_message() {
+    assert_eq!(decode::<Json>(r#"[1,{"$serde_json::private::RawValue":"[]"},3]"#).len(), 3);
+}
+
+#[test]
 fn a_payload_crosses_unchanged() {
     let batch = r#"[{"z": 1.0, "a":12345678901234567890123}]"#;
     assert_eq!(encode(decode::<Json>(batch)), [batch]);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, jwk::Jwk};
 use reqwest::{Client, Url, redirect::Policy};
 use serde_json::Value;
-use tabmux_protocol::site::is_loopback;
+use tabmux_protocol::origin::is_loopback;
 use tokio::{sync::Mutex, time::Instant};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use clap::{Subcommand, builder::NonEmptyStringValueParser, value_parser};
 use reqwest::Url;
-use tabmux_protocol::site::is_loopback;
+use tabmux_protocol::origin::is_loopback;
 
 /// Joins the page SDK's workers to MCP clients, each user to their own tabs.
 #[derive(Debug, clap::Args)]

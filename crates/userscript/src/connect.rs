@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tabmux_protocol::site::is_loopback;
+use tabmux_protocol::origin::is_loopback;
 
 use crate::pattern::{default_port, split_authority};
 

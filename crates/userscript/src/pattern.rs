@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tabmux_protocol::site::is_loopback;
+use tabmux_protocol::origin::is_loopback;
 
 const WEB: &[&str] = &["http", "https"];
 

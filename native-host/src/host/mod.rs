@@ -2,6 +2,7 @@
 //! ends when the browser closes its input.
 
 pub mod native;
+mod pacing;
 mod router;
 mod servers;
 
@@ -19,7 +20,7 @@ use tabmux_protocol::{
 };
 use tokio::{
     io::{AsyncWriteExt, BufReader},
-    sync::mpsc,
+    sync::{Notify, mpsc},
     time,
 };
 
@@ -56,9 +57,10 @@ pub async fn run() -> Result<()> {
     let router = Arc::new(Mutex::new(Router::new(hello, to_browser.clone())));
     let mut servers = LocalServers::new(paths::config_dir()?, to_browser);
 
-    tokio::spawn(wire::pump(queue, output, native::frames));
+    let heard = Arc::new(Notify::new());
+    tokio::spawn(pacing::pump(queue, output, heard.clone()));
     let ended = tokio::select! {
-        ended = hear_browser(input, &router, &mut servers) => ended,
+        ended = hear_browser(input, &heard, &router, &mut servers) => ended,
         () = accept_commands(listener, &router) => Ok(()),
         ended = terminated() => ended,
     };
@@ -73,12 +75,15 @@ pub async fn run() -> Result<()> {
 
 async fn hear_browser(
     mut input: stdio::Input,
+    heard: &Notify,
     router: &SharedRouter,
     servers: &mut LocalServers,
 ) -> io::Result<()> {
     let mut joiner = Joiner::default();
     loop {
-        for message in native::read(&mut input, &mut joiner).await? {
+        let messages = native::read(&mut input, &mut joiner).await?;
+        heard.notify_waiters();
+        for message in messages {
             if let Some(message) = servers.intercept(message) {
                 lock(router).hear_browser(message);
             }

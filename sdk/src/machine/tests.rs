@@ -193,7 +193,8 @@ fn the_offline_queue_is_bounded_and_nothing_is_sent_twice() {
     assert!(rig.page(1, request).answers()[0].1["error"].to_string().contains("100 requests"));
     rig.wait();
     rig.feed(Input::SocketOpened);
-    assert_eq!(rig.proxy(json!({ "type": "auth_ok" })).sent().len(), 100);
+    let sent = rig.proxy(json!({ "type": "auth_ok" })).sent();
+    assert_eq!(sent.iter().filter(|message| message["method"] == "ping").count(), 100);
     assert_eq!(rig.drop_socket(1006).answers().len(), 100);
 }
 

@@ -80,5 +80,5 @@ fn redirect(attempt: Attempt) -> Action {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    tabmux_protocol::site::is_loopback(&url.origin().ascii_serialization())
+    tabmux_protocol::origin::is_loopback(&url.origin().ascii_serialization())
 }

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use regex_lite::Regex;
-use tabmux_protocol::site::is_loopback;
+use tabmux_protocol::origin::is_loopback;
 use tabmux_userscript::Script;
 
 use crate::{parse, script, seeded, source};

@@ -8,8 +8,9 @@ use sycamore::{
 use tabmux_agent::draft;
 use tabmux_browser::{outline, tabs::Tab};
 use tabmux_protocol::{
+    origin::is_loopback,
     panel::{PanelRequest, SiteEdit, TabId},
-    site::{Rule, is_loopback},
+    site::Rule,
 };
 
 use super::{MODEL, session::Chat, show_conversation, site_name};
