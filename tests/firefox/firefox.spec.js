@@ -49,7 +49,8 @@ test('userscripts run once the user allows them, with and without grants', async
   const panel = await fox.openPanel('scripts');
   await shows(panel, 'about:addons');
   await panel.click('button::-p-text(Show the switch)');
-  await eventually(() => panel.evaluate(async () => (await browser.userScripts?.getScripts())?.length)).toBeGreaterThanOrEqual(2);
+  // The script in the page's world has a second registration, for its errors.
+  await eventually(() => panel.evaluate(async () => (await browser.userScripts?.getScripts())?.length)).toBe(3);
 
   await fox.open(site.page(null, { headers: STRICT_CSP }));
   expect((await agent.run(site, 'plain')).text).toBe('Test page');

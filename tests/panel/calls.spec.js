@@ -68,7 +68,7 @@ test("shows a page's error with its stack, console output and, once permitted, r
   const settings = await openPanel(browser, 'settings');
   await settings.view.getByRole('checkbox', { name: 'Log network requests' }).click();
   const closed = settings.page.waitForEvent('close');
-  await settings.button('Restart Tabmux').dispatchEvent('click');
+  await settings.button('Restart Tabmux').evaluate((button) => void setTimeout(() => button.click()));
   await closed;
   await eventually(async () => (await agent.call('call_tool', { name: (await agent.tool(site, 'explode')).name })).text).toContain('Out of stock');
 

@@ -52,7 +52,10 @@ test('from the command line, a script that reaches beyond this machine needs a c
     const started = start();
     const window = await opening;
     await expect(window.getByText('A command on this computer')).toBeVisible();
-    const click = (name) => Promise.all([window.waitForEvent('close'), button(window, name).evaluate((it) => void setTimeout(() => it.click()))]);
+    const click = async (name) => {
+      await expect(button(window, name)).toBeEnabled();
+      await Promise.all([window.waitForEvent('close'), button(window, name).evaluate((it) => void setTimeout(() => it.click()))]);
+    };
     return { started, window, click };
   };
 

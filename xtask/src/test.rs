@@ -45,7 +45,7 @@ pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
     setup::firefox(workspace)?;
     workspace.link_quickly();
     // The build comes first: `tsc` needs the declarations that it generates.
-    let is_built = tally.step("build", |_| crate::build(workspace, &[]));
+    let is_built = tally.step("build", |_| build(workspace));
     lint(workspace, &mut tally)?;
     tally.step("Rust tests", |tally| rust_tests(workspace, tally));
     if is_built {
@@ -53,6 +53,15 @@ pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
     }
     println!("{} passed, {} failed", tally.passed, tally.failed);
     std::process::exit(i32::from(tally.failed > 0));
+}
+
+/// The binary is unoptimised: it then checks for overflow, and its packages serve the Rust tests too.
+fn build(workspace: &Workspace) -> Result<()> {
+    crate::build(workspace, &["extension".into(), "sdk".into()])?;
+    let except = flagged("--exclude");
+    cmd!(workspace.shell, "cargo build --quiet --locked --workspace {except...} --all-targets")
+        .run()?;
+    workspace.ship_host("debug")
 }
 
 fn flagged(flag: &str) -> Vec<String> {

@@ -77,6 +77,11 @@ impl Workspace {
             Profile::Release => (Some("--release"), "release"),
         };
         cmd!(self.shell, "cargo build --package tabmux {flag...}").run()?;
+        self.ship_host(folder)
+    }
+
+    /// Copies the binary from this folder of `target/` to `dist/`.
+    pub fn ship_host(&self, folder: &str) -> Result<()> {
         let binary = format!("tabmux{}", env::consts::EXE_SUFFIX);
         let built = self.root.join("target").join(folder).join(&binary);
         let shipped = self.shell.create_dir("dist")?.join(&binary);

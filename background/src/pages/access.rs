@@ -1,8 +1,6 @@
 //! The browser runs content scripts only in pages that load after the extension has.
 
-use std::pin::pin;
-
-use futures::future::{Either, select};
+use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     scripting::{self, Unreachable},
@@ -41,7 +39,9 @@ pub async fn join_open_tabs() {
 pub async fn check_tab(tab: TabId) -> TabAccess {
     let has_access = tabs::get(tab).await.is_ok_and(|tab| tab.url.is_some());
     let patience = if has_access { ANSWER_TIMEOUT_MS } else { REFUSAL_TIMEOUT_MS };
-    let joining = pin!(scripting::join(tab));
+    // It goes on when patience runs out, since it may yet be let through.
+    let joining = scripting::join(tab).shared();
+    spawn_local(joining.clone().map(drop));
     match select(joining, TimeoutFuture::new(patience)).await {
         Either::Left((Ok(joined), _)) if joined.needs_reload => TabAccess::NeedsReload,
         Either::Left((Err(Unreachable::Withheld), _)) => TabAccess::NeedsClick,

@@ -17,11 +17,13 @@ extern "C" {
     fn probe() -> Function;
 }
 
+#[derive(Clone)]
 pub struct Joined {
     /// The page's own scripts ran first, and may have found no `modelContext`.
     pub needs_reload: bool,
 }
 
+#[derive(Clone)]
 pub enum Unreachable {
     /// The user has narrowed the extension's site access.
     Withheld,
