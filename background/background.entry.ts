@@ -8,18 +8,28 @@ type BrowserEvent = { addListener(listener: (argument?: unknown) => void): void 
 
 const ready: Promise<void> = load({ module_or_path: chrome.runtime.getURL('background.wasm') }).then(start);
 
-const events: Record<string, BrowserEvent | undefined> = {
-  connect: chrome.runtime.onConnect,
-  userScriptConnect: chrome.runtime.onUserScriptConnect,
-  installed: chrome.runtime.onInstalled,
-  startup: chrome.runtime.onStartup,
-  alarm: chrome.alarms.onAlarm,
-  action: chrome.action.onClicked,
-  permissionsAdded: chrome.permissions.onAdded,
-};
-for (const [name, event] of Object.entries(events)) {
-  event?.addListener((argument) => void ready.then(() => onEvent(name, argument)));
+const listening = new Set<string>();
+
+function listen(): void {
+  const events: Record<string, BrowserEvent | undefined> = {
+    connect: chrome.runtime.onConnect,
+    userScriptConnect: chrome.runtime.onUserScriptConnect,
+    installed: chrome.runtime.onInstalled,
+    startup: chrome.runtime.onStartup,
+    alarm: chrome.alarms.onAlarm,
+    action: chrome.action.onClicked,
+    permissionsAdded: chrome.permissions.onAdded,
+  };
+  for (const [name, event] of Object.entries(events)) {
+    if (!event || listening.has(name)) continue;
+    listening.add(name);
+    event.addListener((argument) => void ready.then(() => onEvent(name, argument)));
+  }
 }
+
+listen();
+// In Firefox, an optional permission brings its events with it.
+chrome.permissions.onAdded.addListener(listen);
 
 // The panel opens only within the click's own turn.
 chrome.action.onClicked.addListener(({ windowId }) => {

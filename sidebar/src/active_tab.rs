@@ -36,7 +36,7 @@ pub fn follow() {
     sycamore::reactive::on_cleanup(move || drop(listeners));
 }
 
-fn refresh() {
+pub fn refresh() {
     task::detach(async {
         let found = find().await;
         let summary = |tab: &Option<Tab>| {

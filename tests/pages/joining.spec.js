@@ -96,18 +96,15 @@ test('with site access on click, a tab waits until it is let in', async ({ home,
   const browser = await launch({ args: ['--enable-unsafe-extension-debugging'] });
   const [extensions, agent] = [await manage(browser), await home.connect()];
   await extensions.setAccess('ON_CLICK');
-  const inspector = await Inspector.open(browser);
+  const panel = await browser.openPanel();
   const page = await browser.open(site.page(registerIfPossible, { data: 'shy' }));
-  expect(await accessTo(page, inspector)).toBe('needsClick');
+  await expect(panel.getByText('Click its button in the toolbar')).toBeVisible();
 
   const session = await browser.context.browser().newBrowserCDPSession();
   const { targetInfos } = await session.send('Target.getTargets', { filter: [{ type: 'tab' }] });
   const { targetId } = targetInfos.find(({ url }) => url === page.url());
   await session.send('Extensions.triggerAction', { id: EXTENSION_ID, targetId });
-  if (!native) {
-    await eventually(() => accessTo(page, inspector)).toBe('needsReload');
-    await page.reload();
-  }
+  if (!native) await panel.getByRole('button', { name: 'Reload tab' }).click();
   await expectNames(agent, site, ['shy']);
 });
 

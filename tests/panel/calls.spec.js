@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { BINARY } from '../support/paths.js';
 import { toolbox } from '../support/toolbox.js';
-import { eventually, expect, test } from './fixtures.js';
+import { expect, test } from './fixtures.js';
 import { troubled } from './pages.js';
 
 /** Other tests' calls are in the shared browser's log too. */
@@ -59,18 +59,14 @@ test('replays a call, edits it, and copies it as a command that a shell runs', a
 });
 
 test("shows a page's error with its stack, console output and, once permitted, requests", async ({ launch, site, openPanel }) => {
-  const browser = await launch();
-  const extensions = await browser.open('chrome://extensions');
-  await extensions.evaluate(() => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }));
-  await browser.open(site.page(troubled));
-  const agent = await browser.home.connect();
-  await agent.tool(site, 'explode');
-  const settings = await openPanel(browser, 'settings');
+  const first = await launch();
+  const settings = await openPanel(first, 'settings');
   await settings.view.getByRole('checkbox', { name: 'Log network requests' }).click();
-  const closed = settings.page.waitForEvent('close');
-  await settings.button('Restart Tabmux').evaluate((button) => void setTimeout(() => button.click()));
-  await closed;
-  await eventually(async () => (await agent.call('call_tool', { name: (await agent.tool(site, 'explode')).name })).text).toContain('Out of stock');
+  await expect(settings.view).toContainText('only after you restart it');
+  await first.close();
+  const browser = await launch({ profile: first.profile });
+  await browser.open(site.page(troubled));
+  await (await browser.home.connect()).run(site, 'explode');
 
   const panel = await openPanel(browser, 'calls');
   await panel.search(site.origin);

@@ -94,8 +94,7 @@ impl Hub {
         if self.publisher.has_panels() {
             self.update_panels(self.view_change(&stale));
         }
-        let open_tabs = stale.tabs.iter().filter(|tab| self.tabs.contains_key(tab));
-        let badges: Vec<Effect> = open_tabs.map(|tab| self.badge(*tab)).collect();
+        let badges: Vec<Effect> = stale.tabs.iter().map(|tab| self.badge(*tab)).collect();
         self.effects.extend(badges);
         let sleepers = self.sleepers();
         if sleepers != self.publisher.sleepers {

@@ -37,7 +37,7 @@ pub fn encode<T: Serialize>(messages: impl IntoIterator<Item = T>) -> Vec<String
 /// Decodes a batch. A message that this release does not know is skipped, and the rest delivered.
 pub fn decode<T: DeserializeOwned>(batch: &str) -> Vec<T> {
     serde_json::from_str(batch).unwrap_or_else(|_| {
-        let batch = json::escape_reserved_keys(batch);
+        let batch = json::rename_reserved_key(batch);
         let messages: Vec<&RawValue> = serde_json::from_str(&batch).unwrap_or_default();
         let known = |message: &&RawValue| serde_json::from_str(message.get()).ok();
         messages.iter().filter_map(known).collect()

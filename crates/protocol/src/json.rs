@@ -32,10 +32,10 @@ impl Json {
     }
 }
 
-/// The same JSON, spelled so that serde_json reads it. It keeps some keys for itself, and would
-/// refuse a whole message for a payload that has one.
-pub fn escape_reserved_keys(json: &str) -> String {
-    json.replace(r#""$serde_json::"#, r#""\u0024serde_json::"#)
+/// serde_json refuses a whole message if a payload in it has this key. Under another name the
+/// payload arrives, to be refused alone.
+pub fn rename_reserved_key(json: &str) -> String {
+    json.replace(r#"::private::RawValue":"#, r#"::private::RawValue_":"#)
 }
 
 impl PartialEq for Json {

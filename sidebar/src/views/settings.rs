@@ -4,7 +4,7 @@ use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use tabmux_browser::{runtime, ui};
+use tabmux_browser::ui;
 use tabmux_inspector::words::count;
 use tabmux_protocol::{
     VERSION,
@@ -88,18 +88,10 @@ fn network() -> View {
         });
     };
     let hint = "The log shows what a tab requested while its tool ran. Needs the optional webRequest permission.";
-    // Chrome decides whether to report requests when it loads an extension.
+    // Chrome decides whether to report requests as it starts. Reloading the extension is not enough.
     let restart = move || {
-        is_new.get().then(|| {
-            let advice = small()
-                .class("grow")
-                .children("Chrome reports requests from its next start, or Tabmux's.");
-            View::from(
-                div()
-                    .class("line")
-                    .children((advice, text_button("Restart Tabmux", runtime::reload))),
-            )
-        })
+        let advice = "Chrome may report requests only after you restart it.";
+        is_new.get().then(|| View::from(small().attr("role", "status").children(advice)))
     };
     (checkbox("Log network requests", hint, move || allowed.get(), on_change), restart).into()
 }

@@ -100,8 +100,7 @@ fn a_page_cannot_set_reserved_fields() {
     let returned = json!({ "content": [], "resultType": "input_required", "_meta": meta });
     assert_eq!(of(&returned), json!({ "content": [], "_meta": { "own": 1 } }));
 
-    let reparsed =
-        Json::from_text(r#"[{"\u0024serde_json::private::RawValue":"[]"}]"#.into()).unwrap();
+    let reparsed = Json::from_text(r#"[{"$serde_json::private::Number":"[]"}]"#.into()).unwrap();
     assert!(define(|_| {}).result(&reparsed).is_err());
 }
 

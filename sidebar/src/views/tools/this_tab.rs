@@ -1,5 +1,6 @@
 //! Why this tab may show no tools, and what to do about it.
 
+use gloo_timers::callback::Interval;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_browser::tabs;
 use tabmux_protocol::panel::{PanelRequest, TabAccess};
@@ -13,6 +14,7 @@ use crate::{
     widgets::{Tone, command, empty, notice, text_button, toast},
 };
 
+const ACCESS_POLL_MS: u32 = 500;
 const EXAMPLE: &str = "document.modelContext.registerTool({
   name: 'greet',
   description: 'Says hello',
@@ -38,7 +40,15 @@ pub fn access() -> ReadSignal<TabAccess> {
             access.set(answer.unwrap_or(TabAccess::Ready));
         });
     });
-    create_selector(move || access.get())
+    let access = create_selector(move || access.get());
+    create_effect(move || {
+        // Chrome keeps the click that gives access to itself: only the tab's URL starts to show.
+        if access.get() == TabAccess::NeedsClick {
+            let watch = Interval::new(ACCESS_POLL_MS, active_tab::refresh);
+            on_cleanup(move || drop(watch));
+        }
+    });
+    access
 }
 
 pub fn advice(access: ReadSignal<TabAccess>) -> View {
