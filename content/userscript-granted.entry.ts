@@ -1,25 +1,32 @@
 // Starts a script that has grants, in a world of its own.
 import { serveTools } from './page/serve.ts';
 import { canConnect, Channel, connect } from './userscript/channel.ts';
-import { watchErrors } from './userscript/errors.ts';
+import { faultOf, watchErrors } from './userscript/errors.ts';
 import { grantedApi } from './userscript/grants.ts';
 import { begin, onBody } from './userscript/launch.ts';
 
 const NO_WORLD = 'It did not run: the browser gives at most 10 scripts with grants a world of their own in one page.';
 
+/** Firefox's worlds hear of the page's uncaught errors, and not of their own. */
+const IS_SANDBOX = !Object.is(window, globalThis);
+
 function start(channel: Channel, signal: AbortSignal): void {
-  watchErrors((fault) => channel.report(fault), false, signal);
+  watchErrors((fault) => channel.report(fault), IS_SANDBOX, signal);
   const value = serveTools(() => connect('tools'), signal);
   for (const holder of [document, navigator]) {
     Object.defineProperty(holder, 'modelContext', { value, configurable: true });
   }
   const api = grantedApi(channel, signal);
   onBody((body) => {
-    if (!launch.readsValues) return body.call(window, api);
+    const runBody = (): void => {
+      const running = body.call(window, api);
+      if (IS_SANDBOX) running.catch((thrown) => channel.report(faultOf(thrown)));
+    };
+    if (!launch.readsValues) return runBody();
     const ready = Promise.withResolvers<void>();
     channel.listen((news) => news === 'ready' && ready.resolve());
     channel.keepOpen();
-    void ready.promise.then(() => body.call(window, api));
+    void ready.promise.then(runBody);
   });
 }
 

@@ -14,7 +14,11 @@ export const connect = (purpose: 'script' | 'tools'): chrome.runtime.Port =>
   chrome.runtime.connect({ name: `${purpose} ${launch.revision} ${secret ?? ''}` });
 
 /** Not in a world that was made before the worker configured it, nor once the extension is gone. */
-export const canConnect = (): boolean => chrome.runtime?.id !== undefined && typeof chrome.runtime.connect === 'function';
+export function canConnect(): boolean {
+  const { runtime } = chrome;
+  // Firefox gives these worlds no id. Chrome has one, and empties it.
+  return typeof runtime?.connect === 'function' && (!Reflect.has(runtime, 'id') || runtime.id !== undefined);
+}
 
 export class Channel {
   readonly #run: AbortController;

@@ -20,6 +20,8 @@ export function watchErrors(report: (fault: Fault) => void, shared: boolean, sig
   addEventListener('unhandledrejection', onRejection, { signal });
 }
 
+export const faultOf = (thrown: unknown): Fault => ({ message: String(thrown), line: lineIn(thrown as Error) });
+
 function lineIn(error: { stack?: unknown } | undefined): number | null {
   const place = typeof error?.stack === 'string' ? error.stack.split(`${launch.file}:`)[1] : undefined;
   return place === undefined ? null : Number.parseInt(place);

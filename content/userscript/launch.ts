@@ -17,7 +17,7 @@ declare global {
 }
 
 type Runs = Map<string, { revision: string; controller: AbortController }>;
-type Body = (this: Window, api: object) => void;
+type Body = (this: Window, api: object) => Promise<void>;
 
 const RUNS = Symbol.for('tabmux.userscripts');
 

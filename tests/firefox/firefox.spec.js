@@ -56,5 +56,13 @@ test('userscripts run once the user allows them, with and without grants', async
   expect((await agent.run(site, 'plain')).text).toBe('Test page');
   expect((await agent.run(site, 'count')).text).toBe('1');
   expect((await agent.run(site, 'count')).text).toBe('2');
+
+  await test.step('a change reaches the open tab, and its errors the panel', async () => {
+    await scripts.tryAdd(userscript('Granted', [matching(site), '@grant GM_getValue'], `${offering('changed', '1')}\nthrow new Error('granted slip');`));
+    await scripts.tryAdd(userscript('Plain', [matching(site), '@grant none'], `throw new Error('plain slip');`));
+    await eventually(() => agent.names(site)).toEqual(['changed']);
+    for (const slip of ['granted slip', 'plain slip']) await shows(panel, slip);
+    expect(await panel.evaluate(() => document.body.innerText.match(/plain slip/g))).toHaveLength(1);
+  });
   await scripts.removeAll();
 });

@@ -86,7 +86,10 @@ impl Program<'_> {
         for (index, library) in self.libraries.iter().enumerate() {
             body.extend([if index == 0 { &name } else { "" }, "\n", library, "\n;"]);
         }
-        format!("{body}(async function () {{{name}\n{}\n}}).call(this); }});\n{name}", self.code())
+        format!(
+            "{body}return (async function () {{{name}\n{}\n}}).call(this); }});\n{name}",
+            self.code()
+        )
     }
 
     pub fn locate(&self, body_line: usize) -> Option<Place> {
