@@ -24,7 +24,7 @@ function processFile(id, file) {
  * workers alive and the back/forward cache off: just what tests of the lifecycle cannot have.
  */
 export class BareBrowser {
-  #replies = new EventEmitter();
+  #replies = new EventEmitter().setMaxListeners(0);
   #lastId = 0;
 
   /** With the host installed and running. */
