@@ -41,7 +41,7 @@ pub fn view(entry: ReadSignal<Option<Rc<LogEntry>>>) -> View {
 
 fn body(entry: &Rc<LogEntry>) -> View {
     let (tone, status) = super::status(entry);
-    let took = entry.end.as_ref().map(|end| duration(end.duration_ms));
+    let took = entry.end.as_ref().map(|end| duration(end.duration_ms).replace(' ', "\u{a0}"));
     let facts = [
         Some(site_label(&entry.origin).into()),
         Some(format!("by {}", entry.caller.label())),
