@@ -5,6 +5,8 @@ mod database;
 mod event;
 mod filter;
 #[cfg(feature = "store")]
+mod search;
+#[cfg(feature = "store")]
 mod store;
 mod tools;
 

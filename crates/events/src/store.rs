@@ -1,4 +1,4 @@
-//! Writes, prunes and searches events.
+//! Writes and prunes events.
 
 use std::cell::Cell;
 
@@ -6,18 +6,14 @@ use js_sys::{Array, Date, JSON, Reflect, Set};
 use serde::Deserialize;
 use tabmux_protocol::Json;
 use wasm_bindgen::prelude::*;
-use web_sys::{
-    IdbCursorDirection, IdbCursorWithValue, IdbIndex, IdbKeyRange, IdbRequest, IdbTransactionMode,
-};
+use web_sys::{IdbKeyRange, IdbRequest, IdbTransactionMode};
 
 use crate::{
-    database::{BY_PATH, BY_TIMESTAMP, BY_TYPE, Database, Thrown, Transaction, answer, explain},
-    event::{Event, first_id, last_id},
+    database::{BY_PATH, Database, Thrown, Transaction, answer, explain},
+    event::{Event, first_id},
     filter::Filter,
+    search::search,
 };
-
-/// When more paths than this match a filter, one pass in order of time is cheaper than one each.
-const MAX_PATH_SCANS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -93,13 +89,7 @@ impl Store {
         }
         let found = async {
             let stores = self.database.begin(IdbTransactionMode::Readonly).await?;
-            let (index, ranges) = plan(&stores, &filter).await?;
-            let index = stores.events.index(index)?;
-            let mut found = Vec::new();
-            for range in ranges {
-                scan(&index, &range, &filter, &mut found).await?;
-            }
-            Ok(found)
+            search(&stores, &filter).await
         };
         found.await.map_err(explain)
     }
@@ -168,63 +158,4 @@ fn paths_of(records: &Array) -> Thrown<Vec<JsValue>> {
     }
     paths.delete(&JsValue::UNDEFINED);
     Ok(Array::from(&paths).to_vec())
-}
-
-/// The narrowest index for the filter, and the ranges of it that can hold a match.
-async fn plan(stores: &Transaction, filter: &Filter) -> Thrown<(&'static str, Vec<IdbKeyRange>)> {
-    if let Some(part) = &filter.path {
-        let paths = Array::from(&answer(&stores.paths.get_all_keys()?).await?);
-        let paths = paths.iter().filter_map(|path| path.as_string());
-        let ranges = paths.filter(|path| path.contains(part)).map(|path| range_of(&path));
-        let ranges = ranges.take(MAX_PATH_SCANS + 1).collect::<Thrown<Vec<_>>>()?;
-        if ranges.len() <= MAX_PATH_SCANS {
-            return Ok((BY_PATH, ranges));
-        }
-    }
-    let time = |timestamp| JsValue::from(timestamp as f64);
-    Ok(match filter.kind {
-        Some(kind) => (BY_TYPE, vec![range_of(kind.name())?]),
-        None => (BY_TIMESTAMP, vec![IdbKeyRange::bound(&time(filter.start), &time(filter.end))?]),
-    })
-}
-
-/// Holds this key alone. To start from a closed upper bound, Chromium walks all of the key's records.
-fn range_of(key: &str) -> Thrown<IdbKeyRange> {
-    let (lower, upper) = (key.into(), format!("{key}\0").into());
-    IdbKeyRange::bound_with_lower_open_and_upper_open(&lower, &upper, false, true)
-}
-
-/// Walks a range from newest to oldest, for as long as it can improve on what is `found`.
-async fn scan(
-    index: &IdbIndex,
-    range: &IdbKeyRange,
-    filter: &Filter,
-    found: &mut Vec<Event>,
-) -> Thrown<()> {
-    let request = index.open_cursor_with_range_and_direction(range, IdbCursorDirection::Prev)?;
-    while let Ok(cursor) = answer(&request).await?.dyn_into::<IdbCursorWithValue>() {
-        // The site's own scripts can write here too, so a record may be no event.
-        let record = String::from(JSON::stringify(&cursor.value()?)?);
-        let Ok(event) = serde_json::from_str::<Event>(&record) else {
-            cursor.continue_()?;
-            continue;
-        };
-        let place = found.partition_point(|newer| newer.id > event.id);
-        if event.timestamp < filter.start || place == filter.limit {
-            break;
-        }
-        if event.timestamp > filter.end {
-            cursor.continue_primary_key(&cursor.key()?, &last_id(filter.end).into())?;
-            continue;
-        }
-        if filter.matches(&event) {
-            found.insert(place, event);
-            found.truncate(filter.limit);
-            if place + 1 == filter.limit {
-                break;
-            }
-        }
-        cursor.continue_()?;
-    }
-    Ok(())
 }
