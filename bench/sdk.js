@@ -83,7 +83,7 @@ async function inBrowser(home, proxy, count) {
       { measure: 'Storing an event, batched', unit: 'ms', value: await page.evaluate(fill, count), target: 1 },
     ];
     for (const [index, filter] of Object.entries({ time: {}, type: { type: 'click' }, path: { path: '/page/7/' } })) {
-      rows.push({ measure: `Latest 100 of ${count} events by ${index}`, unit: 'ms', value: await page.evaluate(read, filter), target: 10 });
+      rows.push({ measure: `Latest 100 of ${count.toLocaleString('en-US')} events by ${index}`, unit: 'ms', value: await page.evaluate(read, filter), target: 10 });
     }
     return rows;
   } finally {
@@ -123,7 +123,7 @@ async function crowd(proxy, count) {
   try {
     await Promise.race([work(), once(signal, 'abort').then(() => signal.throwIfAborted())]);
     const kibibytes = /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.process.pid}/status`, 'utf8'))[1];
-    return { measure: `Proxy with ${count} workers, RSS`, unit: 'MB', value: (kibibytes * 1024) / 1e6, target: 500 };
+    return { measure: `Proxy with ${count.toLocaleString('en-US')} workers, RSS`, unit: 'MB', value: (kibibytes * 1024) / 1e6, target: 500 };
   } finally {
     for (const socket of sockets) socket.on('error', () => {}).terminate();
   }

@@ -14,6 +14,8 @@ pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;
     shell.remove_path(OUT)?;
     let out = shell.create_dir(OUT)?;
+    // Size decides how soon the worker starts.
+    let _small = shell.push_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s");
     for folder in ["background", "sidebar"] {
         let wasm = workspace.build_wasm(folder, profile)?;
         shell.copy_file(wasm, out.join(format!("{folder}.wasm")))?;
