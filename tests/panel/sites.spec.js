@@ -30,8 +30,14 @@ test('a new site is allowed from its tools, then limited, blocked and forgotten'
   await expect(panel.rows.filter({ hasText: site.origin })).toContainText('new');
 });
 
-test('a site can be added as people type it, and a mistake is explained', async ({ chrome, openPanel }) => {
-  const panel = await openPanel(chrome, 'sites');
+test('a site can be added as people type it, and a mistake is explained', async ({ launch, openPanel }) => {
+  const panel = await openPanel(await launch(), 'sites');
+  // More than the list draws at first.
+  for (let index = 0; index < 41; index++) {
+    await panel.field('Site to add').fill(`a${index}.test`);
+    await panel.field('Site to add').press('Enter');
+    await expect(panel.field('Site to add')).toHaveValue('');
+  }
   await panel.field('Site to add').fill('*.typed.test');
   await panel.button('Add').click();
   await expect(panel.view.getByRole('alert')).toContainText('is not a site');
@@ -65,7 +71,7 @@ test("a pinned site's tool stays listed, and runs after its tab has closed", asy
 
   await panel.go('Sites');
   await panel.details.getByRole('checkbox', { name: /^Pin/ }).click();
-  await expect(panel.rows.filter({ hasText: `:${site.port}` })).not.toContainText('pinned');
+  await expect(panel.rows.filter({ hasText: `:${site.port}` }).filter({ hasText: 'pinned' })).toHaveCount(0);
 });
 
 test('shows how an allowed tool has changed, until that is accepted', async ({ chrome, site, openPanel }) => {

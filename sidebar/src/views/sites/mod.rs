@@ -12,10 +12,11 @@ use sycamore::{
 use tabmux_inspector::words::{self, site_label};
 use tabmux_protocol::{
     catalog::server_key,
+    origin::typed_site,
     panel::{PanelRequest, SiteEdit, SiteView},
     site::Rule,
 };
-use web_sys::SubmitEvent;
+use web_sys::{SubmitEvent, Url};
 
 pub use change::change;
 
@@ -74,12 +75,15 @@ pub fn view() -> View {
         }
         tallies
     });
+    // It comes first, where the user sees it even in a long list.
+    let added = create_signal(String::new());
     // A rule does not decide the order, so no row moves from under the pointer.
     let first = move |limit| {
         let mut origins: Vec<String> = app().sites.get_clone().keys().cloned().collect();
+        let added = added.get_clone();
         tallies.with(|tallies| {
             origins.sort_by_cached_key(|origin| {
-                (!tallies.contains_key(origin), site_label(origin).to_owned())
+                (*origin != added, !tallies.contains_key(origin), site_label(origin).to_owned())
             });
         });
         origins.truncate(limit);
@@ -92,20 +96,25 @@ pub fn view() -> View {
         )
     };
     let rows = Listing::default().rows(first, move |origin| row(origin, tallies), nothing);
-    (add_site(), split(Page::Sites, rows, details::view)).into()
+    (add_site(added), split(Page::Sites, rows, details::view)).into()
 }
 
-fn add_site() -> View {
+fn add_site(added: Signal<String>) -> View {
     let (typed, rule) = (create_signal(String::new()), create_signal(Rule::Allow));
     let fault = create_signal(String::new());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
+        let origin = match typed_site(&typed.get_clone(), |url| Some(Url::new(url).ok()?.href())) {
+            Ok(origin) => origin,
+            Err(why) => return fault.set(why),
+        };
         let request =
-            PanelRequest::EditSite { origin: typed.get_clone(), edit: SiteEdit::Rule(rule.get()) };
+            PanelRequest::EditSite { origin: origin.clone(), edit: SiteEdit::Rule(rule.get()) };
         task::spawn(async move {
             let answer = link::request::<()>(request).await;
             if answer.is_ok() {
                 typed.take();
+                added.set(origin);
             }
             fault.set(answer.err().unwrap_or_default());
         });
