@@ -17,8 +17,7 @@ test('records a site only while the user has that turned on, through a restart o
   expect(await chrome.home.cli('sites', 'allow', site.origin)).toMatchObject({ code: 0 });
 
   const turn = async (on) => {
-    const panel = await chrome.openPanel('sites');
-    await panel.getByRole('link', { name: new URL(site.origin).host }).click();
+    const panel = await chrome.openPanel(`sites/${encodeURIComponent(site.origin)}`);
     const toggle = panel.getByRole('checkbox', { name: 'Record my activity' });
     await expect(toggle).toBeChecked({ checked: !on });
     await toggle.click();
