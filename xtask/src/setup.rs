@@ -56,13 +56,17 @@ fn wasm_target(workspace: &Workspace) -> Result<()> {
 fn cargo_install(workspace: &Workspace, package: &str, version: &str, binary: &str) -> Result<()> {
     let root = cache(&format!("{binary}-{version}"))?;
     if !root.join("bin").exists() {
-        cmd!(
-            workspace.shell,
-            "cargo install {package} --version {version} --bin {binary} --root {root} --debug"
-        )
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env_remove("CARGO_TARGET_DIR")
-        .run()?;
+        let install = || {
+            cmd!(
+                workspace.shell,
+                "cargo install {package} --version {version} --bin {binary} --root {root} --debug"
+            )
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env_remove("CARGO_TARGET_DIR")
+        };
+        // The newest dependencies may need a newer Rust, so they serve only where a mirror lacks
+        // one of the locked ones.
+        install().arg("--locked").run().or_else(|_| install().run())?;
     }
     workspace.prepend_path(root.join("bin"))
 }
