@@ -18,7 +18,7 @@ export const test = base.extend({
     await use(bare);
     await bare.home.disconnectAll();
     for (const { targetId, url } of await tabs()) {
-      if (url !== 'about:blank') await bare.send('Target.closeTarget', { targetId }).catch(() => {});
+      if (url !== 'about:blank') await bare.closeTarget(targetId);
     }
   },
 

@@ -97,7 +97,13 @@ export class BareBrowser {
     };
     const isLoaded = () => location.href !== 'about:blank' && document.readyState === 'complete';
     await eventually(() => run(isLoaded).catch(() => false), 'the page loads').toBe(true);
-    return { targetId, send, run, close: () => this.send('Target.closeTarget', { targetId }) };
+    return { targetId, send, run, close: () => this.closeTarget(targetId) };
+  }
+
+  /** Asks until the target is unknown, for the reason given at `Browser.closeTabs`. */
+  async closeTarget(targetId) {
+    const isGone = () => this.send('Target.closeTarget', { targetId }).then(() => false, () => true);
+    await eventually(isGone, 'the tab closes').toBe(true);
   }
 
   /** A page of the extension that has `chrome.*` but, unlike the panel, keeps no worker awake. */

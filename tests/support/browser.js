@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium, expect } from '@playwright/test';
+import { eventually } from './agent.js';
 import { EXTENSION, extensionUrl } from './paths.js';
 
 export const CHROMIUM = process.env.CHROMIUM;
@@ -61,9 +62,17 @@ export class Browser {
     await session.detach();
   }
 
-  /** Leaves the first, blank tab. */
+  /**
+   * Leaves the first, blank tab. Chromium drops a close that meets a committing navigation
+   * (crbug.com/536385539), so this asks until the tabs are gone. A plain `close()` asks only once.
+   */
   async closeTabs() {
-    await Promise.all(this.context.pages().slice(1).map((page) => page.close()));
+    const askToClose = (page) => page.close({ runBeforeUnload: true }).catch(() => {});
+    const remaining = async () => {
+      await Promise.all(this.context.pages().slice(1).map(askToClose));
+      return this.context.pages().slice(1).map((page) => page.url());
+    };
+    await eventually(remaining, 'the tabs close').toEqual([]);
   }
 
   close() {
