@@ -59,6 +59,36 @@ for (const name of GLOBALS) {
   });
 }
 
+test('two tabs of a site list their resources and prompts together, and each serves its own', async ({ visit, agent, site }) => {
+  const offer = (tab) => {
+    for (const uri of ['notes://shared', `notes://${tab}`, ...(tab === 'first' ? ['notes://{id}/comments'] : ['notes://{id}', 'mail://{id}'])]) {
+      navigator.modelContext.registerResource({ uri, name: tab, read: ({ href }) => ({ contents: [{ uri: href, text: tab }] }) });
+    }
+    navigator.modelContext.registerPrompt({ name: tab, get: () => tab });
+  };
+  const first = await visit(offer, { data: 'first' });
+  const second = await visit(offer, { data: 'second' });
+  const ofSite = (entries) => entries.filter(({ _meta }) => _meta?.['tabmux/origin'] === site.origin);
+  const resources = async () => ofSite((await agent.mcp.listResources()).resources);
+  const owners = async () => Object.fromEntries((await resources()).map(({ name, _meta }) => [_meta['tabmux/name'], name]));
+  await second.bringToFront();
+  await eventually(owners).toEqual({ 'notes://first': 'first', 'notes://second': 'second', 'notes://shared': 'second' });
+  expect(ofSite((await agent.mcp.listResourceTemplates()).resourceTemplates)).toHaveLength(3);
+  const prompts = ofSite((await agent.mcp.listPrompts()).prompts);
+  const said = await Promise.all(prompts.map(async ({ name }) => (await agent.mcp.getPrompt({ name })).messages[0].content.text));
+  expect(said).toEqual(['first', 'second']);
+
+  const prefix = (await resources())[0].uri.replace('notes://first', '');
+  const servedBy = (...uris) => Promise.all(uris.map(async (uri) => (await agent.mcp.readResource({ uri: prefix + uri })).contents[0].text));
+  expect(await servedBy('notes://first', 'notes://7/comments', 'notes://7', 'notes://shared')).toEqual(['first', 'first', 'second', 'second']);
+
+  await first.bringToFront();
+  await eventually(owners).toMatchObject({ 'notes://shared': 'first' });
+  expect(await servedBy('notes://shared', 'notes://second', 'mail://7')).toEqual(['first', 'second', 'second']);
+  await first.close();
+  await eventually(owners).toEqual({ 'notes://second': 'second', 'notes://shared': 'second' });
+});
+
 for (const zod of ['zod/v3', 'zod/v4']) {
   test(`a shape of validators from ${zod} becomes a JSON Schema`, async ({ visit, agent, site }) => {
     const body = packageTag(site, 'mcp-b-global-1.2') + bundleTag(site, '/app.js', `

@@ -5,6 +5,7 @@
 
 mod calls;
 mod event;
+mod library;
 mod lifecycle;
 pub mod naming;
 mod policy;

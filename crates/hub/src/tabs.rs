@@ -127,11 +127,13 @@ impl Hub {
         &self,
         candidates: impl Iterator<Item = (ProviderId, &'a Provider)>,
     ) -> Option<(ProviderId, &'a Provider)> {
-        candidates.max_by_key(|(id, provider)| {
-            let tab = provider.tab().and_then(|tab| self.tabs.get(&tab));
-            let top = provider.frame().is_some_and(|frame| frame.top);
-            (tab.map(Tab::recency), top, provider.is_connected(), *id)
-        })
+        candidates.max_by_key(|(id, provider)| self.precedence(*id, provider))
+    }
+
+    pub(crate) fn precedence(&self, id: ProviderId, provider: &Provider) -> impl Ord + use<> {
+        let tab = provider.tab().and_then(|tab| self.tabs.get(&tab));
+        let top = provider.frame().is_some_and(|frame| frame.top);
+        (tab.map(Tab::recency), top, provider.is_connected(), id)
     }
 
     pub(crate) fn tab_handle(&self, tab: TabId) -> String {

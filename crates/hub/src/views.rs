@@ -49,17 +49,7 @@ impl Hub {
     }
 
     pub(crate) fn listed_library(&self, origin: &str) -> Option<SiteLibrary> {
-        let provider = self.librarian(origin).filter(|provider| provider.is_shared())?;
-        shows(self.policy.site_rule(origin)).then(|| provider.library.clone())
-    }
-
-    fn librarian(&self, origin: &str) -> Option<&Provider> {
-        Some(
-            self.best(
-                self.registry.of_site(origin).filter(|(_, provider)| provider.has_library()),
-            )?
-            .1,
-        )
+        self.library(origin, Provider::is_shared).filter(|_| shows(self.policy.site_rule(origin)))
     }
 
     pub(crate) fn overview(&self) -> Overview {
@@ -124,10 +114,7 @@ impl Hub {
             pinned: record.is_some_and(|record| record.pin.is_some()),
             chat_trusted: record.is_some_and(|record| record.chat_trusted),
             rejections: self.rejections(origin),
-            library: self
-                .librarian(origin)
-                .map(|provider| provider.library.clone())
-                .unwrap_or_default(),
+            library: self.library(origin, |_| true).unwrap_or_default(),
         })
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tabmux_protocol::{
     Json,
     call::{Caller, Failure, FailureKind, Operation},
-    catalog::{TabState, split_resource_uri},
+    catalog::TabState,
     panel::{Question, Subject},
     provider::{CallId, Order, Run},
     site::Rule,
@@ -15,7 +15,6 @@ use tabmux_schema::Tool;
 use super::{Call, Running, Stage};
 use crate::{
     Client, Effect, Hub, ProviderId,
-    naming::site_label,
     policy::shows,
     provider::{Kind, Provider},
     visits::Purpose,
@@ -72,25 +71,19 @@ impl Hub {
                     && (provider.is_shared() || matches!(call.asker.client, Client::Panel(_)))
             }
         };
-        let (provider, found) = match &call.operation {
+        let (provider, found, own_name, tool) = match &call.operation {
             Operation::CallTool { name, .. } => {
-                self.best(self.registry.having(name).filter(eligible))?
+                let (id, found) = self.best(self.registry.having(name).filter(eligible))?;
+                let tool = &found.tools[name];
+                (id, found, tool.definition.name.as_str(), Some(tool.clone()))
             }
             operation => {
-                let offering = self
-                    .registry
-                    .all()
-                    .filter(|(_, provider)| library_name(provider, operation).is_some());
-                self.best(offering.filter(eligible))?
+                let (id, found, own_name) =
+                    self.librarian(self.registry.all().filter(eligible), operation)?;
+                (id, found, own_name, None)
             }
         };
-        let (own_name, tool) = match &call.operation {
-            Operation::CallTool { name, .. } => {
-                (found.tools[name].definition.name.clone(), Some(found.tools[name].clone()))
-            }
-            operation => (library_name(found, operation)?.to_owned(), None),
-        };
-        Some(Route { provider, origin: found.origin.clone(), own_name, tool })
+        Some(Route { provider, origin: found.origin.clone(), own_name: own_name.to_owned(), tool })
     }
 
     fn log_start(&mut self, id: CallId, route: &Route) {
@@ -247,23 +240,6 @@ impl Hub {
         for id in self.calls.matching(is_revoked) {
             self.fail(id, FailureKind::NotAllowed, "The user withdrew access during the call.");
         }
-    }
-}
-
-/// The provider's own name for the prompt or resource, if it offers it.
-fn library_name<'a>(provider: &'a Provider, operation: &'a Operation) -> Option<&'a str> {
-    let library = &provider.library;
-    match operation {
-        Operation::GetPrompt { name, .. } => library
-            .prompts
-            .iter()
-            .find(|prompt| prompt.name == *name)
-            .map(|prompt| prompt.own_name.as_str()),
-        // Templates, and links in results, name resources that are not listed.
-        Operation::ReadResource { uri } if provider.has_library() => split_resource_uri(uri)
-            .filter(|(label, _)| *label == site_label(&provider.origin))
-            .map(|(_, own)| own),
-        _ => None,
     }
 }
 
