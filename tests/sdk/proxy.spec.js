@@ -156,6 +156,21 @@ test('checks tokens against a JWKS', async ({ startProxy, site }) => {
   for (const kid of ['HS256', 'RS256']) expect(await verdict(proxy, hs256('shared', claims, { kid }))).toMatch(/^401/);
 });
 
+test('follows a rotation of the JWKS', async ({ startProxy, site }) => {
+  const publish = (kid) => {
+    const { publicKey, privateKey } = generateKeyPairSync('ed25519');
+    site.file('/jwks', 'application/json', JSON.stringify({ keys: [{ kid, ...publicKey.export({ format: 'jwk' }) }] }));
+    return jwt({ alg: 'EdDSA', kid }, { sub: 'ada', exp: inSeconds(600) }, (text) => sign(null, Buffer.from(text), privateKey));
+  };
+  const earlier = publish('earlier');
+  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
+  expect(await verdict(proxy, earlier)).toBe('accepted');
+  const later = publish('later');
+  // The proxy reads the keys again at most every 10 s.
+  await expect.poll(() => verdict(proxy, later), { timeout: 30_000 }).toBe('accepted');
+  expect(await verdict(proxy, earlier)).toContain('key is unknown');
+});
+
 test('lets in only the listed origins', async ({ startProxy }) => {
   const proxy = await startProxy('--allow-origin', 'https://shop.example');
   const token = await proxy.token('ada');
