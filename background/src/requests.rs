@@ -3,12 +3,12 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use futures::future::{AbortHandle, abortable};
+use tabmux_browser::typed_site;
 use tabmux_hub::{Asker, Client, Event, Request, Ticket};
 use tabmux_protocol::{
     Json,
     call::RequestId,
     host::{HostRequest, ToHost},
-    origin,
     panel::{HostStatus, PanelRequest, SiteEdit},
     server::ToServers,
     site::Backup,
@@ -121,8 +121,4 @@ fn with_sites_as_typed(mut backup: Backup) -> Result<Backup, String> {
         record.origin = typed_site(&record.origin)?;
     }
     Ok(backup)
-}
-
-fn typed_site(typed: &str) -> Result<String, String> {
-    origin::typed_site(typed, |url| Some(Url::new(url).ok()?.href()))
 }

@@ -10,6 +10,7 @@ pub mod recording;
 pub mod runtime;
 pub mod scripting;
 pub mod session;
+mod site;
 mod store;
 pub mod tabs;
 pub mod ui;
@@ -18,4 +19,5 @@ pub mod windows;
 
 pub use api::{Error, Listener, Result, from_js};
 pub use port::{Link, Port, Sender};
+pub use site::typed_site;
 pub use store::Store;

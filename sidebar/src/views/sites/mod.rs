@@ -9,14 +9,14 @@ use sycamore::{
     prelude::*,
     web::{bind, events, tags::*},
 };
+use tabmux_browser::typed_site;
 use tabmux_inspector::words::{self, site_label};
 use tabmux_protocol::{
     catalog::server_key,
-    origin::typed_site,
     panel::{PanelRequest, SiteEdit, SiteView},
     site::Rule,
 };
-use web_sys::{SubmitEvent, Url};
+use web_sys::SubmitEvent;
 
 pub use change::change;
 
@@ -104,7 +104,7 @@ fn add_site(added: Signal<String>) -> View {
     let fault = create_signal(String::new());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let origin = match typed_site(&typed.get_clone(), |url| Some(Url::new(url).ok()?.href())) {
+        let origin = match typed_site(&typed.get_clone()) {
             Ok(origin) => origin,
             Err(why) => return fault.set(why),
         };
