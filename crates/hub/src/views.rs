@@ -49,7 +49,10 @@ impl Hub {
     }
 
     pub(crate) fn listed_library(&self, origin: &str) -> Option<SiteLibrary> {
-        self.library(origin, Provider::is_shared).filter(|_| shows(self.policy.site_rule(origin)))
+        if !shows(self.policy.site_rule(origin)) {
+            return None;
+        }
+        self.library(origin, Provider::is_shared)
     }
 
     pub(crate) fn overview(&self) -> Overview {
