@@ -1,6 +1,10 @@
 //! Tells the hub what its tabs do, and does to them what it asks.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    rc::Rc,
+};
 
 use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
@@ -27,6 +31,7 @@ struct Watch {
 
 thread_local! {
     static WATCH: RefCell<Watch> = RefCell::default();
+    static ACTIVATIONS: Cell<u64> = const { Cell::new(0) };
     static THAWING: Rc<Mutex<()>> = Rc::default();
 }
 
@@ -77,7 +82,10 @@ pub fn watch_afresh() {
 fn on_event(event: TabEvent) {
     worker::dispatch([match event {
         TabEvent::Updated(tab) => Event::TabUpdated(info(tab)),
-        TabEvent::Activated(tab) => Event::TabFocused(tab),
+        TabEvent::Activated(tab) => {
+            ACTIVATIONS.set(ACTIVATIONS.get() + 1);
+            Event::TabFocused(tab)
+        }
         TabEvent::Removed(tab) => Event::TabClosed(tab),
         TabEvent::Replaced { old, new } => Event::TabReplaced { old, new },
         TabEvent::WindowFocused(window) => return spawn_local(focus_active_tab(window)),
@@ -85,8 +93,12 @@ fn on_event(event: TabEvent) {
 }
 
 async fn focus_active_tab(window: i32) {
-    // The id is negative when the focus leaves the browser.
-    if let (0.., Ok(Some(tab))) = (window, tabs::active(Some(window)).await) {
+    let activations = ACTIVATIONS.get();
+    // The id is negative when the focus leaves the browser. A tab that was activated while the
+    // question was out is the later news.
+    if let (0.., Ok(Some(tab))) = (window, tabs::active(Some(window)).await)
+        && activations == ACTIVATIONS.get()
+    {
         worker::dispatch([Event::TabFocused(tab.id)]);
     }
 }
@@ -102,9 +114,9 @@ fn on_request(request: network::Request) {
     }]);
 }
 
-pub async fn inspect(tab: TabId) {
-    let found = tabs::get(tab).await;
-    worker::dispatch([found.map_or(Event::TabClosed(tab), |tab| Event::TabUpdated(info(tab)))]);
+pub async fn inspect(tab: TabId, revision: u64) {
+    let inspected = |found| Event::TabInspected { info: info(found), revision };
+    worker::dispatch([tabs::get(tab).await.map_or(Event::TabClosed(tab), inspected)]);
 }
 
 pub async fn open(ticket: Ticket, url: String) {

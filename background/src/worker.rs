@@ -119,7 +119,7 @@ fn perform(effects: Vec<Effect>) {
                     if awaits_approval { BADGE_WAITING } else { BADGE_READY },
                 );
             }
-            Effect::Inspect(tab) => spawn_local(tabs::inspect(tab)),
+            Effect::Inspect { tab, revision } => spawn_local(tabs::inspect(tab, revision)),
             Effect::Thaw(tab) => spawn_local(tabs::thaw(tab)),
             Effect::Reload(tab) => spawn_local(tabs::reload(tab)),
             Effect::OpenTab(ticket, url) => spawn_local(tabs::open(ticket, url)),

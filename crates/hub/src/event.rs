@@ -81,6 +81,11 @@ pub enum Event {
     },
     SleeperRecalled(Sleeper),
     TabUpdated(TabInfo),
+    /// The outcome of [`Effect::Inspect`], with its `revision`.
+    TabInspected {
+        info: TabInfo,
+        revision: u64,
+    },
     TabFocused(TabId),
     TabClosed(TabId),
     TabReplaced {
@@ -153,8 +158,11 @@ pub enum Effect {
         tools: usize,
         awaits_approval: bool,
     },
-    /// Answer with [`Event::TabUpdated`] or [`Event::TabClosed`].
-    Inspect(TabId),
+    /// Answer with [`Event::TabInspected`] or [`Event::TabClosed`].
+    Inspect {
+        tab: TabId,
+        revision: u64,
+    },
     /// Activate a frozen tab, then give the focus back.
     Thaw(TabId),
     Reload(TabId),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tabmux_protocol::{Timestamp, origin::site_of_url, panel::TabId, provider::Report, site::Pin};
 
 use crate::{
-    Effect, Hub, Place, ProviderId, Sleeper,
+    Hub, Place, ProviderId, Sleeper,
     provider::{Frame, Kind, Provider},
 };
 
@@ -95,7 +95,7 @@ impl Hub {
                 frame.departed_at = Some(self.now);
                 let tab = frame.tab;
                 self.registry.stale.tabs.insert(tab);
-                self.effects.push(Effect::Inspect(tab));
+                self.inspect(tab);
             }
             Some(_) => {}
             None => self.registry.remove(id),

@@ -8,6 +8,8 @@ use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider};
 
 pub struct Tab {
     pub info: TabInfo,
+    /// How many updates the browser has announced.
+    revision: u64,
     /// Zero if it was never seen in front.
     pub focused_at: Timestamp,
     /// When it last finished loading or changed its tools.
@@ -30,13 +32,35 @@ impl Hub {
         let id = info.id;
         let focused_at = if info.active { info.last_accessed } else { 0.0 };
         let (changed_at, woken_at, opened_for) = (self.now, None, None);
-        let tab = Tab { info: info.clone(), focused_at, changed_at, woken_at, opened_for };
-        self.tabs.entry(id).or_insert(tab);
-        self.update_tab(info);
-        self.effects.push(Effect::Inspect(id));
+        let tab =
+            Tab { info: info.clone(), revision: 0, focused_at, changed_at, woken_at, opened_for };
+        // A page that thaws connects while the browser still calls its tab frozen.
+        let frozen = self.tabs.entry(id).or_insert(tab).info.frozen;
+        self.update_tab(TabInfo { frozen, ..info });
+        self.inspect(id);
     }
 
-    pub(crate) fn update_tab(&mut self, info: TabInfo) {
+    pub(crate) fn inspect(&mut self, id: TabId) {
+        if let Some(tab) = self.tabs.get(&id) {
+            self.effects.push(Effect::Inspect { tab: id, revision: tab.revision });
+        }
+    }
+
+    /// The browser's answers and its events overtake each other. If an update came while the
+    /// question was out, the answer may be the older of the two, and nothing would correct it.
+    pub(crate) fn take_inspection(&mut self, info: TabInfo, revision: u64) {
+        match self.tabs.get(&info.id).is_some_and(|tab| tab.revision == revision) {
+            true => self.update_tab(info),
+            false => self.inspect(info.id),
+        }
+    }
+
+    pub(crate) fn take_tab_update(&mut self, info: TabInfo) {
+        self.tabs.entry(info.id).and_modify(|tab| tab.revision += 1);
+        self.update_tab(info);
+    }
+
+    fn update_tab(&mut self, info: TabInfo) {
         let Some(tab) = self.tabs.get_mut(&info.id).filter(|tab| tab.info != info) else { return };
         let id = info.id;
         let woke = tab.info.is_asleep() && !info.is_asleep();
@@ -90,7 +114,7 @@ impl Hub {
             }
         }
         self.registry.touch(|provider| provider.tab() == Some(new));
-        self.effects.push(Effect::Inspect(new));
+        self.inspect(new);
     }
 
     pub(crate) fn forget_idle_tabs(&mut self) {

@@ -41,7 +41,11 @@ fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
         }
         (15, ..) => {
             let (loading, frozen, discarded) = (bit(1), bit(2) && bit(3), bit(4) && bit(5));
-            rig.send(Event::TabUpdated(TabInfo { loading, frozen, discarded, ..tab(id, origin) }));
+            let info = TabInfo { loading, frozen, discarded, ..tab(id, origin) };
+            rig.send(match pick.index(4) {
+                0 => Event::TabInspected { info, revision: rig.last_inspection() },
+                _ => Event::TabUpdated(info),
+            });
         }
         (16, ..) => rig.send(if bit(1) { Event::TabClosed(id) } else { Event::TabFocused(id) }),
         (17, ..) => rig.send(Event::TabReplaced { old: id, new: (id + 1) % 4 }),

@@ -6,3 +6,4 @@ mod names;
 mod pins;
 mod rig;
 mod rules;
+mod stale_news;

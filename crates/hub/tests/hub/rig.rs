@@ -116,6 +116,15 @@ impl Rig {
         self.effects.iter().filter_map(run).collect()
     }
 
+    /// The revision with which the hub last asked about a tab.
+    pub fn last_inspection(&self) -> u64 {
+        let revision = |effect: &Effect| match effect {
+            Effect::Inspect { revision, .. } => Some(*revision),
+            _ => None,
+        };
+        self.effects.iter().rev().find_map(revision).unwrap_or(0)
+    }
+
     /// The provider echoes the arguments of the run at this index.
     pub fn echo(&mut self, index: usize) {
         let (provider, call, arguments) = self.runs().swap_remove(index);
