@@ -79,10 +79,16 @@ export default async function measure({ quick } = {}) {
     await panel.page.evaluate(recordKeys);
 
     const figures = [];
-    for (const [view, size] of [['Calls', '10,000 calls'], ['Tools', '1,000 tools']]) {
+    for (const [view, size] of [
+      ['Calls', '10,000 calls'],
+      ['Tools', '1,000 tools'],
+    ]) {
       await panel.go(view);
       const costs = await typeQueries(panel, quick ? 1 : 3);
-      for (const [name, value] of [['median', median(costs)], ['slowest', Math.max(...costs)]]) {
+      for (const [name, value] of [
+        ['median', median(costs)],
+        ['slowest', Math.max(...costs)],
+      ]) {
         figures.push({ measure: `Panel search in ${size}, ${name} key`, unit: 'ms', value, target: TARGET_MS });
       }
     }

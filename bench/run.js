@@ -15,11 +15,20 @@ import { forEach } from './timing.js';
 /** A module that measures Tabmux alone, in a browser of its own. */
 const alone = (path) => async (_, options) => {
   const figures = await (await import(path)).default(options);
-  return figures.map(({ value, target, ...row }) => ({ ...row, values: { Tabmux: value }, targets: target ? [atMost(target)] : [] }));
+  return figures.map(({ value, target, ...row }) => ({
+    ...row,
+    values: { Tabmux: value },
+    targets: target ? [atMost(target)] : [],
+  }));
 };
 
 const SHARED = { start, echo, large, register, worker, page, list };
-const GROUPS = { ...SHARED, panel: alone('./panel-search.js'), userscript: alone('./userscript.js'), sdk: alone('./sdk.js') };
+const GROUPS = {
+  ...SHARED,
+  panel: alone('./panel-search.js'),
+  userscript: alone('./userscript.js'),
+  sdk: alone('./sdk.js'),
+};
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -55,9 +64,14 @@ async function measureSideBySide(names) {
 }
 
 const browser = await measureSideBySide(chosen.filter((name) => name in SHARED));
-await measure(chosen.filter((name) => !(name in SHARED)), []);
+await measure(
+  chosen.filter((name) => !(name in SHARED)),
+  [],
+);
 
 const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}`;
 const load = `load average ${Math.min(...loads).toFixed(1)} to ${Math.max(...loads).toFixed(1)}`;
-console.log(`${markdown(rows)}\n\n${machine}; ${browser}; Node ${process.versions.node}; ${load}; ${Math.round(process.uptime())} s.`);
+console.log(
+  `${markdown(rows)}\n\n${machine}; ${browser}; Node ${process.versions.node}; ${load}; ${Math.round(process.uptime())} s.`,
+);
 process.exitCode = Number(rows.some(({ values }) => !Number.isFinite(values.Tabmux)));

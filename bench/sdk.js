@@ -28,7 +28,12 @@ function size() {
 async function fill(count) {
   const [types, started] = [['navigation', 'click', 'input', 'custom'], performance.now()];
   for (let first = 0; first < count; first += 1000) {
-    const event = (index) => ({ type: types[index % 4], path: `/page/${index % 50}/`, element: 'button', elementText: `Button ${index}` });
+    const event = (index) => ({
+      type: types[index % 4],
+      path: `/page/${index % 50}/`,
+      element: 'button',
+      elementText: `Button ${index}`,
+    });
     await Promise.all(Array.from({ length: 1000 }, (_, index) => window.client.storeEvent(event(first + index))));
   }
   return (performance.now() - started) / count;
@@ -54,7 +59,9 @@ async function workerMemory(browser) {
   let sessionId;
   const send = async (method, params) => {
     devtools.send(JSON.stringify({ id: 1, sessionId, method, params }));
-    const reply = await new Promise((resolve) => devtools.on('message', (data) => JSON.parse(data).id && resolve(JSON.parse(data))));
+    const reply = await new Promise((resolve) =>
+      devtools.on('message', (data) => JSON.parse(data).id && resolve(JSON.parse(data))),
+    );
     devtools.removeAllListeners('message');
     if (reply.error) throw new Error(`${method}: ${reply.error.message}`);
     return reply.result;
@@ -72,7 +79,11 @@ async function workerMemory(browser) {
 
 async function inBrowser(home, proxy, count) {
   const site = await Site.start();
-  const browser = await Browser.launch(home, { extension: null, installHost: false, args: ['--remote-debugging-port=0'] });
+  const browser = await Browser.launch(home, {
+    extension: null,
+    installHost: false,
+    args: ['--remote-debugging-port=0'],
+  });
   try {
     const page = await browser.open(serveSdk(site, PACKAGE));
     const options = { backendWsUrl: proxy.wsUrl, token: tokenFor('visitor'), retention: { maxEvents: count } };
@@ -83,7 +94,12 @@ async function inBrowser(home, proxy, count) {
       { measure: 'Storing an event, batched', unit: 'ms', value: await page.evaluate(fill, count), target: 1 },
     ];
     for (const [index, filter] of Object.entries({ time: {}, type: { type: 'click' }, path: { path: '/page/7/' } })) {
-      rows.push({ measure: `Latest 100 of ${count.toLocaleString('en-US')} events by ${index}`, unit: 'ms', value: await page.evaluate(read, filter), target: 10 });
+      rows.push({
+        measure: `Latest 100 of ${count.toLocaleString('en-US')} events by ${index}`,
+        unit: 'ms',
+        value: await page.evaluate(read, filter),
+        target: 10,
+      });
     }
     return rows;
   } finally {
@@ -123,7 +139,12 @@ async function crowd(proxy, count) {
   try {
     await Promise.race([work(), once(signal, 'abort').then(() => signal.throwIfAborted())]);
     const kibibytes = /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.process.pid}/status`, 'utf8'))[1];
-    return { measure: `Proxy with ${count.toLocaleString('en-US')} workers, RSS`, unit: 'MB', value: (kibibytes * 1024) / 1e6, target: 500 };
+    return {
+      measure: `Proxy with ${count.toLocaleString('en-US')} workers, RSS`,
+      unit: 'MB',
+      value: (kibibytes * 1024) / 1e6,
+      target: 500,
+    };
   } finally {
     for (const socket of sockets) socket.on('error', () => {}).terminate();
   }
@@ -133,7 +154,11 @@ export default async function measure({ quick = false } = {}) {
   const home = new Home();
   const proxy = await new Proxy(home, ['--jwt-secret', SECRET]).start();
   try {
-    return [size(), ...(await inBrowser(home, proxy, quick ? 5000 : 100_000)), await crowd(proxy, quick ? 500 : 10_000)];
+    return [
+      size(),
+      ...(await inBrowser(home, proxy, quick ? 5000 : 100_000)),
+      await crowd(proxy, quick ? 500 : 10_000),
+    ];
   } finally {
     await proxy.stop();
     await home.remove();

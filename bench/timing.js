@@ -34,7 +34,9 @@ export async function forEach(bridges, measure) {
 }
 
 export const mapValues = (values, change) =>
-  Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value instanceof Error ? value : change(value, name)]));
+  Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [name, value instanceof Error ? value : change(value, name)]),
+  );
 
 /** Gives each bridge's samples. They take turns, in a rotating order, so that a change in load meets them all. */
 export async function interleave(bridges, rounds, sample) {

@@ -14,12 +14,21 @@ export default async function measure({ quick }) {
     await browser.open(site.page());
     const agent = await browser.home.connect();
     const version = (round) => userscript('Watched', [matching(site)], offering(`tool_${round}`));
-    const listed = (round) => until(async () => `${await agent.names(site)}` === `tool_${round}`, 'only the new tool is listed');
+    const listed = (round) =>
+      until(async () => `${await agent.names(site)}` === `tool_${round}`, 'only the new tool is listed');
     const watcher = scripts.watch(version(0));
     await listed(0);
     const samples = [];
-    for (let round = 1; round <= (quick ? 3 : 15); round++) samples.push(await timed(() => (watcher.save(version(round)), listed(round))));
-    return [{ measure: 'Saving a watched userscript to its new tools, slowest', unit: 'ms', value: Math.max(...samples), target: 1000 }];
+    for (let round = 1; round <= (quick ? 3 : 15); round++)
+      samples.push(await timed(() => (watcher.save(version(round)), listed(round))));
+    return [
+      {
+        measure: 'Saving a watched userscript to its new tools, slowest',
+        unit: 'ms',
+        value: Math.max(...samples),
+        target: 1000,
+      },
+    ];
   } finally {
     scripts.stopWatching();
     await browser.close();

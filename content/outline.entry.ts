@@ -2,7 +2,11 @@
 
 import { outline } from './outline.ts';
 
-chrome.runtime.onMessage.addListener(function answer(message: unknown, _sender, respond: (answer: unknown) => void): undefined {
+chrome.runtime.onMessage.addListener(function answer(
+  message: unknown,
+  _sender,
+  respond: (answer: unknown) => void,
+): undefined {
   if (message !== 'outline') return;
   chrome.runtime.onMessage.removeListener(answer);
   respond({ url: location.href, text: outline() });

@@ -25,7 +25,12 @@ class TabmuxEditor {
   readonly #view: EditorView;
 
   constructor(parent: Element, doc: string, readOnly: boolean) {
-    const editing = [history(), indentOnInput(), highlightActiveLine(), keymap.of([...defaultKeymap, ...historyKeymap])];
+    const editing = [
+      history(),
+      indentOnInput(),
+      highlightActiveLine(),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+    ];
     const extensions = [
       [lineNumbers(), bracketMatching(), javascript(), syntaxHighlighting(colours), theme],
       // Nothing may hide from a review, be it far to the right or among invisible characters.

@@ -11,12 +11,17 @@ import { until } from '../timing.js';
 /** The page that every bridge serves. Results are MCP content, the one form that all of them pass on. */
 function pageTools() {
   const context = document.modelContext ?? navigator.modelContext;
-  const add = (name, field, type, respond) => context.registerTool({
-    name,
-    description: `Answers with the ${name} of its ${field}`,
-    inputSchema: { type: 'object', properties: { [field]: { type, description: `The ${field}` } }, required: [field] },
-    execute: (input) => ({ content: [{ type: 'text', text: respond(input[field]) }] }),
-  });
+  const add = (name, field, type, respond) =>
+    context.registerTool({
+      name,
+      description: `Answers with the ${name} of its ${field}`,
+      inputSchema: {
+        type: 'object',
+        properties: { [field]: { type, description: `The ${field}` } },
+        required: [field],
+      },
+      execute: (input) => ({ content: [{ type: 'text', text: respond(input[field]) }] }),
+    });
   window.addEcho = (name) => void add(name, 'text', 'string', (text) => text);
   window.addFiller = (name) => void add(name, 'size', 'integer', (size) => 'x'.repeat(size));
 }
@@ -40,7 +45,9 @@ export class Bridge {
 
   /** Opens the page and runs `register(data)` in it. */
   async openTab(register, data) {
-    const tab = await this.browser.open(this.site.page(pageTools, { path: '/tools', body: this.body, headers: this.headers }));
+    const tab = await this.browser.open(
+      this.site.page(pageTools, { path: '/tools', body: this.body, headers: this.headers }),
+    );
     this.#tabs.push(tab);
     await tab.run(register, data);
     if (this.client) await this.attach(tab);

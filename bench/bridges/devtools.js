@@ -24,10 +24,13 @@ export class DevTools extends Bridge {
 
   async list() {
     const use = (name, args = {}) => this.client.callTool({ name, arguments: args });
-    const pages = textOf(await use('list_pages')).split('\n').filter((line) => line.includes(this.site.origin));
+    const pages = textOf(await use('list_pages'))
+      .split('\n')
+      .filter((line) => line.includes(this.site.origin));
     const toolsOf = async (pageId) => {
       const listed = textOf(await use('list_webmcp_tools', { pageId })).matchAll(/^name="(\w+)"/gm);
-      const call = (toolName) => (args) => use('execute_webmcp_tool', { pageId, toolName, input: JSON.stringify(args) });
+      const call = (toolName) => (args) =>
+        use('execute_webmcp_tool', { pageId, toolName, input: JSON.stringify(args) });
       return [...listed].map(([, name]) => ({ name, call: call(name) }));
     };
     return (await Promise.all(pages.map((line) => toolsOf(Number.parseInt(line))))).flat();

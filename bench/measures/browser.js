@@ -29,7 +29,14 @@ export async function worker(all, { quick }) {
     return controls[name].run(timeToFirstMessage);
   });
   await forEach(bridges, ({ name }) => controls[name].close());
-  return [{ measure: 'Cold start of the service worker', unit: 'ms', values: mapValues(samples, median), targets: [atMost(100)] }];
+  return [
+    {
+      measure: 'Cold start of the service worker',
+      unit: 'ms',
+      values: mapValues(samples, median),
+      targets: [atMost(100)],
+    },
+  ];
 }
 
 class NoBridge extends Bridge {
@@ -46,7 +53,11 @@ const EMPTY_PAGE = `<!doctype html><script>
   addEventListener('load', () => (window.measured = { delay, search: location.search }));
 </script>`;
 /** These give the page a clock that ticks in microseconds. */
-const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp', 'cache-control': 'no-store' };
+const ISOLATED = {
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
+  'cache-control': 'no-store',
+};
 
 export async function page(all, { quick }) {
   const plain = new NoBridge();
@@ -62,7 +73,14 @@ export async function page(all, { quick }) {
     });
     await forEach(bridges, ({ name }) => tabs[name].close());
     const { none, ...delays } = mapValues(samples, median);
-    return [{ measure: 'Added to a page with no tools', unit: 'ms', values: mapValues(delays, (delay) => delay - none), targets: [atMost(1)] }];
+    return [
+      {
+        measure: 'Added to a page with no tools',
+        unit: 'ms',
+        values: mapValues(delays, (delay) => delay - none),
+        targets: [atMost(1)],
+      },
+    ];
   } finally {
     await plain.stop();
   }

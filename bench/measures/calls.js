@@ -50,7 +50,9 @@ export async function start(bridges, { quick }) {
     return elapsed;
   });
   const values = mapValues(samples, median);
-  return [{ measure: 'Start to first usable tool list', unit: 'ms', values, targets: [atMostTimes(1 / 30, lowestPeer)] }];
+  return [
+    { measure: 'Start to first usable tool list', unit: 'ms', values, targets: [atMostTimes(1 / 30, lowestPeer)] },
+  ];
 }
 
 export async function echo(bridges, { quick }) {
@@ -74,26 +76,50 @@ export async function echo(bridges, { quick }) {
   return [
     latency('Echo p50', 0.5),
     latency('Echo p95', 0.95),
-    { measure: `Calls a second, ${IN_FLIGHT} in flight`, values: mapValues(rates, median), targets: [atLeastTimes(2, highestPeer)] },
+    {
+      measure: `Calls a second, ${IN_FLIGHT} in flight`,
+      values: mapValues(rates, median),
+      targets: [atLeastTimes(2, highestPeer)],
+    },
     memory('Memory outside the browser, at start', idle),
     memory('Memory outside the browser, after those calls', await nativeMemory(bridges)),
-    { measure: 'Memory of the extension’s process, after those calls', unit: 'MB', values: await extensionMemory(bridges) },
+    {
+      measure: 'Memory of the extension’s process, after those calls',
+      unit: 'MB',
+      values: await extensionMemory(bridges),
+    },
   ];
 }
 
 export async function large(bridges, { quick }) {
   const calls = await connectAll(bridges, 'page_filler');
   const rows = [];
-  for (const [megabytes, rounds] of [[1, 15], [8, 5]]) {
+  for (const [megabytes, rounds] of [
+    [1, 15],
+    [8, 5],
+  ]) {
     const size = megabytes * 1_000_000;
     const fetchAll = async ({ name }) => {
       const said = textOf(await calls[name]({ size }));
       if (said.length < size) throw new Error(said);
     };
     const samples = await interleave(bridges, quick ? 1 : rounds, (bridge) => timed(() => fetchAll(bridge)));
-    rows.push({ measure: `${megabytes} MB result`, unit: 'ms', values: mapValues(samples, median), targets: [atMostTimes(1.2, floor)] });
+    rows.push({
+      measure: `${megabytes} MB result`,
+      unit: 'ms',
+      values: mapValues(samples, median),
+      targets: [atMostTimes(1.2, floor)],
+    });
   }
   const delivering = bridges.filter(({ name }) => Number.isFinite(rows.at(-1).values[name]));
   const values = await nativeMemory(delivering);
-  return [...rows, { measure: 'Memory outside the browser, after those results', unit: 'MB', values, targets: [atMostTimes(0.2, lowestPeer)] }];
+  return [
+    ...rows,
+    {
+      measure: 'Memory outside the browser, after those results',
+      unit: 'MB',
+      values,
+      targets: [atMostTimes(0.2, lowestPeer)],
+    },
+  ];
 }

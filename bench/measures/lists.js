@@ -48,7 +48,8 @@ export async function list(all, { quick }) {
     let count = 0;
     bridge.onListChanged = () => count++;
     tabs[bridge.name] = [];
-    for (let tab = 0; tab < TABS; tab++) tabs[bridge.name].push(await bridge.openTab(addTools, { tab, from: 0, to: 50 }));
+    for (let tab = 0; tab < TABS; tab++)
+      tabs[bridge.name].push(await bridge.openTab(addTools, { tab, from: 0, to: 50 }));
     await allListed(bridge, 1000);
     await pause(500);
     return count;

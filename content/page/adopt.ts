@@ -30,7 +30,8 @@ function listenIn(context: ForeignContext, provider: Provider, registrar: Regist
     try {
       const registered = registerTool.call(context, given, { ...options, signal: tool.removed });
       // An API that has this method may not know signals.
-      if (unregisterTool) tool.removed.addEventListener('abort', () => unregisterTool.call(context, tool.definition.name));
+      if (unregisterTool)
+        tool.removed.addEventListener('abort', () => unregisterTool.call(context, tool.definition.name));
       await registered;
     } catch (error) {
       // If the name was taken, this brings back the listed tool that it displaced.

@@ -91,7 +91,8 @@ export const done = (call: number, outcome: string): string => `{"done":{"call":
 
 export const failed = (kind: FailureKind, message: string): string => encode({ failed: { kind, message } });
 
-export const threw = (thrown: unknown): string => Refusal.outcomeOf(thrown) ?? encode({ threw: describeThrown(thrown) });
+export const threw = (thrown: unknown): string =>
+  Refusal.outcomeOf(thrown) ?? encode({ threw: describeThrown(thrown) });
 
 export function returned(value: unknown): string {
   let json: string;

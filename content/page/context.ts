@@ -45,7 +45,8 @@ export function createContext(provider: Provider, registrar: Registrar, peers: (
 /** What `@mcp-b/global` 1.x added to the API. */
 export const extraMethods = ({ registry, library }: Provider) => ({
   ...library.methods(),
-  listTools: (): unknown[] => Array.from(registry.tools.values(), ({ text }) => ({ ...parse(text), source: undefined })),
+  listTools: (): unknown[] =>
+    Array.from(registry.tools.values(), ({ text }) => ({ ...parse(text), source: undefined })),
 });
 
 /** A registry watcher that fires `toolchange` in each peer, once for each change, as the browser does. */
@@ -113,7 +114,12 @@ function list(tool: Tool, window: Window): ListedTool {
 }
 
 /** Runs a tool for a caller in the page, which gets text. */
-export async function executeForPage(registry: Registry, tool: Tool, input: unknown, signal?: AbortSignal): Promise<string | null> {
+export async function executeForPage(
+  registry: Registry,
+  tool: Tool,
+  input: unknown,
+  signal?: AbortSignal,
+): Promise<string | null> {
   signal?.throwIfAborted();
   const copy = readInput(input);
   // The tool's own signal, which the caller's can no longer abort once the tool has finished.

@@ -29,6 +29,10 @@ export function describe(value: unknown): string {
 /** Anything can be thrown, and an error from another frame is no instance of this frame's `Error`. */
 export function describeThrown(thrown: unknown): { message: string; stack: string | null } {
   const error = thrown as Partial<Error>;
-  const message = firstText(() => error.message, () => thrown instanceof Error && error.name, () => describe(thrown));
+  const message = firstText(
+    () => error.message,
+    () => thrown instanceof Error && error.name,
+    () => describe(thrown),
+  );
   return { message: message ?? 'The tool failed without a message.', stack: firstText(() => error.stack) ?? null };
 }

@@ -11,14 +11,16 @@ import { createTesting } from './testing.ts';
 
 export function install(): void {
   // What the window's first, blank document left on `navigator` is of no use to this one.
-  if (hookOf(window)) for (const name of ['modelContext', 'modelContextTesting']) Reflect.deleteProperty(navigator, name);
+  if (hookOf(window))
+    for (const name of ['modelContext', 'modelContextTesting']) Reflect.deleteProperty(navigator, name);
   const late = document.readyState !== 'loading' || document.scripts.length > 0;
   const provider = new Provider(linkThroughRelay);
   const { registry } = provider;
   const registrar = new Registrar(provider);
   const transport = provider.useTabTransport();
 
-  const existing: ForeignContext | undefined = Reflect.get(document, 'modelContext') ?? Reflect.get(navigator, 'modelContext');
+  const existing: ForeignContext | undefined =
+    Reflect.get(document, 'modelContext') ?? Reflect.get(navigator, 'modelContext');
   const context = once(() => {
     // An origin trial's <meta> switches the browser's API on only after this script has run.
     const foreign: ForeignContext | undefined = existing ?? Reflect.get(Document.prototype, 'modelContext', document);
@@ -38,7 +40,11 @@ export function install(): void {
   }
   offer(document, 'modelContext', context);
   offer(navigator, 'modelContext', context);
-  offer(navigator, 'modelContextTesting', once(() => createTesting(registry)));
+  offer(
+    navigator,
+    'modelContextTesting',
+    once(() => createTesting(registry)),
+  );
   if (late && document.scripts.length > 0) transport.lookForServer();
 
   const hook: PageHook = {
@@ -68,8 +74,10 @@ function once<T>(create: () => T): () => T {
 }
 
 function sameOriginPeers(): Peer[] {
-  const withFrames = (frame: Window): Window[] =>
-    [frame, ...Array.from({ length: frame.length }, (_, index) => withFrames(frame[index] as Window)).flat()];
+  const withFrames = (frame: Window): Window[] => [
+    frame,
+    ...Array.from({ length: frame.length }, (_, index) => withFrames(frame[index] as Window)).flat(),
+  ];
   // A frame in a shadow tree is not among its parent's frames.
   return [...new Set([window, ...withFrames(window.top ?? window)])].flatMap((frame) => {
     // The prototype of another origin's window reads as null.

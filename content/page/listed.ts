@@ -30,7 +30,8 @@ export class ListedTools {
 
   readonly refresh = (): void => {
     // The browser lists a form as soon as it meets the tag, before any of its controls.
-    if (document.readyState === 'loading') return document.addEventListener('readystatechange', this.refresh, { once: true });
+    if (document.readyState === 'loading')
+      return document.addEventListener('readystatechange', this.refresh, { once: true });
     this.#stale = this.#awaiting;
     if (this.#awaiting) return;
     this.#awaiting = true;
@@ -53,7 +54,9 @@ export class ListedTools {
 
   #apply(all: ListedTool[]): void {
     const { tools } = this.#provider.registry;
-    const entries = new Map(all.filter((entry) => (entry.source ?? entry.window) === window).map((entry) => [entry.name, entry]));
+    const entries = new Map(
+      all.filter((entry) => (entry.source ?? entry.window) === window).map((entry) => [entry.name, entry]),
+    );
     for (const name of this.#touched) {
       if (!tools.has(name) && entries.delete(name)) this.#stale = true;
     }
@@ -110,7 +113,9 @@ export function inEitherForm(input: unknown): unknown {
   try {
     const text = typeof input === 'string' ? input : stringify(input);
     const object = parse(text);
-    return Object.hasOwn(object, 'toString') ? object : Object.defineProperty(object, 'toString', { value: () => text });
+    return Object.hasOwn(object, 'toString')
+      ? object
+      : Object.defineProperty(object, 'toString', { value: () => text });
   } catch {
     // The context itself says what is wrong with it.
     return input;

@@ -80,7 +80,10 @@ export class Registrar {
   }
 
   /** Replaces what the caller, be it the page or one userscript, has registered. */
-  #provide({ tools = [], resources = [], prompts = [] }: ProvidedContext, registerTool: (given: unknown) => Registration): void {
+  #provide(
+    { tools = [], resources = [], prompts = [] }: ProvidedContext,
+    registerTool: (given: unknown) => Registration,
+  ): void {
     const owner = this.#owner();
     if (owner?.signal.aborted) return;
     for (const handle of this.#provided.get(owner?.name) ?? []) handle.unregister();
@@ -91,7 +94,11 @@ export class Registrar {
       }
     }
     const { registerResource, registerPrompt } = this.#provider.library.methods();
-    const handles = [...tools.map((tool) => registerTool(tool)), ...resources.map(registerResource), ...prompts.map(registerPrompt)];
+    const handles = [
+      ...tools.map((tool) => registerTool(tool)),
+      ...resources.map(registerResource),
+      ...prompts.map(registerPrompt),
+    ];
     this.#provided.set(owner?.name, handles);
   }
 

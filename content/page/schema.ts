@@ -31,7 +31,9 @@ function fromShape(shape: Record<string, Validator>): Schema {
   const fields = Object.entries(shape);
   return {
     type: 'object',
-    properties: Object.fromEntries(fields.map(([name, field]) => [name, { ...fromValidator(field), $schema: undefined }])),
+    properties: Object.fromEntries(
+      fields.map(([name, field]) => [name, { ...fromValidator(field), $schema: undefined }]),
+    ),
     required: fields.filter(([, field]) => !field.safeParse?.(undefined).success).map(([name]) => name),
   };
 }
@@ -45,7 +47,10 @@ function fromValidator(validator: Validator): Schema {
 
 /** A type that is not known here accepts anything. */
 function fromZod3({ _def: { typeName = '', innerType } = {}, shape, element, options }: Validator): Schema {
-  if (innerType) return typeName === 'ZodNullable' ? { anyOf: [fromValidator(innerType), { type: 'null' }] } : fromValidator(innerType);
+  if (innerType)
+    return typeName === 'ZodNullable'
+      ? { anyOf: [fromValidator(innerType), { type: 'null' }] }
+      : fromValidator(innerType);
   if (shape) return fromShape(shape);
   if (typeName === 'ZodArray' && element) return { type: 'array', items: fromValidator(element) };
   if (typeName === 'ZodEnum') return { type: 'string', enum: options };

@@ -9,11 +9,14 @@ export function createTesting(registry: Registry): EventTarget {
     ontoolchange: null as ((event: Event) => void) | null,
     registerToolsChangedCallback: (changed: () => void): void => void (callback = changed),
     listTools: () =>
-      Array.from(registry.tools.values(), ({ definition: { name, description, inputSchema = { type: 'object' } } }) => ({
-        name,
-        description,
-        inputSchema: typeof inputSchema === 'string' ? inputSchema : stringify(inputSchema),
-      })),
+      Array.from(
+        registry.tools.values(),
+        ({ definition: { name, description, inputSchema = { type: 'object' } } }) => ({
+          name,
+          description,
+          inputSchema: typeof inputSchema === 'string' ? inputSchema : stringify(inputSchema),
+        }),
+      ),
     async executeTool(name: string, input?: string, options?: { signal?: AbortSignal }): Promise<string | null> {
       const tool = registry.tools.get(name);
       if (!tool) throw noSuchTool(name);

@@ -38,9 +38,11 @@ export class TabTransport {
 
   job(operation: Operation): Job {
     const [method, params] =
-      'callTool' in operation ? ['tools/call', operation.callTool]
-      : 'getPrompt' in operation ? ['prompts/get', operation.getPrompt]
-      : ['resources/read', operation.readResource];
+      'callTool' in operation
+        ? ['tools/call', operation.callTool]
+        : 'getPrompt' in operation
+          ? ['prompts/get', operation.getPrompt]
+          : ['resources/read', operation.readResource];
     return { readOnly: method !== 'tools/call', start: (options) => this.request(method, params, options) };
   }
 
@@ -82,7 +84,9 @@ export class TabTransport {
     this.#channel = undefined;
     this.#onEvent('stopped');
     for (const { reject } of this.#pending.values()) {
-      reject(new Refusal('outcomeUnknown', "The page's MCP server stopped during the call, so its outcome is unknown."));
+      reject(
+        new Refusal('outcomeUnknown', "The page's MCP server stopped during the call, so its outcome is unknown."),
+      );
     }
     this.#pending.clear();
   }
@@ -93,7 +97,8 @@ export class TabTransport {
     if (method === undefined) {
       const pending = this.#pending.get(id);
       // The transport makes this success up at `beforeunload`. The worker learns what really happened.
-      if (isObject(result) && isObject(result.metadata) && result.metadata.navigationInterrupted) return pending !== undefined;
+      if (isObject(result) && isObject(result.metadata) && result.metadata.navigationInterrupted)
+        return pending !== undefined;
       if (error) pending?.reject(error);
       else pending?.resolve(result);
       return this.#pending.delete(id);

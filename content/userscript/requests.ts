@@ -39,7 +39,9 @@ export class Requests {
       if (this.#open.has(id)) this.#channel.send({ abort: id });
       this.#open.get(id)?.(ending, why);
     };
-    const timer = details.timeout ? setTimeout(cancel, details.timeout, 'timeout', 'The request timed out.') : undefined;
+    const timer = details.timeout
+      ? setTimeout(cancel, details.timeout, 'timeout', 'The request timed out.')
+      : undefined;
     // Made here, so that its stack has the script's line.
     const failure = new Error('The request failed.');
     this.#open.set(id, (ending, outcome) => {
@@ -83,7 +85,13 @@ async function writeRequest({ url, method = 'GET', headers, data, anonymous }: D
   const bytes = await encoded?.bytes();
   if (bytes && bytes.length > PAYLOAD_BYTES) throw new Error(`A request may have ${PAYLOAD_BYTES >> 20} MB at most.`);
   const body = bytes ? toBase64(bytes) : null;
-  return { method, url: new URL(url, document.baseURI).href, headers: [...allHeaders], body, anonymous: Boolean(anonymous) };
+  return {
+    method,
+    url: new URL(url, document.baseURI).href,
+    headers: [...allHeaders],
+    body,
+    anonymous: Boolean(anonymous),
+  };
 }
 
 function readResponse({ status, statusText, url, headers, body }: HttpResponse, details: Details): object {

@@ -60,7 +60,10 @@ export class Values {
       this.#incoming = new Map();
       for (const [id, { entry }] of this.#unconfirmed) this.#channel.send({ store: { id, entry } });
     } else if (news === 'ready') {
-      const all = new Map<string, string | null>([...this.keys().map((key) => [key, null] as const), ...(this.#incoming ?? [])]);
+      const all = new Map<string, string | null>([
+        ...this.keys().map((key) => [key, null] as const),
+        ...(this.#incoming ?? []),
+      ]);
       this.#incoming = undefined;
       for (const [key, json] of all) this.#hear({ value: { key, json } });
     } else if (typeof news === 'object' && 'value' in news) {

@@ -24,7 +24,10 @@ export function launchBrowser(home, { headless }) {
     handleSIGINT: false,
     handleSIGTERM: false,
     ignoreDefaultArgs: ['--disable-extensions'],
-    args: [`--load-extension=${built('chrome')}`, ...(headless ? ['--host-resolver-rules=MAP *localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] : [])],
+    args: [
+      `--load-extension=${built('chrome')}`,
+      ...(headless ? ['--host-resolver-rules=MAP *localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] : []),
+    ],
   });
 }
 

@@ -3,7 +3,9 @@
 
 /** `use(site, tool, args)` calls a site's tool and gives the object that it returned. */
 export async function joinTheHike(use) {
-  const { messages: [invitation] } = await use('mail', 'search_inbox', { query: 'hike' });
+  const {
+    messages: [invitation],
+  } = await use('mail', 'search_inbox', { query: 'hike' });
   const [, date, start, end] = /on (\S+) from (\S+) to ([\d:]+)/.exec(invitation.body);
 
   const { events } = await use('calendar', 'list_events', { date });
@@ -11,7 +13,9 @@ export async function joinTheHike(use) {
   if (clash) throw new Error(`The hike clashes with ${clash.title}.`);
   await use('calendar', 'create_event', { title: invitation.subject, date, start, end });
 
-  const { products: [lamp] } = await use('shop', 'search_products', { query: 'headlamp', maxPrice: 50 });
+  const {
+    products: [lamp],
+  } = await use('shop', 'search_products', { query: 'headlamp', maxPrice: 50 });
   await use('shop', 'add_to_cart', { productId: lamp.id, quantity: 1 });
 
   const body = `Count me in. I will be there at ${start} with my new ${lamp.name}.`;

@@ -4,7 +4,9 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { z } from 'zod';
 
 const SOWING = { moonbeans: 'March', 'glass lettuce': 'April', 'thunder radish': 'June' };
-const CALENDAR = Object.entries(SOWING).map(([plant, month]) => `${month}: ${plant}`).join('\n');
+const CALENDAR = Object.entries(SOWING)
+  .map(([plant, month]) => `${month}: ${plant}`)
+  .join('\n');
 
 function almanac() {
   const server = new McpServer({ name: 'almanac', version: '1' });
@@ -17,7 +19,9 @@ function almanac() {
     contents: [{ uri: uri.href, text: CALENDAR }],
   }));
   server.registerPrompt('plan_bed', { argsSchema: { size: z.string() } }, ({ size }) => ({
-    messages: [{ role: 'user', content: { type: 'text', text: `Plan a bed of ${size} by this calendar:\n${CALENDAR}` } }],
+    messages: [
+      { role: 'user', content: { type: 'text', text: `Plan a bed of ${size} by this calendar:\n${CALENDAR}` } },
+    ],
   }));
   return server;
 }

@@ -2,7 +2,8 @@
 const loadStatus = document.getElementById('load-status');
 
 if (location.protocol === 'file:') {
-  loadStatus.textContent = 'Failed: a page opened from file:// cannot start workers. Run `cargo xtask demo` and open the address that it prints.';
+  loadStatus.textContent =
+    'Failed: a page opened from file:// cannot start workers. Run `cargo xtask demo` and open the address that it prints.';
 } else {
   import('./page.js').then(
     () => (loadStatus.textContent = 'Ready'),

@@ -53,6 +53,14 @@ offer('show-events', 'events', async () => (await client.getEvents({ limit: 10 }
 offer('clear-events', 'events', () => client.clearEvents().then(() => 'No events.'));
 
 const almanac = await client.connectMcp('mcp');
-offer('call-tool', 'almanac', async () => (await almanac.callTool('when_to_sow', { plant: 'moonbeans' })).content[0].text);
+offer(
+  'call-tool',
+  'almanac',
+  async () => (await almanac.callTool('when_to_sow', { plant: 'moonbeans' })).content[0].text,
+);
 offer('read-resource', 'almanac', async () => (await almanac.readResource('almanac://calendar')).contents[0].text);
-offer('get-prompt', 'almanac', async () => (await almanac.getPrompt('plan_bed', { size: '2 m²' })).messages[0].content.text);
+offer(
+  'get-prompt',
+  'almanac',
+  async () => (await almanac.getPrompt('plan_bed', { size: '2 m²' })).messages[0].content.text,
+);

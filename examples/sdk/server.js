@@ -37,12 +37,15 @@ export async function startSdkDemo() {
     if (request.headers.host !== host) return response.writeHead(403).end();
     const { pathname, searchParams } = new URL(request.url, url);
     if (pathname === '/mcp') return serveAlmanac(request, response);
-    if (pathname === '/session.json') return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(session));
+    if (pathname === '/session.json')
+      return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(session));
     const file = FILES.get(pathname);
     const body = file && (await readFile(new URL(file, import.meta.url)).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     const policy = searchParams.get('csp') === 'strict' ? `${csp}; worker-src 'none'` : csp;
-    return response.writeHead(200, { 'content-type': TYPES[extname(file)], 'content-security-policy': policy }).end(body);
+    return response
+      .writeHead(200, { 'content-type': TYPES[extname(file)], 'content-security-policy': policy })
+      .end(body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const host = `127.0.0.1:${server.address().port}`;

@@ -28,7 +28,12 @@ function isShown(element) {
 function list(element) {
   const item = (child, index) => {
     const marker = element.localName === 'ol' ? `${element.start + index}. ` : '- ';
-    return marker + inside(child).trim().replace(/\s*\n/g, `\n${' '.repeat(marker.length)}`);
+    return (
+      marker +
+      inside(child)
+        .trim()
+        .replace(/\s*\n/g, `\n${' '.repeat(marker.length)}`)
+    );
   };
   return block([...element.children].filter(isShown).map(item).join('\n'));
 }
@@ -45,17 +50,31 @@ function markdown(node) {
   const tag = node.localName;
   if (/^h[1-6]$/.test(tag)) return block(`${'#'.repeat(tag[1])} ${oneLine(inside(node))}`);
   switch (tag) {
-    case 'a': return node.href ? `[${oneLine(inside(node))}](${node.href})` : inside(node);
-    case 'b': case 'strong': return wrap('**', inside(node));
-    case 'i': case 'em': return wrap('*', inside(node));
-    case 'code': return wrap('`', node.textContent);
-    case 'pre': return block(['```', node.innerText.trimEnd(), '```'].join('\n'));
-    case 'blockquote': return block(inside(node).trim().replace(/^/gm, '> '));
-    case 'img': return node.alt && `[Image: ${node.alt}]`;
-    case 'br': return '\n';
-    case 'ol': case 'ul': return list(node);
-    case 'table': return table(node);
-    default: return /^(inline|contents)/.test(getComputedStyle(node).display) ? inside(node) : block(inside(node));
+    case 'a':
+      return node.href ? `[${oneLine(inside(node))}](${node.href})` : inside(node);
+    case 'b':
+    case 'strong':
+      return wrap('**', inside(node));
+    case 'i':
+    case 'em':
+      return wrap('*', inside(node));
+    case 'code':
+      return wrap('`', node.textContent);
+    case 'pre':
+      return block(['```', node.innerText.trimEnd(), '```'].join('\n'));
+    case 'blockquote':
+      return block(inside(node).trim().replace(/^/gm, '> '));
+    case 'img':
+      return node.alt && `[Image: ${node.alt}]`;
+    case 'br':
+      return '\n';
+    case 'ol':
+    case 'ul':
+      return list(node);
+    case 'table':
+      return table(node);
+    default:
+      return /^(inline|contents)/.test(getComputedStyle(node).display) ? inside(node) : block(inside(node));
   }
 }
 
@@ -75,7 +94,9 @@ navigator.modelContext.registerTool({
   execute({ selector, start = 0 }) {
     const root = selector ? document.querySelector(selector) : (document.querySelector('main') ?? document.body);
     if (!root) throw new Error(`Nothing on the page matches ${selector}.`);
-    const text = markdown(root).replace(/\s*\n\s*\n/g, '\n\n').trim();
+    const text = markdown(root)
+      .replace(/\s*\n\s*\n/g, '\n\n')
+      .trim();
     const end = start + PART_LENGTH;
     const more = end < text.length ? `\n\n(${text.length - end} more characters: call again with start ${end}.)` : '';
     return text.slice(start, end) + more || 'There is no text here.';

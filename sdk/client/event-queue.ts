@@ -30,7 +30,8 @@ export class EventQueue {
   #latest: Promise<unknown> = Promise.resolve();
 
   add(event: NewEvent): Promise<string> {
-    const timestamp = typeof event.timestamp === 'number' ? Math.floor(event.timestamp) : (event.timestamp ?? Date.now());
+    const timestamp =
+      typeof event.timestamp === 'number' ? Math.floor(event.timestamp) : (event.timestamp ?? Date.now());
     const entry = { writer: this.#writer, serial: this.#serial++, event: plain({ ...event, timestamp }) };
     const stored = new Promise<string>((resolve, reject) => this.#waiting.push({ entry, resolve, reject }));
     this.#latest = stored.catch(() => {});

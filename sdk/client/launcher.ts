@@ -98,7 +98,12 @@ async function lookAt(url: string, timeoutMs: number): Promise<string | undefine
   return type.includes('javascript') ? undefined : `the server sent ${type} instead of JavaScript`;
 }
 
-async function attempt(kind: WorkerKind, url: string, timeoutMs: number, isRetry = false): Promise<StartedWorker | string> {
+async function attempt(
+  kind: WorkerKind,
+  url: string,
+  timeoutMs: number,
+  isRetry = false,
+): Promise<StartedWorker | string> {
   let blocked: string | undefined;
   const onViolation = ({ effectiveDirective, disposition }: SecurityPolicyViolationEvent): void => {
     if (disposition === 'enforce' && /^(worker-src|require-trusted-types)/.test(effectiveDirective)) {

@@ -65,7 +65,10 @@ export class McpConnection {
   async open(): Promise<Session> {
     const session = await this.#host.session();
     if (session !== this.#session) {
-      const connected = await session.exchange<Connected>({ type: '/#/mcp/connect', ...this.#target }, CONNECT_TIMEOUT_MS);
+      const connected = await session.exchange<Connected>(
+        { type: '/#/mcp/connect', ...this.#target },
+        CONNECT_TIMEOUT_MS,
+      );
       ({ connectionId: this.connectionId, server: this.server } = connected);
       this.#session = session;
     }

@@ -5,11 +5,13 @@ const TEXT_LENGTH = 100;
 const VALUE_LENGTH = 1000;
 /** Typing in one field makes one event, after this pause. */
 const TYPING_PAUSE_MS = 500;
-const CONTROLS = 'a, button, input, select, textarea, label, summary, [role=button], [role=link], [role=tab], [role=menuitem]';
+const CONTROLS =
+  'a, button, input, select, textarea, label, summary, [role=button], [role=link], [role=tab], [role=menuitem]';
 const IGNORED = '[data-tabmux-ignore]';
 /** Their text is, or may be, something that the user typed or chose. */
 const EDITABLE = `textarea, select, [contenteditable], [role=textbox], ${IGNORED}`;
-const SECRET_WORDS = /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
+const SECRET_WORDS =
+  /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
 const CARD_NUMBER = /(\d[ -]?){13}/;
 
 export interface Tracker {
@@ -29,8 +31,13 @@ const secretFields = new WeakSet<Element>();
 function isSecret(element: Element): boolean {
   if (!element.matches('input, textarea, select')) return false;
   const labels = [...((element as HTMLInputElement).labels ?? [])].map((label) => label.textContent);
-  const names = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label'].map((name) => element.getAttribute(name));
-  const words = [...names, ...labels].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_-]/g, ' ');
+  const names = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label'].map((name) =>
+    element.getAttribute(name),
+  );
+  const words = [...names, ...labels]
+    .join(' ')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ');
   if (SECRET_WORDS.test(words.toLowerCase())) secretFields.add(element);
   return secretFields.has(element);
 }
@@ -48,7 +55,9 @@ function textOf(element: Element): string | null {
   if (element.matches('input[type=button], input[type=submit]')) return element.getAttribute('value');
   const mayBeTyped = element.closest(EDITABLE) || element.querySelector(EDITABLE) || document.designMode === 'on';
   const isPage = element === document.body || element === document.documentElement;
-  return (!mayBeTyped && !isPage && element.textContent?.replace(/\s+/g, ' ').trim()) || element.getAttribute('aria-label');
+  return (
+    (!mayBeTyped && !isPage && element.textContent?.replace(/\s+/g, ' ').trim()) || element.getAttribute('aria-label')
+  );
 }
 
 function describe(type: NewEvent['type'], element: Element): NewEvent {

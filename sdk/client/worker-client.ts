@@ -91,7 +91,11 @@ export class WorkerClient extends EventTarget {
   }
 
   /** Sends an `mcp_request` over the WebSocket. While that is down, it waits in a queue. */
-  async request<Result = unknown>(method: string, params?: object, timeoutMs: number = this.#timeoutMs): Promise<Result> {
+  async request<Result = unknown>(
+    method: string,
+    params?: object,
+    timeoutMs: number = this.#timeoutMs,
+  ): Promise<Result> {
     const session = await this.#current();
     const message = { type: 'request', method, params, deadline: Date.now() + timeoutMs };
     return session.request(message, timeoutMs + this.#timeoutMs);
@@ -201,7 +205,15 @@ export class WorkerClient extends EventTarget {
     const { backendWsUrl, framing, retention, callTimeoutMs = 60_000 } = options;
     const lock = await session.holdLock();
     if (lastSignOut() > this.#credential.since) this.#credential = { token: null, since: lastSignOut() };
-    const join = { tab: this.#describe(), credential: this.#credential, lock, backendWsUrl, framing, retention, callTimeoutMs };
+    const join = {
+      tab: this.#describe(),
+      credential: this.#credential,
+      lock,
+      backendWsUrl,
+      framing,
+      retention,
+      callTimeoutMs,
+    };
     const joined = session.request({ type: 'join', ...join });
     for (const tool of this.#tools.byName.values()) session.tell(registration(tool));
     await joined;
@@ -234,7 +246,8 @@ export class WorkerClient extends EventTarget {
 
   #followPage(): AbortController {
     const running = new AbortController();
-    const listen = (type: string, listener: () => void): void => addEventListener(type, listener, { signal: running.signal });
+    const listen = (type: string, listener: () => void): void =>
+      addEventListener(type, listener, { signal: running.signal });
     const focused = (): void => {
       if (document.hidden) return;
       this.#focusedAt = Date.now();
@@ -258,7 +271,9 @@ export class WorkerClient extends EventTarget {
     const session = this.#session;
     if (!session) return this.#reattach();
     session.keepAlive();
-    this.#attaching?.then(() => session.request({ type: 'describe', tab: this.#describe() })).catch(() => this.#restart(session));
+    this.#attaching
+      ?.then(() => session.request({ type: 'describe', tab: this.#describe() }))
+      .catch(() => this.#restart(session));
   }
 
   #describe(): object {

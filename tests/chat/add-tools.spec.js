@@ -14,7 +14,13 @@ navigator.modelContext.registerTool({
   execute: () => document.querySelector('#tide').textContent,
 });`;
 
-test('a drafted userscript runs only after review, and then a client and the chat call its tool on a strict page', async ({ chrome, agent, scripts, newSite, openChat }) => {
+test('a drafted userscript runs only after review, and then a client and the chat call its tool on a strict page', async ({
+  chrome,
+  agent,
+  scripts,
+  newSite,
+  openChat,
+}) => {
   const site = await newSite({ remote: true });
   const page = await chrome.open(site.page(null, { body: '<p id="tide">High tide at 06:40</p>', headers: STRICT_CSP }));
   const chat = await openChat();
@@ -37,12 +43,19 @@ test('a drafted userscript runs only after review, and then a client and the cha
   await chat.page.getByRole('link', { name: 'Chat' }).click();
   await chat.scope.selectOption('This tab');
   await expect(chat.view).toContainText('1 tool');
-  chat.model.will(() => ({ calls: [{ name: chat.model.toolNames(-1)[0] }] }), ([tide]) => ({ text: `It says: ${tide}` }));
+  chat.model.will(
+    () => ({ calls: [{ name: chat.model.toolNames(-1)[0] }] }),
+    ([tide]) => ({ text: `It says: ${tide}` }),
+  );
   await chat.send('When is high tide?');
   await chat.ends('It says: High tide at 06:40');
 });
 
-test('the outline has the page’s structure, and nothing typed, hidden or in a query', async ({ chrome, site, openChat }) => {
+test('the outline has the page’s structure, and nothing typed, hidden or in a query', async ({
+  chrome,
+  site,
+  openChat,
+}) => {
   const body = `
     <form id="login" action="/in?SECRET"><input name="id" value="SECRET"><input name="pass" type="password">
       <input type="hidden" name="csrf" value="SECRET"><textarea name="note">SECRET</textarea>

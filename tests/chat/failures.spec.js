@@ -1,7 +1,9 @@
 import { EXTENSION_ID } from '../support/paths.js';
 import { counter, expect, test } from './support.js';
 
-test('a wrong key is named but not shown, and the message can be tried again with the right one', async ({ openChat }) => {
+test('a wrong key is named but not shown, and the message can be tried again with the right one', async ({
+  openChat,
+}) => {
   const chat = await openChat({ key: 'sk-wrong-key' });
   await chat.send('Hello');
   await chat.ends('rejected the API key (401)');
@@ -18,7 +20,11 @@ test('429 is waited out for as long as Retry-After says, unless that is long', a
   const times = [];
   const timed = (reply) => () => (times.push(performance.now()), reply);
   const limited = (wait) => ({ status: 429, headers: { 'retry-after': wait } });
-  chat.model.will(timed(limited('1')), timed({ text: 'Welcome' }), limited(new Date(Date.now() + 3_600_000).toUTCString()));
+  chat.model.will(
+    timed(limited('1')),
+    timed({ text: 'Welcome' }),
+    limited(new Date(Date.now() + 3_600_000).toUTCString()),
+  );
   await chat.send('Hello');
   await chat.ends('Welcome');
   expect(times[1] - times[0]).toBeGreaterThan(950);
@@ -26,10 +32,18 @@ test('429 is waited out for as long as Retry-After says, unless that is long', a
   await chat.ends(/limiting requests \(429\)\. Try again in 3[56]\d\d s/);
 });
 
-test('a cut stream runs none of its calls, and malformed arguments go back to the model', async ({ site, openTools, openChat }) => {
+test('a cut stream runs none of its calls, and malformed arguments go back to the model', async ({
+  site,
+  openTools,
+  openChat,
+}) => {
   const { read } = await openTools(site, counter, 'read');
   const chat = await openChat();
-  chat.model.will({ text: 'Half of it', calls: [{ name: read }], hold: true }, { calls: [{ name: read, input: '{"a": ' }] }, { text: 'Sorry' });
+  chat.model.will(
+    { text: 'Half of it', calls: [{ name: read }], hold: true },
+    { calls: [{ name: read, input: '{"a": ' }] },
+    { text: 'Sorry' },
+  );
   await chat.send('Read');
   await expect(chat.log).toContainText('Waiting');
   chat.model.cut();
@@ -43,7 +57,11 @@ test('a cut stream runs none of its calls, and malformed arguments go back to th
 
 test('a full context leaves out the oldest messages, and says so', async ({ openChat }) => {
   const chat = await openChat({ provider: 'Anthropic' });
-  chat.model.will({ text: 'One' }, { status: 400, message: 'prompt is too long: 201000 tokens > 200000 maximum' }, { text: 'Two' });
+  chat.model.will(
+    { text: 'One' },
+    { status: 400, message: 'prompt is too long: 201000 tokens > 200000 maximum' },
+    { text: 'Two' },
+  );
   await chat.send('The first message');
   await chat.ends('One');
   await chat.send('The second message');

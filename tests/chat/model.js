@@ -12,17 +12,23 @@ const OPENAI = {
   path: '/v1/chat/completions',
   key: (headers) => headers.authorization?.replace('Bearer ', ''),
   toolNames: (request) => (request.tools ?? []).map((tool) => tool.function.name),
-  results: (request) => request.messages.filter(({ role }) => role === 'tool').map((it) => [it.tool_call_id, it.content]),
+  results: (request) =>
+    request.messages.filter(({ role }) => role === 'tool').map((it) => [it.tool_call_id, it.content]),
   callIds: (request) => request.messages.flatMap((message) => message.tool_calls ?? []).map((call) => call.id),
   stream({ text = '', calls = [] }) {
-    const chunk = (delta, finish_reason = null) => data({ object: 'chat.completion.chunk', choices: [{ index: 0, delta, finish_reason }] });
+    const chunk = (delta, finish_reason = null) =>
+      data({ object: 'chat.completion.chunk', choices: [{ index: 0, delta, finish_reason }] });
     const call = (it, index) => [
       chunk({ tool_calls: [{ index, id: it.id, type: 'function', function: { name: it.name, arguments: '' } }] }),
       ...pieces(argumentsOf(it)).map((piece) => chunk({ tool_calls: [{ index, function: { arguments: piece } }] })),
     ];
     const usage = data({ choices: [], usage: { prompt_tokens: 100, completion_tokens: 20 } });
     return {
-      body: [chunk({ role: 'assistant', content: '' }), ...pieces(text).map((content) => chunk({ content })), ...calls.flatMap(call)],
+      body: [
+        chunk({ role: 'assistant', content: '' }),
+        ...pieces(text).map((content) => chunk({ content })),
+        ...calls.flatMap(call),
+      ],
       end: [chunk({}, calls.length ? 'tool_calls' : 'stop'), usage, 'data: [DONE]\n\n'],
     };
   },
@@ -39,7 +45,9 @@ const GEMINI = {
     });
     const usage = { prompt_tokens: 100, completion_tokens: 20 };
     return {
-      body: [{ content: text }, ...calls.map((it) => ({ tool_calls: [call(it)] }))].map((delta) => data({ choices: [{ delta }] })),
+      body: [{ content: text }, ...calls.map((it) => ({ tool_calls: [call(it)] }))].map((delta) =>
+        data({ choices: [{ delta }] }),
+      ),
       end: [data({ choices: [{ delta: {}, finish_reason: 'stop' }], usage }), 'data: [DONE]\n\n'],
     };
   },
@@ -50,7 +58,8 @@ const GEMINI = {
   },
 };
 
-const blocks = (request, type) => request.messages.flatMap((message) => message.content).filter((block) => block.type === type);
+const blocks = (request, type) =>
+  request.messages.flatMap((message) => message.content).filter((block) => block.type === type);
 
 const ANTHROPIC = {
   path: '/v1/messages',
@@ -60,7 +69,13 @@ const ANTHROPIC = {
   callIds: (request) => blocks(request, 'tool_use').map((block) => block.id),
   stream({ text = '', calls = [] }) {
     const parts = [
-      [{ type: 'thinking', thinking: '' }, [{ type: 'thinking_delta', thinking: 'Let me see.' }, { type: 'signature_delta', signature: 'signed' }]],
+      [
+        { type: 'thinking', thinking: '' },
+        [
+          { type: 'thinking_delta', thinking: 'Let me see.' },
+          { type: 'signature_delta', signature: 'signed' },
+        ],
+      ],
       [{ type: 'text', text: '' }, pieces(text).map((piece) => ({ type: 'text_delta', text: piece }))],
       ...calls.map((call) => [
         { type: 'tool_use', id: call.id, name: call.name, input: {} },
@@ -74,16 +89,23 @@ const ANTHROPIC = {
     ];
     const stop = { delta: { stop_reason: calls.length ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 20 } };
     return {
-      body: [typed('message_start', { message: { usage: { input_tokens: 100, output_tokens: 1 } } }), typed('ping'), ...parts.flatMap(block)],
+      body: [
+        typed('message_start', { message: { usage: { input_tokens: 100, output_tokens: 1 } } }),
+        typed('ping'),
+        ...parts.flatMap(block),
+      ],
       end: [typed('message_delta', stop), typed('message_stop')],
     };
   },
   fault(request, headers) {
-    if (!headers['anthropic-version'] || !headers['anthropic-dangerous-direct-browser-access']) return 'A header is missing';
+    if (!headers['anthropic-version'] || !headers['anthropic-dangerous-direct-browser-access'])
+      return 'A header is missing';
     if (!request.max_tokens) return 'max_tokens: Field required';
     if (blocks(request, 'text').some((block) => !block.text.trim())) return 'text content blocks must be non-empty';
     const used = request.messages.filter(({ content }) => content.some((block) => block.type === 'tool_use'));
-    return used.some(({ content }) => content[0].signature !== 'signed') && 'A turn must start with its signed reasoning';
+    return (
+      used.some(({ content }) => content[0].signature !== 'signed') && 'A turn must start with its signed reasoning'
+    );
   },
 };
 
@@ -124,14 +146,16 @@ export class Model {
     const { format } = this;
     const names = format.toolNames(request);
     if (names.length > 128 || names.some((name) => !/^[\w-]{1,64}$/.test(name))) return 'Invalid tools';
-    if (String(format.callIds(request)) !== String(format.results(request).map(([id]) => id))) return 'A call has no result';
+    if (String(format.callIds(request)) !== String(format.results(request).map(([id]) => id)))
+      return 'A call has no result';
     return format.fault?.(request, headers);
   }
 
   async #answer(incoming, response) {
     const request = await json(incoming);
     this.requests.push(request);
-    const refuse = ({ status, headers, message }) => response.writeHead(status, headers).end(message && JSON.stringify({ error: { message } }));
+    const refuse = ({ status, headers, message }) =>
+      response.writeHead(status, headers).end(message && JSON.stringify({ error: { message } }));
     const key = this.format.key(incoming.headers);
     if (key !== KEY) return refuse({ status: 401, message: `Incorrect API key provided: ${key}` });
     const fault = this.#fault(request, incoming.headers);

@@ -26,8 +26,15 @@ export class Chat {
   /** Fills in the model settings, which must be showing. */
   async configure({ key = KEY, steps = 20, tools = 64 } = {}) {
     await this.view.getByRole('combobox', { name: 'Provider' }).selectOption(this.model.provider);
-    const fields = { 'Base URL': this.model.url, 'API key': key, Model: 'scripted', 'Steps a message': steps, 'Tools listed': tools };
-    for (const [name, value] of Object.entries(fields)) await this.view.getByLabel(name, { exact: true }).fill(String(value));
+    const fields = {
+      'Base URL': this.model.url,
+      'API key': key,
+      Model: 'scripted',
+      'Steps a message': steps,
+      'Tools listed': tools,
+    };
+    for (const [name, value] of Object.entries(fields))
+      await this.view.getByLabel(name, { exact: true }).fill(String(value));
     await this.click('Save');
   }
 
@@ -62,7 +69,9 @@ export class Chat {
 export const test = base.extend({
   /** Call it once the sites' tools are listed, and the panel starts with them. */
   openChat: ({ chrome, newSite }, use) =>
-    use(async ({ provider = 'OpenAI', ...settings } = {}) => Chat.open(chrome, new Model(await newSite(), provider), settings)),
+    use(async ({ provider = 'OpenAI', ...settings } = {}) =>
+      Chat.open(chrome, new Model(await newSite(), provider), settings),
+    ),
 
   /** Opens a page that runs `script`, and gives it with the stable names of these of its tools. */
   openTools: ({ chrome, agent }, use) =>
@@ -79,5 +88,10 @@ export function counter() {
   window.count = 0;
   const { modelContext } = navigator;
   modelContext.registerTool({ name: 'count', description: 'Adds one', execute: () => `Counted ${++window.count}` });
-  modelContext.registerTool({ name: 'read', description: 'Reads', annotations: { readOnlyHint: true }, execute: () => `At ${window.count}` });
+  modelContext.registerTool({
+    name: 'read',
+    description: 'Reads',
+    annotations: { readOnlyHint: true },
+    execute: () => `At ${window.count}`,
+  });
 }

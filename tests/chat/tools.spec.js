@@ -34,7 +34,12 @@ for (const provider of ['OpenAI', 'Anthropic', 'Gemini']) {
   });
 }
 
-test('a declined call does not run, and a waiver covers its own site alone', async ({ site, newSite, openTools, openChat }) => {
+test('a declined call does not run, and a waiver covers its own site alone', async ({
+  site,
+  newSite,
+  openTools,
+  openChat,
+}) => {
   const [first, second] = [await openTools(site, counter, 'count'), await openTools(await newSite(), counter, 'count')];
   const chat = await openChat();
   const call = ({ count }) => ({ calls: [{ name: count }] });
@@ -48,7 +53,12 @@ test('a declined call does not run, and a waiver covers its own site alone', asy
   expect(chat.model.results).toEqual([expect.stringContaining('declined'), 'Counted 1', 'Counted 2', 'Counted 1']);
 });
 
-test('a site set to ask is confirmed once, and the call is logged as the chat’s', async ({ chrome, site, openTools, openChat }) => {
+test('a site set to ask is confirmed once, and the call is logged as the chat’s', async ({
+  chrome,
+  site,
+  openTools,
+  openChat,
+}) => {
   const { count } = await openTools(site, counter, 'count');
   await chrome.home.cli('sites', 'ask', site.origin);
   const chat = await openChat();
@@ -61,7 +71,13 @@ test('a site set to ask is confirmed once, and the call is logged as the chat’
   await expect(chat.page.getByRole('region', { name: 'Calls' })).toContainText('chat');
 });
 
-test('the model learns nothing of a site that is blocked or not yet allowed', async ({ chrome, site, newSite, openTools, openChat }) => {
+test('the model learns nothing of a site that is blocked or not yet allowed', async ({
+  chrome,
+  site,
+  newSite,
+  openTools,
+  openChat,
+}) => {
   const blocked = await openTools(site, counter, 'read');
   await chrome.home.cli('sites', 'block', site.origin);
   const waiting = await newSite({ remote: true });
@@ -71,7 +87,10 @@ test('the model learns nothing of a site that is blocked or not yet allowed', as
   await expect(chat.page.getByRole('region', { name: 'Sites' })).toContainText(`test:${waiting.port}`);
   await chat.page.getByRole('link', { name: 'Chat' }).click();
 
-  chat.model.will({ calls: [{ name: blocked.read }, { name: 'find_tools', input: { query: 'Adds one' } }] }, { text: 'Finished' });
+  chat.model.will(
+    { calls: [{ name: blocked.read }, { name: 'find_tools', input: { query: 'Adds one' } }] },
+    { text: 'Finished' },
+  );
   await chat.send('What is there?');
   await chat.ends('Finished');
   expect(chat.model.results[0]).toContain('no tool of this name');
@@ -83,7 +102,12 @@ test('the tool list follows a navigation', async ({ agent, site, openTools, open
   site.page(counter, { path: '/next' });
   const start = () => {
     const execute = () => void location.assign('/next');
-    navigator.modelContext.registerTool({ name: 'go', description: 'Goes on', annotations: { readOnlyHint: true }, execute });
+    navigator.modelContext.registerTool({
+      name: 'go',
+      description: 'Goes on',
+      annotations: { readOnlyHint: true },
+      execute,
+    });
   };
   const { go } = await openTools(site, start, 'go');
   const chat = await openChat();
@@ -123,12 +147,21 @@ test('of 300 tools it lists as many as fit, and the rest can be found', async ({
   const many = () => {
     for (let n = 100; n < 400; n++) {
       const description = n === 399 ? 'Feeds the heron' : 'Does little';
-      navigator.modelContext.registerTool({ name: `t${n}`, description, annotations: { readOnlyHint: true }, execute: () => `Ran ${n}` });
+      navigator.modelContext.registerTool({
+        name: `t${n}`,
+        description,
+        annotations: { readOnlyHint: true },
+        execute: () => `Ran ${n}`,
+      });
     }
   };
   const { t399 } = await openTools(site, many, 't399');
   const chat = await openChat({ tools: 128 });
-  chat.model.will({ calls: [{ name: 'find_tools', input: { query: 'heron' } }] }, { calls: [{ name: t399 }] }, { text: 'Fed' });
+  chat.model.will(
+    { calls: [{ name: 'find_tools', input: { query: 'heron' } }] },
+    { calls: [{ name: t399 }] },
+    { text: 'Fed' },
+  );
   await chat.send('Feed the heron');
   await chat.ends('Fed');
   expect(chat.model.toolNames(0)).toHaveLength(128);
@@ -140,21 +173,35 @@ test('of 300 tools it lists as many as fit, and the rest can be found', async ({
 test('a picture goes as an image, and 5 MB of text is cut with a notice', async ({ site, openTools, openChat }) => {
   const large = () => {
     const data = document.createElement('canvas').toDataURL().split(',')[1];
-    const content = [{ type: 'image', mimeType: 'image/png', data }, { type: 'text', text: 'x'.repeat(5_000_000) }];
-    navigator.modelContext.registerTool({ name: 'look', description: 'Looks', annotations: { readOnlyHint: true }, execute: () => ({ content }) });
+    const content = [
+      { type: 'image', mimeType: 'image/png', data },
+      { type: 'text', text: 'x'.repeat(5_000_000) },
+    ];
+    navigator.modelContext.registerTool({
+      name: 'look',
+      description: 'Looks',
+      annotations: { readOnlyHint: true },
+      execute: () => ({ content }),
+    });
   };
   const { look } = await openTools(site, large, 'look');
   const chat = await openChat();
   chat.model.will({ calls: [{ name: look }] }, { text: 'Seen' });
   await chat.send('Look');
   await chat.ends('Seen');
-  expect(chat.model.results[0]).toMatch(/^\[Image 1: image\/png\]\nx{19979}\n\[Cut: these are the first 20000 of 5000021 characters\.\]$/);
+  expect(chat.model.results[0]).toMatch(
+    /^\[Image 1: image\/png\]\nx{19979}\n\[Cut: these are the first 20000 of 5000021 characters\.\]$/,
+  );
   expect(chat.model.requests[1].messages.at(-1).content[1].image_url.url).toMatch(/^data:image\/png;base64,iVBOR/);
   await chat.log.locator('summary', { hasText: 'look' }).click();
   await expect(chat.log.getByRole('img')).toHaveJSProperty('naturalWidth', 300);
 });
 
-test('Stop ends a stream, a question, a running call and a wait, and the conversation goes on', async ({ site, openTools, openChat }) => {
+test('Stop ends a stream, a question, a running call and a wait, and the conversation goes on', async ({
+  site,
+  openTools,
+  openChat,
+}) => {
   const endless = () => {
     const execute = (_, { signal }) => new Promise(() => (window.signal = signal));
     navigator.modelContext.registerTool({ name: 'hang', description: 'Never ends', execute });
@@ -162,7 +209,13 @@ test('Stop ends a stream, a question, a running call and a wait, and the convers
   const { page, hang } = await openTools(site, endless, 'hang');
   const chat = await openChat({ provider: 'Anthropic' });
   const calls = [{ name: hang }];
-  chat.model.will({ text: 'So far', hold: true }, { calls }, { calls }, { status: 429, headers: { 'retry-after': '60' } }, { text: 'Still here' });
+  chat.model.will(
+    { text: 'So far', hold: true },
+    { calls },
+    { calls },
+    { status: 429, headers: { 'retry-after': '60' } },
+    { text: 'Still here' },
+  );
   const stop = async () => {
     await chat.click('Stop');
     await chat.ends('Stopped.');

@@ -5,17 +5,22 @@ import { Chat, counter, eventually, expect, test } from './support.js';
 /** The text of every record of every database, by database. */
 async function storedTexts() {
   const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-  const texts = { local: JSON.stringify([localStorage, await chrome.storage.local.get(), await chrome.storage.session.get()]) };
+  const texts = {
+    local: JSON.stringify([localStorage, await chrome.storage.local.get(), await chrome.storage.session.get()]),
+  };
   for (const { name } of await indexedDB.databases()) {
     const database = await result(indexedDB.open(name));
-    const stores = [...database.objectStoreNames].map((store) => result(database.transaction(store).objectStore(store).getAll()));
+    const stores = [...database.objectStoreNames].map((store) =>
+      result(database.transaction(store).objectStore(store).getAll()),
+    );
     texts[name] = JSON.stringify(await Promise.all(stores));
     database.close();
   }
   return texts;
 }
 
-const storesWith = async (page, text) => Object.entries(await page.evaluate(storedTexts)).flatMap(([name, all]) => (all.includes(text) ? name : []));
+const storesWith = async (page, text) =>
+  Object.entries(await page.evaluate(storedTexts)).flatMap(([name, all]) => (all.includes(text) ? name : []));
 
 test('Markdown is rendered, but loads nothing and runs nothing', async ({ site, openChat }) => {
   let loads = 0;
@@ -57,7 +62,12 @@ test('conversations are stored, reopened and deleted, and the key is in its own 
   await chat.ends('Grey herons');
   await chat.send('More');
   await chat.ends('Revoked: [key]');
-  expect(chat.model.requests.at(-1).messages.slice(1).map((message) => message.content)).toEqual(['About birds', 'Grey herons', 'More']);
+  expect(
+    chat.model.requests
+      .at(-1)
+      .messages.slice(1)
+      .map((message) => message.content),
+  ).toEqual(['About birds', 'Grey herons', 'More']);
   expect(await storesWith(chat.page, 'About mammals')).toEqual([]);
   expect(await storesWith(chat.page, KEY)).toEqual(['chat-keys']);
 });
@@ -69,7 +79,10 @@ test('two panels that go on with one conversation keep both continuations', asyn
   await eventually(() => storesWith(first.page, 'Shared start')).toHaveLength(1);
   const second = new Chat(await chrome.openPanel('chat'), first.model);
   await second.ends('Shared start');
-  for (const [chat, text] of [[first, 'Left branch'], [second, 'Right branch']]) {
+  for (const [chat, text] of [
+    [first, 'Left branch'],
+    [second, 'Right branch'],
+  ]) {
     await chat.page.bringToFront();
     await chat.send('Go on');
     await eventually(() => storesWith(chat.page, text)).toHaveLength(1);

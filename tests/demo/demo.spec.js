@@ -15,7 +15,9 @@ const test = base.extend({
 });
 
 test('the task runs across three tabs, and each page shows its effect', async ({ chrome, agent, sites }) => {
-  const [shop, mail, calendar] = await Promise.all([sites.shop, sites.mail, sites.calendar].map(({ url }) => chrome.open(url)));
+  const [shop, mail, calendar] = await Promise.all(
+    [sites.shop, sites.mail, sites.calendar].map(({ url }) => chrome.open(url)),
+  );
   await joinTheHike(async (site, tool, args) => (await agent.run(sites[site], tool, args)).structuredContent);
 
   await expect(shop.locator('#products h3')).toHaveText(['Glowworm Headlamp']);
@@ -35,8 +37,12 @@ test('without a display the demo prints each step, exits 0 and leaves no profile
 
   const steps = [...stdout.matchAll(/^\d\. (\w+)_localhost_\d+__(\w+)/gm)].map(([, site, tool]) => `${site} ${tool}`);
   expect(steps).toEqual([
-    'mail search_inbox', 'calendar list_events', 'calendar create_event',
-    'shop search_products', 'shop add_to_cart', 'mail send_email',
+    'mail search_inbox',
+    'calendar list_events',
+    'calendar create_event',
+    'shop search_products',
+    'shop add_to_cart',
+    'mail send_email',
   ]);
   expect(stdout).toContain('1 × Glowworm Headlamp');
   expect(readdirSync(home.dir).filter((name) => /tabmux|\.config/.test(name))).toEqual([]);

@@ -7,11 +7,14 @@ import { matching, offering, Scripts, STRICT_CSP, userscript } from '../userscri
 
 const test = base.extend({
   /** Firefox, beside the shared Chromium and for the same user. */
-  fox: [async ({ sharedBrowser }, use) => {
-    const firefox = await Firefox.launch(sharedBrowser.home);
-    await use(firefox);
-    await firefox.close();
-  }, { scope: 'worker' }],
+  fox: [
+    async ({ sharedBrowser }, use) => {
+      const firefox = await Firefox.launch(sharedBrowser.home);
+      await use(firefox);
+      await firefox.close();
+    },
+    { scope: 'worker' },
+  ],
 });
 
 const shows = (page, text) => eventually(() => page.evaluate(() => document.body.innerText)).toContain(text);
@@ -21,7 +24,12 @@ test.afterEach(({ fox }) => fox.closeTabs());
 test('Chromium and Firefox serve one client at once', async ({ chrome, fox, agent, site, newSite }) => {
   const other = await newSite();
   await chrome.open(site.page(oneTool, { data: 'in_chromium' }));
-  await fox.open(other.page(oneTool, { data: 'in_firefox', headers: { 'content-security-policy': "default-src 'self'; require-trusted-types-for 'script'" } }));
+  await fox.open(
+    other.page(oneTool, {
+      data: 'in_firefox',
+      headers: { 'content-security-policy': "default-src 'self'; require-trusted-types-for 'script'" },
+    }),
+  );
 
   const answers = await Promise.all([agent.run(site, 'in_chromium'), agent.run(other, 'in_firefox')]);
   expect(answers.map(({ text }) => text)).toEqual(['in_chromium', 'in_firefox']);
@@ -44,7 +52,9 @@ test('userscripts run once the user allows them, with and without grants', async
   const scripts = new Scripts(fox.home);
   const counter = '(GM_setValue("count", GM_getValue("count", 0) + 1), GM_getValue("count"))';
   await scripts.tryAdd(userscript('Plain', [matching(site), '@grant none'], offering('plain', 'document.title')));
-  await scripts.tryAdd(userscript('Granted', [matching(site), '@grant GM_getValue', '@grant GM_setValue'], offering('count', counter)));
+  await scripts.tryAdd(
+    userscript('Granted', [matching(site), '@grant GM_getValue', '@grant GM_setValue'], offering('count', counter)),
+  );
 
   const panel = await fox.openPanel('scripts');
   await shows(panel, 'about:addons');
@@ -58,7 +68,13 @@ test('userscripts run once the user allows them, with and without grants', async
   expect((await agent.run(site, 'count')).text).toBe('2');
 
   await test.step('a change reaches the open tab, and its errors the panel', async () => {
-    await scripts.tryAdd(userscript('Granted', [matching(site), '@grant GM_getValue'], `${offering('changed', '1')}\nthrow new Error('granted slip');`));
+    await scripts.tryAdd(
+      userscript(
+        'Granted',
+        [matching(site), '@grant GM_getValue'],
+        `${offering('changed', '1')}\nthrow new Error('granted slip');`,
+      ),
+    );
     await scripts.tryAdd(userscript('Plain', [matching(site), '@grant none'], `throw new Error('plain slip');`));
     await eventually(() => agent.names(site)).toEqual(['changed']);
     for (const slip of ['granted slip', 'plain slip']) await shows(panel, slip);

@@ -6,7 +6,11 @@ const saying = (words) => expect.stringContaining(words);
 
 function shop() {
   let orders = 0;
-  const inputSchema = { type: 'object', properties: { item: { type: 'string', description: 'What to buy' } }, required: ['item'] };
+  const inputSchema = {
+    type: 'object',
+    properties: { item: { type: 'string', description: 'What to buy' } },
+    required: ['item'],
+  };
   window.price = 3;
   document.modelContext.registerTool({
     name: 'buy',
@@ -37,7 +41,8 @@ test('help has examples, and completions know the commands', async ({ home }) =>
   for (const command of ['mcp', 'serve', 'tools', 'call', 'sites', 'lint', 'replay', 'doctor', 'completions']) {
     expect((await home.cli(command, '--help')).stdout).toMatch(new RegExp(`Examples:\n.*tabmux ${command}`));
   }
-  for (const shell of ['bash', 'zsh', 'fish', 'powershell']) expect((await home.cli('completions', shell)).stdout).toContain('plain-names');
+  for (const shell of ['bash', 'zsh', 'fish', 'powershell'])
+    expect((await home.cli('completions', shell)).stdout).toContain('plain-names');
 });
 
 test('an unusable replay file is refused with its cause', async ({ home }) => {
@@ -55,7 +60,8 @@ test('an unusable replay file is refused with its cause', async ({ home }) => {
 
 test('doctor names the first broken link', async ({ home }) => {
   const profile = ['--user-data-dir', join(home.dir, 'profile')];
-  const broken = async () => JSON.parse((await home.cli('doctor', '--json', ...profile)).stdout).find((check) => check.status === 'broken');
+  const broken = async () =>
+    JSON.parse((await home.cli('doctor', '--json', ...profile)).stdout).find((check) => check.status === 'broken');
   expect(await broken()).toMatchObject({ link: 'registration', fix: saying('tabmux install') });
   await home.cli('install', ...profile);
   expect(await broken()).toMatchObject({ link: 'extension', fix: saying('Open the browser') });
@@ -63,7 +69,10 @@ test('doctor names the first broken link', async ({ home }) => {
   const [manifest, path] = [join(profile[1], 'NativeMessagingHosts/dev.tabmux.host.json'), join(home.dir, 'bad-host')];
   writeFileSync(path, '#!/bin/sh\necho "a library is missing" >&2\nexit 3\n', { mode: 0o755 });
   writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest)), path }));
-  expect(await broken()).toMatchObject({ link: 'host', detail: expect.stringMatching(/exits at launch.*a library is missing/) });
+  expect(await broken()).toMatchObject({
+    link: 'host',
+    detail: expect.stringMatching(/exits at launch.*a library is missing/),
+  });
 });
 
 test.describe('with a real page', () => {
@@ -73,12 +82,20 @@ test.describe('with a real page', () => {
     const { home } = chrome;
     expect(JSON.parse((await home.cli('tools', '--json')).stdout)).toContainEqual(expect.objectContaining({ name }));
     expect((await home.cli('tools')).stdout).toContain(`${name}\t${site.origin}\tOrders one item`);
-    expect(await home.cli('call', name, '{"item": "tea"}')).toMatchObject({ code: 0, stdout: '{"order":1,"lines":[{"item":"tea","price":3}]}\n' });
+    expect(await home.cli('call', name, '{"item": "tea"}')).toMatchObject({
+      code: 0,
+      stdout: '{"order":1,"lines":[{"item":"tea","price":3}]}\n',
+    });
     expect(await home.cli('call', name, '{"item": "moon"}')).toMatchObject({ code: 1, stdout: saying('Out of stock') });
-    expect(await home.cli('doctor', '--user-data-dir', chrome.profile)).toMatchObject({ code: 0, stdout: saying(`${site.origin} answers`) });
+    expect(await home.cli('doctor', '--user-data-dir', chrome.profile)).toMatchObject({
+      code: 0,
+      stdout: saying(`${site.origin} answers`),
+    });
 
     expect(await home.cli('sites', 'block', `${site.origin}/any/path`)).toMatchObject({ code: 0 });
-    expect(JSON.parse((await home.cli('sites', '--json')).stdout)).toContainEqual(expect.objectContaining({ origin: site.origin, rule: 'block' }));
+    expect(JSON.parse((await home.cli('sites', '--json')).stdout)).toContainEqual(
+      expect.objectContaining({ origin: site.origin, rule: 'block' }),
+    );
     expect(await home.cli('call', name, '{"item": "tea"}')).toMatchObject({ code: 1 });
   });
 
@@ -86,14 +103,27 @@ test.describe('with a real page', () => {
     const page = await chrome.open(site.page(shop));
     await page.evaluate(() => {
       const inputSchema = { type: 'object', properties: { tags: { type: 'array' } } };
-      return document.modelContext.registerTool({ name: 'tag', description: 'Tags the latest order.', inputSchema, execute() {} });
+      return document.modelContext.registerTool({
+        name: 'tag',
+        description: 'Tags the latest order.',
+        inputSchema,
+        execute() {},
+      });
     });
     await agent.tool(site, 'tag');
-    expect(await chrome.home.cli('lint', site.origin)).toMatchObject({ code: 0, stdout: expect.stringMatching(/warning tag: .*\n +fix: /) });
+    expect(await chrome.home.cli('lint', site.origin)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/warning tag: .*\n +fix: /),
+    });
 
-    await page.evaluate(async () => document.modelContext.registerTool({ name: 'idle', description: 'Has no function.' })).catch(() => {});
+    await page
+      .evaluate(async () => document.modelContext.registerTool({ name: 'idle', description: 'Has no function.' }))
+      .catch(() => {});
     await eventually(async () => (await chrome.home.cli('lint', site.origin)).code).toBe(1);
-    expect(JSON.parse((await chrome.home.cli('lint', site.origin, '--json')).stdout)[0]).toMatchObject({ tool: 'idle', severity: 'error' });
+    expect(JSON.parse((await chrome.home.cli('lint', site.origin, '--json')).stdout)[0]).toMatchObject({
+      tool: 'idle',
+      severity: 'error',
+    });
   });
 
   test('replay passes, then shows what changed', async ({ chrome, agent, site }) => {
@@ -108,7 +138,10 @@ test.describe('with a real page', () => {
     writeFileSync(path, file.replaceAll('\n', '\r\n'));
     expect(await chrome.home.cli('replay', path)).toMatchObject({ code: 0, stdout: saying('2 passed, 0 failed') });
     await page.evaluate(() => (window.price = 4));
-    expect(await chrome.home.cli('replay', path)).toMatchObject({ code: 1, stdout: saying('lines.0.price: expected 3, got 4') });
+    expect(await chrome.home.cli('replay', path)).toMatchObject({
+      code: 1,
+      stdout: saying('lines.0.price: expected 3, got 4'),
+    });
     expect(await chrome.home.cli('replay', path, '--ignore', 'lines.*.price')).toMatchObject({ code: 0 });
   });
 });

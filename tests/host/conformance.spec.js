@@ -18,7 +18,11 @@ async function withToken(url) {
       outgoing.writeHead(response.statusCode, response.headers).flushHeaders();
       pipeline(response, outgoing, () => {});
     });
-    pipeline(incoming, forwarded.on('error', () => outgoing.destroy()), () => {});
+    pipeline(
+      incoming,
+      forwarded.on('error', () => outgoing.destroy()),
+      () => {},
+    );
   });
   await once(forwarder.listen(0, '127.0.0.1'), 'listening');
   return forwarder;
@@ -27,7 +31,9 @@ async function withToken(url) {
 /** The manual's table, as `{scenario: passes}`. */
 function published() {
   const rows = readFileSync(fromRoot('docs/mcp.md'), 'utf8').matchAll(/^\| (`.*`) \| (Pass|Not offered)/gm);
-  return Object.fromEntries([...rows].flatMap(([, names, verdict]) => names.match(/[\w-]+/g).map((name) => [name, verdict === 'Pass'])));
+  return Object.fromEntries(
+    [...rows].flatMap(([, names, verdict]) => names.match(/[\w-]+/g).map((name) => [name, verdict === 'Pass'])),
+  );
 }
 
 test('the conformance suite gives the table in the manual', async ({ chrome, agent, site, serve }, testInfo) => {
@@ -38,24 +44,50 @@ test('the conformance suite gives the table in the manual', async ({ chrome, age
 
   const forwarder = await withToken(await serve(chrome.home, ['--site', site.origin, '--plain-names']));
   const [url, results] = [`http://127.0.0.1:${forwarder.address().port}/mcp`, testInfo.outputPath('results')];
-  const args = ['--import', new URL('conformance/node-20.js', import.meta.url).href, SUITE, 'server', '--suite', 'all', '--url', url, '-o', results];
-  const report = await new Promise((resolve) => execFile(process.execPath, args, (_, stdout, stderr) => resolve(stdout + stderr)));
+  const args = [
+    '--import',
+    new URL('conformance/node-20.js', import.meta.url).href,
+    SUITE,
+    'server',
+    '--suite',
+    'all',
+    '--url',
+    url,
+    '-o',
+    results,
+  ];
+  const report = await new Promise((resolve) =>
+    execFile(process.execPath, args, (_, stdout, stderr) => resolve(stdout + stderr)),
+  );
   forwarder.close().closeAllConnections();
 
   const verdicts = readdirSync(results).map((folder) => {
     const statuses = JSON.parse(readFileSync(join(results, folder, 'checks.json'))).map((check) => check.status);
-    return [folder.match(/^server-(.*)-\d{4}-\d\d-\d\dT/)[1], statuses.includes('SUCCESS') && !statuses.includes('FAILURE')];
+    return [
+      folder.match(/^server-(.*)-\d{4}-\d\d-\d\dT/)[1],
+      statuses.includes('SUCCESS') && !statuses.includes('FAILURE'),
+    ];
   });
   expect(Object.fromEntries(verdicts), report.slice(-3000)).toEqual(published());
 });
 
-test('without --plain-names, a page’s resources and prompts are listed under its site', async ({ chrome, agent, site }) => {
+test('without --plain-names, a page’s resources and prompts are listed under its site', async ({
+  chrome,
+  agent,
+  site,
+}) => {
   await chrome.open(site.page(fixtures));
   const mine = (items, key) => items.map((item) => item[key]).filter((name) => name.includes(site.port));
-  await eventually(async () => mine((await agent.mcp.listResourceTemplates()).resourceTemplates, 'uriTemplate')).toHaveLength(1);
+  await eventually(async () =>
+    mine((await agent.mcp.listResourceTemplates()).resourceTemplates, 'uriTemplate'),
+  ).toHaveLength(1);
   const uri = mine((await agent.mcp.listResourceTemplates()).resourceTemplates, 'uriTemplate')[0].replace('{id}', '7');
-  expect((await agent.mcp.readResource({ uri })).contents).toMatchObject([{ uri, text: 'Contents of test://template/7/data' }]);
-  expect((await agent.mcp.readResource({ uri: 'test://template/8/data' })).contents).toMatchObject([{ uri: 'test://template/8/data' }]);
+  expect((await agent.mcp.readResource({ uri })).contents).toMatchObject([
+    { uri, text: 'Contents of test://template/7/data' },
+  ]);
+  expect((await agent.mcp.readResource({ uri: 'test://template/8/data' })).contents).toMatchObject([
+    { uri: 'test://template/8/data' },
+  ]);
   const name = `${new URL(site.origin).host.replace(/\W/g, '_')}__test_simple_prompt`;
   await eventually(async () => mine((await agent.mcp.listPrompts()).prompts, 'name')).toContain(name);
   expect((await agent.mcp.getPrompt({ name })).messages[0].content.text).toBe('Say hello.');

@@ -14,7 +14,7 @@ async function receive(home, standIn, tool, result, args = []) {
   browser.reply(browser.all('call')[0].id, result);
   const answer = await call;
   let whole = '';
-  for (let uri = answer.content.at(-1).uri; uri; ) {
+  for (let uri = answer.content.at(-1).uri; uri;) {
     const [part] = (await agent.mcp.readResource({ uri })).contents;
     whole += part.text;
     uri = part._meta?.['tabmux/next'];
@@ -49,7 +49,12 @@ test('structured content that cannot fit does not make the client throw', async 
 });
 
 test('an image that cannot fit is left out, not halved', async ({ home, standIn }) => {
-  const result = { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA'.repeat(5000) }, ...text('A chart').content] };
+  const result = {
+    content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA'.repeat(5000) }, ...text('A chart').content],
+  };
   const { answer, whole } = await receive(home, standIn, plain, result, limit);
-  expect([answer.content.map((block) => block.type), JSON.parse(whole)]).toEqual([['text', 'text', 'resource_link'], result]);
+  expect([answer.content.map((block) => block.type), JSON.parse(whole)]).toEqual([
+    ['text', 'text', 'resource_link'],
+    result,
+  ]);
 });

@@ -8,15 +8,30 @@ const sockets = (home) => readdirSync(join(home.env.TABMUX_HOME, 'sockets'));
 
 test('with no browser, the built-in tools say so', async ({ home }) => {
   const agent = await home.connect();
-  expect((await agent.mcp.listTools()).tools.map((tool) => tool.name)).toEqual(['list_tabs', 'find_tools', 'call_tool', 'open_page']);
-  expect((await agent.call('list_tabs')).structuredContent).toMatchObject({ tabs: [], notice: expect.stringContaining('No browser') });
-  for (const [name, args] of [[echo.name], ['call_tool', { name: echo.name }], ['open_page', { url: 'http://localhost/' }]]) {
+  expect((await agent.mcp.listTools()).tools.map((tool) => tool.name)).toEqual([
+    'list_tabs',
+    'find_tools',
+    'call_tool',
+    'open_page',
+  ]);
+  expect((await agent.call('list_tabs')).structuredContent).toMatchObject({
+    tabs: [],
+    notice: expect.stringContaining('No browser'),
+  });
+  for (const [name, args] of [
+    [echo.name],
+    ['call_tool', { name: echo.name }],
+    ['open_page', { url: 'http://localhost/' }],
+  ]) {
     const result = await agent.call(name, args);
     expect([result.isError, result.text]).toEqual([true, expect.stringContaining('No browser')]);
   }
 });
 
-test('the host takes Firefox’s arguments, keeps its socket private, and ends with its input', async ({ home, standIn }) => {
+test('the host takes Firefox’s arguments, keeps its socket private, and ends with its input', async ({
+  home,
+  standIn,
+}) => {
   const browser = await standIn({ tools: [echo], args: ['/any/manifest.json', 'tabmux@tabmux.dev'] });
   expect(statSync(join(home.dir, 'sockets')).mode & 0o777).toBe(0o700);
   expect(await (await home.connect()).names(echo)).toEqual(['echo']);
@@ -31,7 +46,10 @@ test('a home too long for a socket address works', async ({ home, standIn }) => 
   expect((await (await home.connect()).call(echo.name, { result: text('hi') })).text).toBe('hi');
 });
 
-test('a killed host ends its calls, loses its socket, and the next call waits for its successor', async ({ home, standIn }) => {
+test('a killed host ends its calls, loses its socket, and the next call waits for its successor', async ({
+  home,
+  standIn,
+}) => {
   const first = await standIn({ tools: [echo] });
   const agent = await home.connect();
   const running = agent.call(echo.name);
@@ -46,7 +64,10 @@ test('a killed host ends its calls, loses its socket, and the next call waits fo
   expect(second.all('call')).toHaveLength(1);
 });
 
-test('clients whose ids collide get their own answers, and one that quits cancels its call', async ({ home, standIn }) => {
+test('clients whose ids collide get their own answers, and one that quits cancels its call', async ({
+  home,
+  standIn,
+}) => {
   const browser = await standIn({ tools: [echo] });
   const [ann, bob] = [await home.connect([], 'ann'), await home.connect([], 'bob')];
   const calls = [ann.call(echo.name), bob.call(echo.name).catch(() => 'closed')];
@@ -63,7 +84,10 @@ test('clients whose ids collide get their own answers, and one that quits cancel
 });
 
 test('a tool of two profiles runs only in a named tab', async ({ home, standIn }) => {
-  const browsers = [await standIn({ tools: [echo], label: 'work' }), await standIn({ tools: [echo], label: 'private' })];
+  const browsers = [
+    await standIn({ tools: [echo], label: 'work' }),
+    await standIn({ tools: [echo], label: 'private' }),
+  ];
   const agent = await home.connect();
   const args = { result: text('ran') };
   expect(await agent.names(echo)).toEqual(['echo']);
@@ -73,7 +97,10 @@ test('a tool of two profiles runs only in a named tab', async ({ home, standIn }
   expect(browsers.map((browser) => browser.all('call').length)).toEqual([0, 1]);
 });
 
-for (const [protocol, fix] of [[0, 'Update the extension'], [2, 'Update tabmux']]) {
+for (const [protocol, fix] of [
+  [0, 'Update the extension'],
+  [2, 'Update tabmux'],
+]) {
   test(`an extension of protocol ${protocol} is told: ${fix}`, async ({ home, standIn }) => {
     await standIn({ protocol });
     expect((await (await home.connect()).call('list_tabs')).text).toContain(fix);

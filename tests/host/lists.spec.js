@@ -14,7 +14,10 @@ test('a long list comes in pages, and a foreign cursor is refused', async ({ hom
   await expect(agent.mcp.listTools({ cursor: 'nonsense' })).rejects.toMatchObject({ code: -32602 });
 });
 
-test('a burst of registrations is announced in a few notifications, the last after its end', async ({ home, standIn }) => {
+test('a burst of registrations is announced in a few notifications, the last after its end', async ({
+  home,
+  standIn,
+}) => {
   const browser = await standIn();
   const agent = await home.connect();
   await agent.mcp.listTools();

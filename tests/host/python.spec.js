@@ -19,11 +19,18 @@ test.beforeAll(async () => {
   writeFileSync(installed, '');
 });
 
-test('the official Python client works over both transports, with and without a handshake', async ({ chrome, agent, site, serve }) => {
+test('the official Python client works over both transports, with and without a handshake', async ({
+  chrome,
+  agent,
+  site,
+  serve,
+}) => {
   await chrome.open(site.page(toolbox));
   const { name } = await agent.tool(site, 'echo');
   const args = [fromRoot('tests/host/python-client.py'), BINARY, (await serve(chrome.home)).href, TOKEN, name];
   const { stdout } = await run(PYTHON, args, { env: chrome.home.env });
   const revisions = ['2025-11-25', '2025-11-25', '2026-07-28', '2026-07-28'];
-  expect(JSON.parse(stdout)).toEqual(revisions.map((revision) => ({ revision, listed: true, text: 'Größe 😀', refused: true })));
+  expect(JSON.parse(stdout)).toEqual(
+    revisions.map((revision) => ({ revision, listed: true, text: 'Größe 😀', refused: true })),
+  );
 });

@@ -14,7 +14,10 @@ async function status(url, headers, method = 'POST') {
   const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
   const body = method === 'POST' ? JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params }) : undefined;
   const usual = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
-  const [response] = await once(request(url, { method, agent: false, headers: { ...usual, ...headers } }).end(body), 'response');
+  const [response] = await once(
+    request(url, { method, agent: false, headers: { ...usual, ...headers } }).end(body),
+    'response',
+  );
   return response.resume().statusCode;
 }
 
@@ -50,7 +53,10 @@ test('without TABMUX_TOKEN a private token is made and kept', async ({ home, ser
 
 test('a taken port is reported, and its owner left alone', async ({ home, serve }) => {
   const url = await serve(home);
-  expect(await home.cli('serve', '--port', url.port)).toMatchObject({ code: 1, stderr: expect.stringContaining(`port ${url.port} is in use`) });
+  expect(await home.cli('serve', '--port', url.port)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`port ${url.port} is in use`),
+  });
   expect(await status(new URL('/health', url), {}, 'GET')).toBe(200);
 });
 

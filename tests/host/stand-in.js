@@ -9,7 +9,13 @@ export const text = (value) => ({ content: [{ type: 'text', text: value }] });
 export function listed(ownName, { origin = ORIGIN, ...definition } = {}) {
   const name = `${new URL(origin).hostname.replaceAll('.', '_')}__${ownName}`;
   const meta = { 'tabmux/origin': origin, 'tabmux/name': ownName };
-  const mcp = { name, description: `The ${ownName} tool`, inputSchema: { type: 'object', properties: {} }, _meta: meta, ...definition };
+  const mcp = {
+    name,
+    description: `The ${ownName} tool`,
+    inputSchema: { type: 'object', properties: {} },
+    _meta: meta,
+    ...definition,
+  };
   return { name, origin, ownName, mcp };
 }
 
@@ -21,7 +27,10 @@ export class StandIn {
   heard = [];
   #unread = Buffer.alloc(0);
 
-  static async start(home, { tools = [], protocol = 1, label = 'Stand-in', args = [`chrome-extension://${EXTENSION_ID}/`] } = {}) {
+  static async start(
+    home,
+    { tools = [], protocol = 1, label = 'Stand-in', args = [`chrome-extension://${EXTENSION_ID}/`] } = {},
+  ) {
     const browser = Object.assign(new StandIn(), { label, host: spawn(BINARY, args, { env: home.env }) });
     browser.exited = once(browser.host, 'exit');
     browser.host.stdout.on('data', (bytes) => browser.#read(bytes));
@@ -33,8 +42,17 @@ export class StandIn {
 
   /** Adds tools, and shows them as those of the one tab, whose handle is the label. */
   open(...tools) {
-    const tab = { tab: this.label, origin: tools[0]?.origin ?? ORIGIN, url: '', title: '', state: 'live', tools: tools.map((tool) => tool.name) };
-    this.send({ catalog: { tools: { put: tools, remove: [] }, overview: { browser: this.label, tabs: [tab], waiting: [] } } });
+    const tab = {
+      tab: this.label,
+      origin: tools[0]?.origin ?? ORIGIN,
+      url: '',
+      title: '',
+      state: 'live',
+      tools: tools.map((tool) => tool.name),
+    };
+    this.send({
+      catalog: { tools: { put: tools, remove: [] }, overview: { browser: this.label, tabs: [tab], waiting: [] } },
+    });
   }
 
   send(...messages) {

@@ -5,12 +5,15 @@ import { Home } from '../support/home.js';
 export { eventually, expect } from '../support/fixtures.js';
 
 export const test = base.extend({
-  bare: [async ({ native }, use) => {
-    const browser = await BareBrowser.launch(new Home(), { native });
-    await use(browser);
-    await browser.close();
-    await browser.home.remove();
-  }, { scope: 'worker' }],
+  bare: [
+    async ({ native }, use) => {
+      const browser = await BareBrowser.launch(new Home(), { native });
+      await use(browser);
+      await browser.close();
+      await browser.home.remove();
+    },
+    { scope: 'worker' },
+  ],
 
   /** The shared bare browser, with the test's tabs closed after it. */
   chrome: async ({ bare }, use) => {

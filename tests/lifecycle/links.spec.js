@@ -30,7 +30,11 @@ test('the same client carries on after the browser restarts', async ({ home, lau
   expect((await agent.call(name, { text: 'back' })).text).toBe('back');
 });
 
-test('two profiles are told apart, and a call to a tool of both must name its tab', async ({ home, launchBare, site }) => {
+test('two profiles are told apart, and a call to a tool of both must name its tab', async ({
+  home,
+  launchBare,
+  site,
+}) => {
   const url = site.page(toolbox);
   for (const account of ['work', 'private']) await (await launchBare()).open(`${url}?${account}`);
   const agent = await home.connect();

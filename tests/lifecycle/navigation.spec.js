@@ -2,7 +2,11 @@ import { oneTool, toolbox, TOOLBOX } from '../support/toolbox.js';
 import { eventually, expect, expectUnknownOutcome, startHanging, test } from './fixtures.js';
 
 for (const result of [undefined, 'my own result']) {
-  test(`a tool that navigates ${result ? 'after' : 'before'} it returns has succeeded`, async ({ chrome, agent, site }) => {
+  test(`a tool that navigates ${result ? 'after' : 'before'} it returns has succeeded`, async ({
+    chrome,
+    agent,
+    site,
+  }) => {
     const url = site.page(oneTool, { data: 'landed' });
     await chrome.open(site.page(toolbox));
     const reply = await agent.run(site, 'go', { url, result });
@@ -56,7 +60,11 @@ test('a call that arrives while its tab reloads waits for the tool', async ({ ch
   expect((await call).text).toBe('waited');
 });
 
-test('tools leave with a page that enters the back/forward cache, and return with it', async ({ chrome, agent, site }) => {
+test('tools leave with a page that enters the back/forward cache, and return with it', async ({
+  chrome,
+  agent,
+  site,
+}) => {
   const tab = await chrome.open(site.page(toolbox));
   await agent.run(site, 'echo', { text: 'before' });
   await tab.run((url) => void (location.href = url), site.page(oneTool, { data: 'other' }));
@@ -73,7 +81,10 @@ test('a prerendered page offers its tools only once it is shown', async ({ chrom
     prerendered = request.url.endsWith('true');
     response.end();
   });
-  const next = site.page(oneTool, { data: 'next', body: '<script>onload = () => fetch(`/ran?${document.prerendering}`)</script>' });
+  const next = site.page(oneTool, {
+    data: 'next',
+    body: '<script>onload = () => fetch(`/ran?${document.prerendering}`)</script>',
+  });
   const rules = JSON.stringify({ prerender: [{ urls: [next] }] });
   const url = site.page(toolbox, { body: `<script type="speculationrules">${rules}</script>` });
   // The browser does not prerender for a tab that has a debugger attached.

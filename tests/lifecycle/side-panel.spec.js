@@ -2,7 +2,10 @@ import { extensionUrl } from '../support/paths.js';
 import { oneTool } from '../support/toolbox.js';
 import { eventually, expect, test } from './fixtures.js';
 
-test('the real side panel lists the tab beside it, and asks its question with no second window', async ({ launchBare, site }) => {
+test('the real side panel lists the tab beside it, and asks its question with no second window', async ({
+  launchBare,
+  site,
+}) => {
   const browser = await launchBare();
   const agent = await browser.home.connect();
   const control = await browser.openControl();
@@ -11,7 +14,10 @@ test('the real side panel lists the tab beside it, and asks its question with no
   await browser.open(site.page(oneTool, { data: 'beside' }));
   const { name } = await agent.tool(site, 'beside');
 
-  const panels = async () => (await browser.send('Target.getTargets')).targetInfos.filter(({ url }) => url.startsWith(extensionUrl('panel.html')));
+  const panels = async () =>
+    (await browser.send('Target.getTargets')).targetInfos.filter(({ url }) =>
+      url.startsWith(extensionUrl('panel.html')),
+    );
   await eventually(panels).toHaveLength(1);
   const panel = await browser.attach((await panels())[0].targetId);
   await eventually(() => panel.run(() => document.body.innerText)).toMatch(/This tab[^]*beside/i);

@@ -36,20 +36,28 @@ for (const [state, sleep] of Object.entries(putToSleep)) {
   });
 }
 
-test('a pinned site stays listed with no tab, and a call reopens it in the background', async ({ chrome, agent, site }) => {
+test('a pinned site stays listed with no tab, and a call reopens it in the background', async ({
+  chrome,
+  agent,
+  site,
+}) => {
   const url = site.page(toolbox, { path: '/app' });
   const tab = await chrome.open(url);
   await agent.tool(site, 'where');
   const control = await chrome.openControl();
   const inFront = await activeUrl(control);
-  await control.run((origin) => new Promise((resolve) => {
-    const port = chrome.runtime.connect({ name: 'panel' });
-    const pin = JSON.stringify([{ request: { id: 1, request: { editSite: { origin, edit: { pin: true } } } } }]);
-    port.onMessage.addListener((batch) => {
-      if (batch.includes('"scripts"')) port.postMessage(pin);
-      if (batch.includes('"answer"')) resolve(port.disconnect());
-    });
-  }), site.origin);
+  await control.run(
+    (origin) =>
+      new Promise((resolve) => {
+        const port = chrome.runtime.connect({ name: 'panel' });
+        const pin = JSON.stringify([{ request: { id: 1, request: { editSite: { origin, edit: { pin: true } } } } }]);
+        port.onMessage.addListener((batch) => {
+          if (batch.includes('"scripts"')) port.postMessage(pin);
+          if (batch.includes('"answer"')) resolve(port.disconnect());
+        });
+      }),
+    site.origin,
+  );
   const isOpen = async () => (await agent.call('list_tabs')).text.includes(url);
 
   await tab.close();
@@ -59,7 +67,10 @@ test('a pinned site stays listed with no tab, and a call reopens it in the backg
   expect(await activeUrl(control)).toBe(inFront);
 
   site.page(undefined, { path: '/app', body: 'Please sign in' });
-  await control.run(async (wanted) => chrome.tabs.remove((await chrome.tabs.query({})).find((open) => open.url === wanted).id), url);
+  await control.run(
+    async (wanted) => chrome.tabs.remove((await chrome.tabs.query({})).find((open) => open.url === wanted).id),
+    url,
+  );
   await eventually(isOpen).toBe(false);
   const signedOut = await agent.run(site, 'where');
   expect([signedOut.isError, signedOut.text]).toEqual([true, expect.stringContaining('sign in')]);

@@ -98,7 +98,11 @@ test('two clients work at once with nothing but HOME, and 8 MB arrives intact', 
   expect((await agents[1].call(name, { text: large })).text === large).toBe(true);
 });
 
-test('a client that starts first picks up the browser, and the browser a host installed later', async ({ home, launch, site }) => {
+test('a client that starts first picks up the browser, and the browser a host installed later', async ({
+  home,
+  launch,
+  site,
+}) => {
   const agent = await home.connect();
   expect((await agent.call('list_tabs')).text).toMatch(/no browser/i);
 

@@ -23,13 +23,21 @@ test('a site that is not allowed cannot be listed or called by any route', async
 
   expect(await home.cli('sites', 'allow', site.origin)).toMatchObject({ code: 0 });
   const { name } = await agent.tool(site, 'private_tool');
-  const { _meta: { 'tabmux/tab': tab }, text } = await agent.call(name);
+  const {
+    _meta: { 'tabmux/tab': tab },
+    text,
+  } = await agent.call(name);
   expect(text).toBe('private_tool');
 
   expect(await home.cli('sites', 'block', site.origin)).toMatchObject({ code: 0 });
   await eventually(() => agent.names(site)).toEqual([]);
   await expectNothingShown();
-  expect(await agent.call(name).then((result) => result.isError, () => true)).toBe(true);
+  expect(
+    await agent.call(name).then(
+      (result) => result.isError,
+      () => true,
+    ),
+  ).toBe(true);
   expect((await agent.call('call_tool', { name, arguments: {} })).isError).toBe(true);
   expect((await agent.call('call_tool', { name, arguments: {}, tab })).isError).toBe(true);
   expect((await home.cli('call', name)).code).toBe(1);
@@ -59,35 +67,42 @@ test('a redirect to a new site reveals only its origin', async ({ chrome, agent,
   }
 });
 
-test('the CLI cannot allow a site without a click, and the rule outlives the browser', { tag: '@chromium' }, async ({ home, launch, newSite }) => {
-  const site = await newSite({ remote: true });
-  const url = site.page(toolbox);
-  const browser = await launch({ trustCli: false });
-  await browser.open(url);
-  const agent = await home.connect();
-  await eventually(async () => (await agent.call('list_tabs')).text).toContain(site.origin);
+test(
+  'the CLI cannot allow a site without a click, and the rule outlives the browser',
+  { tag: '@chromium' },
+  async ({ home, launch, newSite }) => {
+    const site = await newSite({ remote: true });
+    const url = site.page(toolbox);
+    const browser = await launch({ trustCli: false });
+    await browser.open(url);
+    const agent = await home.connect();
+    await eventually(async () => (await agent.call('list_tabs')).text).toContain(site.origin);
 
-  const propose = async (button) => {
-    const opened = browser.context.waitForEvent('page');
-    const command = home.cli('sites', 'allow', site.origin);
-    const question = await opened;
-    await expect(question.getByText(site.origin).first()).toBeVisible();
-    expect(await agent.names(site)).toEqual([]);
-    const closed = question.waitForEvent('close');
-    // The window may close before Playwright has finished with the click.
-    await question.getByRole('button', { name: button }).click().catch(() => closed);
-    await closed;
-    return (await command).code;
-  };
-  expect(await propose('Deny')).toBe(1);
-  expect(await propose('Change rule')).toBe(0);
-  await agent.tool(site, 'echo');
+    const propose = async (button) => {
+      const opened = browser.context.waitForEvent('page');
+      const command = home.cli('sites', 'allow', site.origin);
+      const question = await opened;
+      await expect(question.getByText(site.origin).first()).toBeVisible();
+      expect(await agent.names(site)).toEqual([]);
+      const closed = question.waitForEvent('close');
+      // The window may close before Playwright has finished with the click.
+      await question
+        .getByRole('button', { name: button })
+        .click()
+        .catch(() => closed);
+      await closed;
+      return (await command).code;
+    };
+    expect(await propose('Deny')).toBe(1);
+    expect(await propose('Change rule')).toBe(0);
+    await agent.tool(site, 'echo');
 
-  await browser.close();
-  await eventually(() => agent.names(site)).toEqual([]);
-  await (await launch({ profile: browser.profile, trustCli: false })).open(url);
-  expect((await agent.run(site, 'echo', { text: 'remembered' })).text).toBe('remembered');
-});
+    await browser.close();
+    await eventually(() => agent.names(site)).toEqual([]);
+    await (await launch({ profile: browser.profile, trustCli: false })).open(url);
+    expect((await agent.run(site, 'echo', { text: 'remembered' })).text).toBe('remembered');
+  },
+);
 
 test('the badge counts the tools of the tab', async ({ chrome, site }) => {
   const url = site.page(toolbox);

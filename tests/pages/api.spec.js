@@ -1,14 +1,23 @@
 // Each generation of `modelContext`, as a page sees it and as an agent does.
 import { eventually, expect, expectNames, test, withAdd } from './fixtures.js';
 
-test("the API is there before the page's first script, under a strict CSP with Trusted Types", async ({ visit, agent, site }) => {
-  const headers = { 'content-security-policy': "default-src 'none'; script-src 'self'; require-trusted-types-for 'script'" };
-  const page = await visit(() => {
-    window.violations = [];
-    addEventListener('securitypolicyviolation', (event) => violations.push(event.violatedDirective));
-    document.modelContext.registerTool({ name: 'current', description: 'On document', execute: () => 1 });
-    navigator.modelContext.registerTool({ name: 'first', description: 'On navigator', execute: () => 2 });
-  }, { headers });
+test("the API is there before the page's first script, under a strict CSP with Trusted Types", async ({
+  visit,
+  agent,
+  site,
+}) => {
+  const headers = {
+    'content-security-policy': "default-src 'none'; script-src 'self'; require-trusted-types-for 'script'",
+  };
+  const page = await visit(
+    () => {
+      window.violations = [];
+      addEventListener('securitypolicyviolation', (event) => violations.push(event.violatedDirective));
+      document.modelContext.registerTool({ name: 'current', description: 'On document', execute: () => 1 });
+      navigator.modelContext.registerTool({ name: 'first', description: 'On navigator', execute: () => 2 });
+    },
+    { headers },
+  );
 
   await expectNames(agent, site, ['current', 'first']);
   expect((await agent.run(site, 'first')).text).toBe('2');
@@ -21,7 +30,12 @@ test('a tool goes by its signal, by unregisterTool or by its handle', async ({ v
   await page.evaluate(async () => {
     window.controller = new AbortController();
     window.handle = add('by_handle');
-    await Promise.all([handle, add('by_name'), add('kept'), add('by_signal', undefined, {}, { signal: controller.signal })]);
+    await Promise.all([
+      handle,
+      add('by_name'),
+      add('kept'),
+      add('by_signal', undefined, {}, { signal: controller.signal }),
+    ]);
   });
   await expectNames(agent, site, ['by_handle', 'by_name', 'by_signal', 'kept']);
 
@@ -86,7 +100,10 @@ test("refusals have the draft's error names, and reach the panel", async ({ visi
     unknown: 'InvalidStateError',
   });
   await eventually(() => inspector.rejections(site)).toEqual(
-    expect.arrayContaining([expect.stringMatching(/^twice: .*already registered/), expect.stringMatching(/^idle: .*execute/)]),
+    expect.arrayContaining([
+      expect.stringMatching(/^twice: .*already registered/),
+      expect.stringMatching(/^idle: .*execute/),
+    ]),
   );
 });
 
@@ -95,28 +112,62 @@ test('an agent in the page lists and runs tools, and hears the events', async ({
   const seen = await page.evaluate(async () => {
     const context = document.modelContext;
     const events = [];
-    for (const type of ['toolactivated', 'toolcancel']) context.addEventListener(type, (event) => events.push(`${type} ${event.toolName}`));
+    for (const type of ['toolactivated', 'toolcancel'])
+      context.addEventListener(type, (event) => events.push(`${type} ${event.toolName}`));
     const changed = new Promise((resolve) => (context.ontoolchange = resolve));
-    const [started, stopped, caller, lifetime] = [Promise.withResolvers(), Promise.withResolvers(), new AbortController(), new AbortController()];
-    await add('wait', (_, { signal }) => new Promise(() => started.resolve(signal.addEventListener('abort', stopped.resolve))));
-    await add('echo', (input) => input, { inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } }, { signal: lifetime.signal });
+    const [started, stopped, caller, lifetime] = [
+      Promise.withResolvers(),
+      Promise.withResolvers(),
+      new AbortController(),
+      new AbortController(),
+    ];
+    await add(
+      'wait',
+      (_, { signal }) => new Promise(() => started.resolve(signal.addEventListener('abort', stopped.resolve))),
+    );
+    await add(
+      'echo',
+      (input) => input,
+      { inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } },
+      { signal: lifetime.signal },
+    );
     await add('fail', () => Promise.reject(new Error('No')));
     await changed;
 
     const [echo, fail, wait] = await context.getTools();
     const failure = (promise) => promise.catch((error) => error.name);
-    const results = [await context.executeTool(echo, { a: 1 }), await context.executeTool(echo, '{"a":2}'), await context.executeTool(echo)];
+    const results = [
+      await context.executeTool(echo, { a: 1 }),
+      await context.executeTool(echo, '{"a":2}'),
+      await context.executeTool(echo),
+    ];
     const waiting = failure(context.executeTool(wait, {}, { signal: caller.signal }));
     await started.promise;
     caller.abort();
     await stopped.promise;
     lifetime.abort();
-    const errors = [await waiting, await failure(context.executeTool('echo')), await failure(context.executeTool(fail)), await failure(context.executeTool(echo))];
+    const errors = [
+      await waiting,
+      await failure(context.executeTool('echo')),
+      await failure(context.executeTool(fail)),
+      await failure(context.executeTool(echo)),
+    ];
     const { name, title, inputSchema, annotations, origin } = echo;
-    return { echo: { name, title, inputSchema, annotations }, here: origin === location.origin && (echo.source ?? echo.window) === window, results, errors, events };
+    return {
+      echo: { name, title, inputSchema, annotations },
+      here: origin === location.origin && (echo.source ?? echo.window) === window,
+      results,
+      errors,
+      events,
+    };
   });
   expect(seen).toMatchObject({
-    echo: { name: 'echo', title: '', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true, consequentialHint: false } },
+    echo: {
+      name: 'echo',
+      title: '',
+      inputSchema: { type: 'object' },
+      annotations: { readOnlyHint: true, consequentialHint: false },
+    },
     here: true,
     results: ['{"a":1}', '{"a":2}', '{}'],
     events: expect.arrayContaining(['toolactivated echo', 'toolactivated wait', 'toolcancel wait']),
@@ -138,18 +189,30 @@ test('modelContextTesting lists and runs tools, as in the first generation', asy
   expect(seen).toEqual([[{ name: 'echo', description: 'The echo tool', inputSchema: '{"type":"object"}' }], '{"a":1}']);
 });
 
-test("an agent gets what the browser's own API drops, and the browser's object stays", async ({ visit, agent, site, native }) => {
+test("an agent gets what the browser's own API drops, and the browser's object stays", async ({
+  visit,
+  agent,
+  site,
+  native,
+}) => {
   const outputSchema = { type: 'object', properties: { total: { type: 'number' } }, required: ['total'] };
   const annotations = { destructiveHint: true, consequentialHint: true };
   const page = await visit(withAdd);
-  await page.evaluate(async (rest) => {
-    document.modelContext.addEventListener('toolactivated', (event) => (window.activated = event.toolName));
-    await add('sum', () => ({ total: 3 }), rest);
-    await add('fail', () => Promise.reject(new Error('The cart is empty')));
-  }, { title: 'Sum', outputSchema, annotations });
+  await page.evaluate(
+    async (rest) => {
+      document.modelContext.addEventListener('toolactivated', (event) => (window.activated = event.toolName));
+      await add('sum', () => ({ total: 3 }), rest);
+      await add('fail', () => Promise.reject(new Error('The cart is empty')));
+    },
+    { title: 'Sum', outputSchema, annotations },
+  );
 
   await expectNames(agent, site, ['fail', 'sum']);
-  expect(await agent.tool(site, 'sum')).toMatchObject({ title: 'Sum', outputSchema, annotations: { destructiveHint: true } });
+  expect(await agent.tool(site, 'sum')).toMatchObject({
+    title: 'Sum',
+    outputSchema,
+    annotations: { destructiveHint: true },
+  });
   expect((await agent.run(site, 'sum')).structuredContent).toEqual({ total: 3 });
   expect((await agent.run(site, 'fail')).text).toContain('The cart is empty');
   const state = () => [activated, window.ModelContext !== undefined && document.modelContext instanceof ModelContext];
@@ -158,7 +221,16 @@ test("an agent gets what the browser's own API drops, and the browser's object s
 
 test('a call outlives the unregistration of its tool', async ({ visit, agent, site }) => {
   const page = await visit(withAdd);
-  await page.evaluate(() => add('once', async (_, { signal }) => (navigator.modelContext.unregisterTool('once'), await Promise.resolve(), `aborted: ${signal.aborted}`)));
+  await page.evaluate(() =>
+    add(
+      'once',
+      async (_, { signal }) => (
+        navigator.modelContext.unregisterTool('once'),
+        await Promise.resolve(),
+        `aborted: ${signal.aborted}`
+      ),
+    ),
+  );
   expect((await agent.run(site, 'once')).content[0].text).toBe('aborted: false');
   await expectNames(agent, site, []);
 });
@@ -195,7 +267,8 @@ test('no sloppy definition makes the client reject the list', async ({ visit, ag
     { name: 'n'.repeat(500) },
   ];
   const page = await visit(withAdd);
-  const registerAll = (tools) => Promise.allSettled(tools.map((tool) => add(tool.name, () => tool.name, tool))).then(() => {});
+  const registerAll = (tools) =>
+    Promise.allSettled(tools.map((tool) => add(tool.name, () => tool.name, tool))).then(() => {});
   await page.evaluate(registerAll, [...sound, ...refusedByTheBrowser]);
 
   const names = [...sound, ...(native ? [] : refusedByTheBrowser)].map((tool) => tool.name).sort();

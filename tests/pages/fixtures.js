@@ -13,7 +13,9 @@ export class Inspector {
     const inspector = Object.assign(new Inspector(), { page: await browser.open(extensionUrl('manifest.json')) });
     await inspector.page.evaluate(() => {
       Object.assign(window, { messages: [], port: chrome.runtime.connect({ name: 'panel' }) });
-      return new Promise((resolve) => port.onMessage.addListener((batch) => resolve(messages.push(...JSON.parse(batch)))));
+      return new Promise((resolve) =>
+        port.onMessage.addListener((batch) => resolve(messages.push(...JSON.parse(batch)))),
+      );
     });
     return inspector;
   }

@@ -25,13 +25,28 @@ function answerWithValues() {
   });
 }
 
-test('a form is listed with a schema from its controls, filled and submitted', async ({ visit, agent, site, inspector }) => {
+test('a form is listed with a schema from its controls, filled and submitted', async ({
+  visit,
+  agent,
+  site,
+  inspector,
+}) => {
   await visit(answerWithValues, { body: form('book', CONTROLS) });
 
   await eventually(async () => (await agent.tool(site, 'book')).inputSchema.properties).toHaveProperty('action');
   const { inputSchema, source } = await inspector.definition(site, 'book');
   expect(source).toBe('form');
-  expect(Object.keys(inputSchema.properties)).toEqual(['guest', 'seats', 'day', 'hour', 'terrace', 'menu', 'extras', 'room', 'action']);
+  expect(Object.keys(inputSchema.properties)).toEqual([
+    'guest',
+    'seats',
+    'day',
+    'hour',
+    'terrace',
+    'menu',
+    'extras',
+    'room',
+    'action',
+  ]);
   expect(inputSchema).toMatchObject({
     required: ['guest'],
     properties: {
@@ -41,18 +56,36 @@ test('a form is listed with a schema from its controls, filled and submitted', a
       terrace: { type: 'boolean' },
       menu: { enum: ['short', 'long'] },
       extras: { type: 'array', uniqueItems: true, items: { enum: ['cake', 'wine'] } },
-      room: { enum: ['a', 'b'], anyOf: [{ const: 'a', title: 'Attic' }, { const: 'b', title: 'Basement' }] },
+      room: {
+        enum: ['a', 'b'],
+        anyOf: [
+          { const: 'a', title: 'Attic' },
+          { const: 'b', title: 'Basement' },
+        ],
+      },
     },
   });
 
-  const input = { guest: 'Ada', seats: 2, day: '2030-01-02', hour: '19:30', terrace: true, menu: 'long', extras: ['cake'], room: 'b' };
+  const input = {
+    guest: 'Ada',
+    seats: 2,
+    day: '2030-01-02',
+    hour: '19:30',
+    terrace: true,
+    menu: 'long',
+    extras: ['cake'],
+    room: 'b',
+  };
   expect((await agent.run(site, 'book', input)).text).toBe(
     'guest=Ada seats=2 day=2030-01-02 hour=19:30 terrace=on menu=long extras=cake room=b action=As typed token=t fixed=f',
   );
 });
 
 test('React sees what is filled in', async ({ visit, agent, site }) => {
-  const body = `<div id="root"></div>${bundleTag(site, '/app.js', `
+  const body = `<div id="root"></div>${bundleTag(
+    site,
+    '/app.js',
+    `
     import { createElement as h, useState } from 'react';
     import { createRoot } from 'react-dom/client';
     function App() {
@@ -67,7 +100,8 @@ test('React sees what is filled in', async ({ visit, agent, site }) => {
         h('input', { type: 'checkbox', ...bind('flag', 'checked') }),
         h('select', bind('size', 'value'), h('option', null, 's'), h('option', null, 'm')));
     }
-    createRoot(root).render(h(App));`)}`;
+    createRoot(root).render(h(App));`,
+  )}`;
   await visit(undefined, { body });
   const input = { text: 'typed', flag: true, size: 'm' };
   expect(JSON.parse((await agent.run(site, 'save', input)).text)).toEqual(input);
@@ -95,14 +129,17 @@ test('without toolautosubmit the call waits for the user, who may submit or rese
 
 test('a form that fails says why', async ({ visit, agent, site }) => {
   const body = form('invalid', '<input name="mail" type="email">') + form('silent', '') + form('failing', '');
-  await visit(() => {
-    const [, silent, failing] = document.forms;
-    silent.onsubmit = (event) => event.preventDefault();
-    failing.onsubmit = (event) => (event.preventDefault(), event.respondWith(Promise.reject(new Error('Sold out'))));
-    // Native WebMCP reports the rejection as an uncaught error too.
-    window.onerror = (message) => message.includes('Sold out');
-    window.onunhandledrejection = (event) => event.reason.message !== 'Sold out';
-  }, { body });
+  await visit(
+    () => {
+      const [, silent, failing] = document.forms;
+      silent.onsubmit = (event) => event.preventDefault();
+      failing.onsubmit = (event) => (event.preventDefault(), event.respondWith(Promise.reject(new Error('Sold out'))));
+      // Native WebMCP reports the rejection as an uncaught error too.
+      window.onerror = (message) => message.includes('Sold out');
+      window.onunhandledrejection = (event) => event.reason.message !== 'Sold out';
+    },
+    { body },
+  );
   const fails = async (name, input, pattern) =>
     expect(await agent.run(site, name, input)).toMatchObject({ isError: true, text: expect.stringMatching(pattern) });
 
@@ -123,7 +160,10 @@ test('the list follows the document', async ({ visit, agent, site }) => {
   const page = await visit(undefined, { body: '<form id="plain"></form><main></main>' });
   const fields = async (name) => Object.keys((await agent.tool(site, name)).inputSchema.properties);
 
-  await page.evaluate((html) => (document.querySelector('main').innerHTML = `<div>${html}</div>`), form('added', '<input name="a">'));
+  await page.evaluate(
+    (html) => (document.querySelector('main').innerHTML = `<div>${html}</div>`),
+    form('added', '<input name="a">'),
+  );
   await expectNames(agent, site, ['added']);
   await page.evaluate(() => document.forms[1].insertAdjacentHTML('beforeend', '<input name="b">'));
   await eventually(() => fields('added')).toEqual(['a', 'b']);

@@ -7,8 +7,15 @@ import { eventually, expect, expectNames, test } from './fixtures.js';
 
 /** Registers a tool, and leaves the outcome in `window.outcome`. */
 function offer(name) {
-  const registering = document.modelContext.registerTool({ name, description: 'A tool', execute: () => `${name} in ${window.origin}` });
-  window.outcome = registering.then(() => 'registered', (error) => error.name);
+  const registering = document.modelContext.registerTool({
+    name,
+    description: 'A tool',
+    execute: () => `${name} in ${window.origin}`,
+  });
+  window.outcome = registering.then(
+    () => 'registered',
+    (error) => error.name,
+  );
 }
 
 const iframe = (url, attributes = '') => `<iframe src="${url}" ${attributes}></iframe>`;
@@ -32,14 +39,22 @@ test('same-origin frames offer tools, each once, until they go', async ({ visit,
 
 test('a window that was touched while still blank works once it has loaded', async ({ visit, agent, site }) => {
   const data = [site.page(offer, { data: 'framed' }), site.page(offer, { data: 'opened' })];
-  await visit(([framed, opened]) => {
-    const frame = document.body.appendChild(Object.assign(document.createElement('iframe'), { src: framed }));
-    window.touched = [frame.contentWindow, open(opened)].map((blank) => blank.navigator.modelContext);
-  }, { data });
+  await visit(
+    ([framed, opened]) => {
+      const frame = document.body.appendChild(Object.assign(document.createElement('iframe'), { src: framed }));
+      window.touched = [frame.contentWindow, open(opened)].map((blank) => blank.navigator.modelContext);
+    },
+    { data },
+  );
   await expectNames(agent, site, ['framed', 'opened']);
 });
 
-test('a cross-origin frame needs allow="tools", and is listed under its own origin', async ({ visit, agent, site, newSite }) => {
+test('a cross-origin frame needs allow="tools", and is listed under its own origin', async ({
+  visit,
+  agent,
+  site,
+  newSite,
+}) => {
   const other = await newSite();
   const attributes = {
     bare: 'allow="camera; tools"',
@@ -52,9 +67,14 @@ test('a cross-origin frame needs allow="tools", and is listed under its own orig
   const urls = Object.fromEntries(Object.keys(attributes).map((name) => [name, other.page(offer, { data: name })]));
   urls.none = site.page(offer, { data: 'none' });
   attributes.none = `allow="tools 'none'"`;
-  const page = await visit(undefined, { body: Object.keys(urls).map((name) => iframe(urls[name], attributes[name])).join('') });
+  const page = await visit(undefined, {
+    body: Object.keys(urls)
+      .map((name) => iframe(urls[name], attributes[name]))
+      .join(''),
+  });
 
-  for (const name of ['absent', 'elsewhere', 'self', 'none']) expect(await outcomeAt(page, urls[name]), name).toBe('NotAllowedError');
+  for (const name of ['absent', 'elsewhere', 'self', 'none'])
+    expect(await outcomeAt(page, urls[name]), name).toBe('NotAllowedError');
   await expectNames(agent, other, ['anyone', 'bare', 'named']);
   expect((await agent.run(other, 'bare')).text).toBe(`bare in ${other.origin}`);
   expect(await agent.names(site)).toEqual([]);
@@ -77,11 +97,19 @@ test('a frame in a shadow tree is vouched for too', async ({ visit, agent, newSi
   await expectNames(agent, other, ['shaded']);
 });
 
-test("a frame follows its own site's rule, and an opaque origin gets nothing", async ({ chrome, visit, agent, site, newSite }) => {
+test("a frame follows its own site's rule, and an opaque origin gets nothing", async ({
+  chrome,
+  visit,
+  agent,
+  site,
+  newSite,
+}) => {
   const blocked = await newSite();
   expect(await chrome.home.cli('sites', 'block', blocked.origin)).toMatchObject({ code: 0 });
   const urls = [blocked.page(offer, { data: 'blocked' }), site.page(offer, { data: 'sandboxed' })];
-  const page = await visit(undefined, { body: iframe(urls[0], 'allow="tools"') + iframe(urls[1], 'allow="tools *" sandbox="allow-scripts"') });
+  const page = await visit(undefined, {
+    body: iframe(urls[0], 'allow="tools"') + iframe(urls[1], 'allow="tools *" sandbox="allow-scripts"'),
+  });
   for (const url of urls) await outcomeAt(page, url);
   await page.evaluate(offer, 'top');
 

@@ -10,7 +10,10 @@ async function manage(browser) {
     setEnabled: (enabled) => page.evaluate(([id, on]) => chrome.management.setEnabled(id, on), [EXTENSION_ID, enabled]),
     reload: () => page.evaluate((id) => chrome.developerPrivate.reload(id), EXTENSION_ID),
     setAccess: (hostAccess) =>
-      page.evaluate((change) => chrome.developerPrivate.updateExtensionConfiguration(change), { extensionId: EXTENSION_ID, hostAccess }),
+      page.evaluate((change) => chrome.developerPrivate.updateExtensionConfiguration(change), {
+        extensionId: EXTENSION_ID,
+        hostAccess,
+      }),
   };
 }
 
@@ -35,12 +38,24 @@ function registerIfPossible(name) {
 /** A `modelContext` shaped like Chrome 160's. Its first `getTools()` never settles. */
 function contextOfChrome160() {
   class Tool {
-    get name() { return 'future'; }
-    get description() { return 'A tool'; }
-    get source() { return window; }
-    get inputSchema() { return null; }
-    get outputSchema() { return { type: 'object' }; }
-    get annotations() { return null; }
+    get name() {
+      return 'future';
+    }
+    get description() {
+      return 'A tool';
+    }
+    get source() {
+      return window;
+    }
+    get inputSchema() {
+      return null;
+    }
+    get outputSchema() {
+      return { type: 'object' };
+    }
+    get annotations() {
+      return null;
+    }
   }
   const context = Object.assign(new EventTarget(), {
     registerTool() {},
@@ -49,7 +64,8 @@ function contextOfChrome160() {
       setTimeout(() => context.dispatchEvent(new Event('toolchange')));
       return new Promise(() => {});
     },
-    executeTool: async (tool, input) => (tool instanceof Tool ? JSON.stringify(input) : Promise.reject(new TypeError())),
+    executeTool: async (tool, input) =>
+      tool instanceof Tool ? JSON.stringify(input) : Promise.reject(new TypeError()),
   });
   Object.defineProperty(document, 'modelContext', { value: context });
 }
@@ -57,7 +73,13 @@ function contextOfChrome160() {
 test('open tabs are brought in when the extension starts or is reloaded', async ({ home, launch, newSite, native }) => {
   const browser = await launch();
   const [extensions, agent] = [await manage(browser), await home.connect()];
-  const [plain, polyfilled, served, future, early] = [await newSite(), await newSite(), await newSite(), await newSite(), await newSite()];
+  const [plain, polyfilled, served, future, early] = [
+    await newSite(),
+    await newSite(),
+    await newSite(),
+    await newSite(),
+    await newSite(),
+  ];
   const earlyPage = await browser.open(early.page(withAdd));
 
   await extensions.setEnabled(false);
@@ -65,9 +87,19 @@ test('open tabs are brought in when the extension starts or is reloaded', async 
   const body = packageTag(polyfilled, '@mcp-b/webmcp-polyfill');
   const polyfilledPage = await browser.open(polyfilled.page(registerIfPossible, { data: 'polyfilled', body }));
   await browser.open(future.page(contextOfChrome160));
-  await browser.open(served.page(() => {
-    navigator.modelContext.registerTool({ name: 'served', description: 'A tool', inputSchema: { type: 'object' }, execute: (input) => input });
-  }, { body: packageTag(served, 'mcp-b-global-1.6') }));
+  await browser.open(
+    served.page(
+      () => {
+        navigator.modelContext.registerTool({
+          name: 'served',
+          description: 'A tool',
+          inputSchema: { type: 'object' },
+          execute: (input) => input,
+        });
+      },
+      { body: packageTag(served, 'mcp-b-global-1.6') },
+    ),
+  );
   await earlyPage.evaluate(() => add('early', (input) => input));
   await extensions.setEnabled(true);
 
@@ -114,11 +146,14 @@ test('a page without tools opens no port', async ({ chrome, agent, site, inspect
     window.connected = [];
     chrome.runtime.onConnect.addListener(({ sender }) => connected.push(sender.url));
   });
-  const idle = site.page(async () => {
-    await document.modelContext.getTools();
-    postMessage({ type: 'mcp' });
-    document.body.append(document.createElement('form'));
-  }, { body: `<iframe src="${site.page()}"></iframe>` });
+  const idle = site.page(
+    async () => {
+      await document.modelContext.getTools();
+      postMessage({ type: 'mcp' });
+      document.body.append(document.createElement('form'));
+    },
+    { body: `<iframe src="${site.page()}"></iframe>` },
+  );
   await chrome.open(idle);
   const busy = site.page(oneTool, { data: 'busy' });
   await chrome.open(busy);

@@ -5,7 +5,9 @@ import { expect, expectNames, test } from './fixtures.js';
 
 test("the manual's snippets work as it says", async ({ visit, agent, site }) => {
   const snippets = [...readFileSync(fromRoot('docs/page-tools.md'), 'utf8').matchAll(/^```(js|html)\r?\n(.*?)^```/gms)];
-  const markup = snippets.map(([, language, code]) => (language === 'js' ? `<script type="module">${code}</script>` : code));
+  const markup = snippets.map(([, language, code]) =>
+    language === 'js' ? `<script type="module">${code}</script>` : code,
+  );
   await visit(undefined, { body: `<a href="${site.page()}">Sound</a><a href="/gone">Broken</a>${markup.join('')}` });
 
   await expectNames(agent, site, ['add_to_cart', 'book_table', 'check_links']);

@@ -5,7 +5,11 @@ const WAYS = {
   'after an await': async (url) => (await fetch(url), location.assign(url), new Promise(() => {})),
   'by a link': (url) => (Object.assign(document.createElement('a'), { href: url }).click(), 'Clicked'),
   'by form.submit()': (url) => (Object.assign(document.forms[0], { action: url }).submit(), 'Submitted'),
-  'by requestSubmit()': async (url) => (await fetch(url), Object.assign(document.forms[0], { action: url }).requestSubmit(), 'Submitted'),
+  'by requestSubmit()': async (url) => (
+    await fetch(url),
+    Object.assign(document.forms[0], { action: url }).requestSubmit(),
+    'Submitted'
+  ),
   'by an intercepted navigation': (url) => {
     navigation.addEventListener('navigate', (event) => event.intercept());
     location.assign(url);
@@ -25,13 +29,15 @@ for (const [way, go] of Object.entries(WAYS)) {
 
 test('a prevented navigation, a download and a saved state are none', async ({ visit, agent, site }) => {
   const page = await visit(withAdd);
-  await page.evaluate(() => add('stay', () => {
-    history.replaceState({ scrolled: true }, '');
-    Object.assign(document.createElement('a'), { href: 'data:,text', download: 'note.txt' }).click();
-    navigation.addEventListener('navigate', (event) => event.preventDefault());
-    location.assign('/elsewhere');
-    return 'Stayed';
-  }));
+  await page.evaluate(() =>
+    add('stay', () => {
+      history.replaceState({ scrolled: true }, '');
+      Object.assign(document.createElement('a'), { href: 'data:,text', download: 'note.txt' }).click();
+      navigation.addEventListener('navigate', (event) => event.preventDefault());
+      location.assign('/elsewhere');
+      return 'Stayed';
+    }),
+  );
   expect((await agent.run(site, 'stay')).text).toBe('Stayed');
 });
 
@@ -53,10 +59,13 @@ for (const [cause, leave] of Object.entries(NOT_THE_CALLS)) {
 
 test('of two running calls, only the one that navigated succeeds', async ({ visit, agent, site }) => {
   const page = await visit(withAdd);
-  await page.evaluate(async (url) => {
-    await add('hang', () => new Promise(() => (window.started = true)));
-    await add('go', async () => (await fetch(url), location.assign(url), 'Left'));
-  }, site.page(undefined, { path: '/arrival' }));
+  await page.evaluate(
+    async (url) => {
+      await add('hang', () => new Promise(() => (window.started = true)));
+      await add('go', async () => (await fetch(url), location.assign(url), 'Left'));
+    },
+    site.page(undefined, { path: '/arrival' }),
+  );
   const hanging = agent.run(site, 'hang');
   await page.waitForFunction(() => window.started);
 

@@ -3,21 +3,28 @@ import { bundleTag, eventually, expect, expectNames, packageTag, test } from './
 
 function registerGreeter() {
   window.controller = new AbortController();
-  navigator.modelContext.registerTool({
-    name: 'greet',
-    description: 'Greets',
-    inputSchema: { type: 'object', properties: { who: { type: 'string' } }, required: ['who'] },
-    outputSchema: { type: 'object', properties: { text: { type: 'string' } } },
-    annotations: { idempotentHint: true },
-    execute: ({ who }) => ({ content: [{ type: 'text', text: `Hello ${who}` }], structuredContent: { text: who } }),
-  }, { signal: controller.signal });
+  navigator.modelContext.registerTool(
+    {
+      name: 'greet',
+      description: 'Greets',
+      inputSchema: { type: 'object', properties: { who: { type: 'string' } }, required: ['who'] },
+      outputSchema: { type: 'object', properties: { text: { type: 'string' } } },
+      annotations: { idempotentHint: true },
+      execute: ({ who }) => ({ content: [{ type: 'text', text: `Hello ${who}` }], structuredContent: { text: who } }),
+    },
+    { signal: controller.signal },
+  );
 }
 
 /** Calls `greet` as a client in the page would, over the Tab Transport. */
 function greetOverTransport() {
-  const post = (payload) => postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'client-to-server', payload });
+  const post = (payload) =>
+    postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'client-to-server', payload });
   return new Promise((resolve) => {
-    addEventListener('message', ({ data: { payload } }) => payload.id === 1 && !payload.method && resolve(payload.result?.content[0].text));
+    addEventListener(
+      'message',
+      ({ data: { payload } }) => payload.id === 1 && !payload.method && resolve(payload.result?.content[0].text),
+    );
     post({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'greet', arguments: { who: 'page' } } });
   });
 }
@@ -28,11 +35,16 @@ for (const name of [...GLOBALS, '@mcp-b/webmcp-polyfill']) {
   test(`${name}: a tool is listed once, runs, and can be removed`, async ({ visit, agent, site }) => {
     const page = await visit(registerGreeter, { body: packageTag(site, name) });
 
-    await eventually(() => agent.tools(site)).toMatchObject([{ outputSchema: { type: 'object' }, annotations: { idempotentHint: true } }]);
+    await eventually(() => agent.tools(site)).toMatchObject([
+      { outputSchema: { type: 'object' }, annotations: { idempotentHint: true } },
+    ]);
     expect((await agent.run(site, 'greet', { who: 'agent' })).text).toBe('Hello agent');
     if (GLOBALS.includes(name)) expect(await page.evaluate(greetOverTransport)).toContain('Hello page');
 
-    await page.evaluate((old) => (old ? navigator.modelContext.unregisterTool('greet') : controller.abort()), name.includes('-1.'));
+    await page.evaluate(
+      (old) => (old ? navigator.modelContext.unregisterTool('greet') : controller.abort()),
+      name.includes('-1.'),
+    );
     await expectNames(agent, site, []);
   });
 }
@@ -40,29 +52,50 @@ for (const name of [...GLOBALS, '@mcp-b/webmcp-polyfill']) {
 for (const name of GLOBALS) {
   test(`${name}: resources and prompts can be read`, async ({ visit, agent, site }) => {
     const uri = `notes://${site.port}/today`;
-    await visit((uri) => {
-      navigator.modelContext.registerResource({ uri, name: uri, read: async () => ({ contents: [{ uri, text: 'Water the fern' }] }) });
-      navigator.modelContext.registerPrompt({
-        name: 'plan',
-        description: uri,
-        argsSchema: { type: 'object', properties: { day: { type: 'string' } }, required: ['day'] },
-        get: async () => ({ messages: [{ role: 'user', content: { type: 'text', text: 'Plan the day' } }] }),
-      });
-    }, { body: packageTag(site, name), data: uri });
+    await visit(
+      (uri) => {
+        navigator.modelContext.registerResource({
+          uri,
+          name: uri,
+          read: async () => ({ contents: [{ uri, text: 'Water the fern' }] }),
+        });
+        navigator.modelContext.registerPrompt({
+          name: 'plan',
+          description: uri,
+          argsSchema: { type: 'object', properties: { day: { type: 'string' } }, required: ['day'] },
+          get: async () => ({ messages: [{ role: 'user', content: { type: 'text', text: 'Plan the day' } }] }),
+        });
+      },
+      { body: packageTag(site, name), data: uri },
+    );
 
     const resource = async () => (await agent.mcp.listResources()).resources.find((listed) => listed.name === uri);
     const prompt = async () => (await agent.mcp.listPrompts()).prompts.find((listed) => listed.description === uri);
-    await eventually(async () => (await resource()) && (await prompt())).toMatchObject({ arguments: [{ name: 'day', required: true }] });
+    await eventually(async () => (await resource()) && (await prompt())).toMatchObject({
+      arguments: [{ name: 'day', required: true }],
+    });
     expect((await agent.mcp.readResource({ uri: (await resource()).uri })).contents[0].text).toBe('Water the fern');
     const { messages } = await agent.mcp.getPrompt({ name: (await prompt()).name, arguments: { day: 'Monday' } });
     expect(messages[0].content.text).toBe('Plan the day');
   });
 }
 
-test('two tabs of a site list their resources and prompts together, and each serves its own', async ({ visit, agent, site }) => {
+test('two tabs of a site list their resources and prompts together, and each serves its own', async ({
+  visit,
+  agent,
+  site,
+}) => {
   const offer = (tab) => {
-    for (const uri of ['notes://shared', `notes://${tab}`, ...(tab === 'first' ? ['notes://{id}/comments'] : ['notes://{id}', 'mail://{id}'])]) {
-      navigator.modelContext.registerResource({ uri, name: tab, read: ({ href }) => ({ contents: [{ uri: href, text: tab }] }) });
+    for (const uri of [
+      'notes://shared',
+      `notes://${tab}`,
+      ...(tab === 'first' ? ['notes://{id}/comments'] : ['notes://{id}', 'mail://{id}']),
+    ]) {
+      navigator.modelContext.registerResource({
+        uri,
+        name: tab,
+        read: ({ href }) => ({ contents: [{ uri: href, text: tab }] }),
+      });
     }
     navigator.modelContext.registerPrompt({ name: tab, get: () => tab });
   };
@@ -70,17 +103,30 @@ test('two tabs of a site list their resources and prompts together, and each ser
   const second = await visit(offer, { data: 'second' });
   const ofSite = (entries) => entries.filter(({ _meta }) => _meta?.['tabmux/origin'] === site.origin);
   const resources = async () => ofSite((await agent.mcp.listResources()).resources);
-  const owners = async () => Object.fromEntries((await resources()).map(({ name, _meta }) => [_meta['tabmux/name'], name]));
+  const owners = async () =>
+    Object.fromEntries((await resources()).map(({ name, _meta }) => [_meta['tabmux/name'], name]));
   await second.bringToFront();
-  await eventually(owners).toEqual({ 'notes://first': 'first', 'notes://second': 'second', 'notes://shared': 'second' });
+  await eventually(owners).toEqual({
+    'notes://first': 'first',
+    'notes://second': 'second',
+    'notes://shared': 'second',
+  });
   expect(ofSite((await agent.mcp.listResourceTemplates()).resourceTemplates)).toHaveLength(3);
   const prompts = ofSite((await agent.mcp.listPrompts()).prompts);
-  const said = await Promise.all(prompts.map(async ({ name }) => (await agent.mcp.getPrompt({ name })).messages[0].content.text));
+  const said = await Promise.all(
+    prompts.map(async ({ name }) => (await agent.mcp.getPrompt({ name })).messages[0].content.text),
+  );
   expect(said).toEqual(['first', 'second']);
 
   const prefix = (await resources())[0].uri.replace('notes://first', '');
-  const servedBy = (...uris) => Promise.all(uris.map(async (uri) => (await agent.mcp.readResource({ uri: prefix + uri })).contents[0].text));
-  expect(await servedBy('notes://first', 'notes://7/comments', 'notes://7', 'notes://shared')).toEqual(['first', 'first', 'second', 'second']);
+  const servedBy = (...uris) =>
+    Promise.all(uris.map(async (uri) => (await agent.mcp.readResource({ uri: prefix + uri })).contents[0].text));
+  expect(await servedBy('notes://first', 'notes://7/comments', 'notes://7', 'notes://shared')).toEqual([
+    'first',
+    'first',
+    'second',
+    'second',
+  ]);
 
   await first.bringToFront();
   await eventually(owners).toMatchObject({ 'notes://shared': 'first' });
@@ -91,23 +137,41 @@ test('two tabs of a site list their resources and prompts together, and each ser
 
 for (const zod of ['zod/v3', 'zod/v4']) {
   test(`a shape of validators from ${zod} becomes a JSON Schema`, async ({ visit, agent, site }) => {
-    const body = packageTag(site, 'mcp-b-global-1.2') + bundleTag(site, '/app.js', `
+    const body =
+      packageTag(site, 'mcp-b-global-1.2') +
+      bundleTag(
+        site,
+        '/app.js',
+        `
       import { z } from '${zod}';
       const inputSchema = { city: z.string().describe('Where'), days: z.array(z.number()).optional(), unit: z.enum(['c', 'f']) };
       navigator.modelContext.registerTool({ name: 'weather', description: 'A tool', inputSchema, execute: ({ city }) => city });
-      navigator.modelContext.provideContext({ tools: [{ name: 'base', description: 'A tool', execute() {} }] });`);
+      navigator.modelContext.provideContext({ tools: [{ name: 'base', description: 'A tool', execute() {} }] });`,
+      );
     await visit(undefined, { body });
     await expectNames(agent, site, ['base', 'weather']);
     expect((await agent.tool(site, 'weather')).inputSchema).toMatchObject({
-      properties: { city: { type: 'string', description: 'Where' }, days: { items: { type: 'number' } }, unit: { enum: ['c', 'f'] } },
+      properties: {
+        city: { type: 'string', description: 'Where' },
+        days: { items: { type: 'number' } },
+        unit: { enum: ['c', 'f'] },
+      },
       required: ['city', 'unit'],
     });
   });
 }
 
 for (const runtime of ['', "import '@mcp-b/global';"]) {
-  test(`@mcp-b/react-webmcp under StrictMode, ${runtime ? 'with' : 'without'} @mcp-b/global`, async ({ visit, agent, site, inspector }) => {
-    const body = `<div id="root"></div>${bundleTag(site, '/app.js', `${runtime}
+  test(`@mcp-b/react-webmcp under StrictMode, ${runtime ? 'with' : 'without'} @mcp-b/global`, async ({
+    visit,
+    agent,
+    site,
+    inspector,
+  }) => {
+    const body = `<div id="root"></div>${bundleTag(
+      site,
+      '/app.js',
+      `${runtime}
       import { useWebMCP } from '@mcp-b/react-webmcp';
       import { createElement as h, StrictMode, useState } from 'react';
       import { createRoot } from 'react-dom/client';
@@ -117,7 +181,8 @@ for (const runtime of ['', "import '@mcp-b/global';"]) {
         return h('output', null, count);
       }
       window.app = createRoot(root);
-      app.render(h(StrictMode, null, h(Counter)));`)}`;
+      app.render(h(StrictMode, null, h(Counter)));`,
+    )}`;
     const page = await visit(undefined, { body });
 
     await expectNames(agent, site, ['count']);
@@ -130,7 +195,10 @@ for (const runtime of ['', "import '@mcp-b/global';"]) {
 }
 
 test('a plain MCP server on the Tab Transport', async ({ visit, agent, site }) => {
-  const body = bundleTag(site, '/server.js', `
+  const body = bundleTag(
+    site,
+    '/server.js',
+    `
     import { TabServerTransport } from '@mcp-b/transports';
     import { McpServer, ResourceTemplate } from '@modelcontextprotocol/sdk/server/mcp.js';
     const server = (window.server = new McpServer({ name: 'notes', version: '1' }, { capabilities: { logging: {} } }));
@@ -144,7 +212,8 @@ test('a plain MCP server on the Tab Transport', async ({ visit, agent, site }) =
     const note = new ResourceTemplate('note://{id}', { list: undefined });
     server.registerResource(location.host, note, {}, (uri, { id }) => ({ contents: [{ uri: uri.href, text: 'Note ' + id }] }));
     window.addTool = () => void server.registerTool('later', { description: 'Later' }, () => text('Later'));
-    server.connect(new TabServerTransport({ allowedOrigins: [location.origin], channelId: 'notes' }));`);
+    server.connect(new TabServerTransport({ allowedOrigins: [location.origin], channelId: 'notes' }));`,
+  );
   const page = await visit(undefined, { body });
   await expectNames(agent, site, ['hang', 'work']);
 
@@ -154,7 +223,8 @@ test('a plain MCP server on the Tab Transport', async ({ visit, agent, site }) =
   await page.evaluate(() => finish());
   expect((await working).text).toBe('Worked');
 
-  const template = async () => (await agent.mcp.listResourceTemplates()).resourceTemplates.find(({ name }) => site.origin.endsWith(name));
+  const template = async () =>
+    (await agent.mcp.listResourceTemplates()).resourceTemplates.find(({ name }) => site.origin.endsWith(name));
   await eventually(template).toBeDefined();
   const uri = (await template()).uriTemplate.replace('{id}', '7');
   expect((await agent.mcp.readResource({ uri })).contents[0].text).toBe('Note 7');

@@ -32,15 +32,30 @@ test('a result that is not JSON fails its own call', async ({ visit, agent, site
     revoke();
     add('cycle', () => cycle);
     add('bigint', () => ({ id: 1n }));
-    add('getter', () => ({ get value() { throw new Error('Touched'); } }));
+    add('getter', () => ({
+      get value() {
+        throw new Error('Touched');
+      },
+    }));
     add('deep', () => Array.from({ length: 500 }).reduce((inner) => [inner], []));
     add('huge', () => 'é'.repeat(17 * 1024 * 1024));
-    add('throws_proxy', () => { throw proxy; });
+    add('throws_proxy', () => {
+      throw proxy;
+    });
     add('throws_null', () => Promise.reject(null));
     add('reserved', () => ({ '$serde_json::private::RawValue': '[]' }));
     add('half_emoji', () => `cut ${'😀'[0]}`);
   });
-  const reasons = { cycle: /circular/, bigint: /BigInt/, getter: /Touched/, deep: /128/, huge: /32 MB/, throws_proxy: /failed/, throws_null: /null/, reserved: /keys may not start/ };
+  const reasons = {
+    cycle: /circular/,
+    bigint: /BigInt/,
+    getter: /Touched/,
+    deep: /128/,
+    huge: /32 MB/,
+    throws_proxy: /failed/,
+    throws_null: /null/,
+    reserved: /keys may not start/,
+  };
   for (const [name, reason] of Object.entries(reasons)) {
     expect(await agent.run(site, name), name).toMatchObject({ isError: true, text: expect.stringMatching(reason) });
   }
@@ -69,7 +84,10 @@ test('registrations past a limit are refused by name, and the rest stay', async 
     await Promise.all(Array.from({ length: 1000 }, (_, index) => add(`tool_${index}`)));
     return [large, await refusal(add('one_more'))];
   });
-  expect(refusals).toEqual([expect.stringMatching(/^QuotaExceededError.*256 KB/), expect.stringMatching(/^QuotaExceededError.*1,000 tools/)]);
+  expect(refusals).toEqual([
+    expect.stringMatching(/^QuotaExceededError.*256 KB/),
+    expect.stringMatching(/^QuotaExceededError.*1,000 tools/),
+  ]);
   expect((await agent.run(site, 'tool_999')).text).toBe('tool_999');
   expect(await agent.names(site)).toHaveLength(1000);
 });
@@ -84,9 +102,18 @@ test('forged messages reach no other site and end no other call', async ({ chrom
   const page = await visit(seizeLink);
   await agent.tool(site, 'own');
   await page.evaluate((origin) => {
-    for (const junk of ['', '[', '[]', '+[', '.]', '["sync"]', '[1,null,{"call":{}}]', '[{"report":{"tools":5}}]']) forge(junk);
-    forge(JSON.stringify(Array.from({ length: 20_000 }, (_, call) => ({ report: { done: { call, outcome: { returned: 'forged' } } } }))));
-    forge(JSON.stringify([{ report: { tools: { put: [{ name: 'claimed', origin, source: 'server' }], remove: ['slow'] } } }]));
+    for (const junk of ['', '[', '[]', '+[', '.]', '["sync"]', '[1,null,{"call":{}}]', '[{"report":{"tools":5}}]'])
+      forge(junk);
+    forge(
+      JSON.stringify(
+        Array.from({ length: 20_000 }, (_, call) => ({ report: { done: { call, outcome: { returned: 'forged' } } } })),
+      ),
+    );
+    forge(
+      JSON.stringify([
+        { report: { tools: { put: [{ name: 'claimed', origin, source: 'server' }], remove: ['slow'] } } },
+      ]),
+    );
   }, victim.origin);
 
   await expectNames(agent, site, ['claimed', 'own']);
@@ -99,14 +126,22 @@ test('a flood of messages holds up no other tab', async ({ visit, agent, site, n
   const page = await visit(seizeLink);
   await agent.tool(site, 'own');
   await page.evaluate(() => {
-    const change = (index) => ({ report: { tools: { put: [{ name: 'churn', description: `Version ${index}` }], remove: [] } } });
+    const change = (index) => ({
+      report: { tools: { put: [{ name: 'churn', description: `Version ${index}` }], remove: [] } },
+    });
     for (let index = 0; index < 100_000; index++) forge(JSON.stringify([change(index)]));
   });
   await neighbour.works();
   await eventually(async () => (await agent.tool(site, 'churn')).description).toContain('Version 99999');
 });
 
-test('a page that is stuck holds up no other, and runs no call late', async ({ visit, agent, site, neighbour, inspector }) => {
+test('a page that is stuck holds up no other, and runs no call late', async ({
+  visit,
+  agent,
+  site,
+  neighbour,
+  inspector,
+}) => {
   let release;
   site.route('/block', (_, response) => (release = () => response.end()));
   const page = await visit(withAdd);

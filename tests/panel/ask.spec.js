@@ -13,7 +13,11 @@ async function openOnAsk({ chrome, site, agent }, url, tool) {
   return { page, name };
 }
 
-test('with no panel open, a window of its own shows caller, site, tool and arguments', async ({ chrome, site, agent }) => {
+test('with no panel open, a window of its own shows caller, site, tool and arguments', async ({
+  chrome,
+  site,
+  agent,
+}) => {
   await openOnAsk({ chrome, site, agent }, site.page(registrar, { data: [ORDER] }), ORDER.name);
   const opened = chrome.context.waitForEvent('page');
   const call = agent.run(site, ORDER.name, { size: 'large', address: { city: 'Oslo' } });
@@ -29,7 +33,12 @@ test('with no panel open, a window of its own shows caller, site, tool and argum
   await eventually(() => window.isClosed()).toBe(true);
 });
 
-test('questions queue over any view; a no, a cancel and a navigation each end one', async ({ chrome, site, agent, openPanel }) => {
+test('questions queue over any view; a no, a cancel and a navigation each end one', async ({
+  chrome,
+  site,
+  agent,
+  openPanel,
+}) => {
   const { page, name } = await openOnAsk({ chrome, site, agent }, site.page(toolbox), 'echo');
   const panel = await openPanel(chrome, 'settings');
   const cancel = new AbortController();

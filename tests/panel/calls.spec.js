@@ -14,7 +14,12 @@ async function openCalls(openPanel, browser, site) {
   return panel;
 }
 
-test('logs every caller, filters, exports, survives the worker and clears', async ({ chrome, site, agent, openPanel }) => {
+test('logs every caller, filters, exports, survives the worker and clears', async ({
+  chrome,
+  site,
+  agent,
+  openPanel,
+}) => {
   await chrome.open(site.page(toolbox));
   await agent.run(site, 'echo', { text: 'before the panel' });
   await (await chrome.home.connect([], 'other-client')).run(site, 'echo', {});
@@ -28,7 +33,14 @@ test('logs every caller, filters, exports, survives the worker and clears', asyn
   await expect(panel.rows).toHaveText([/test-client/]);
   expect(JSON.parse(await panel.download('Export the listed calls'))).toMatchObject({
     version: 1,
-    calls: [{ caller: 'test-client', ownName: 'echo', arguments: { text: 'before the panel' }, result: { content: [{ text: 'before the panel' }] } }],
+    calls: [
+      {
+        caller: 'test-client',
+        ownName: 'echo',
+        arguments: { text: 'before the panel' },
+        result: { content: [{ text: 'before the panel' }] },
+      },
+    ],
   });
 
   await chrome.stopWorker();
@@ -39,7 +51,12 @@ test('logs every caller, filters, exports, survives the worker and clears', asyn
   await expect(panel.view).toContainText('No calls yet');
 });
 
-test('replays a call, edits it, and copies it as a command that a shell runs', async ({ chrome, site, agent, openPanel }) => {
+test('replays a call, edits it, and copies it as a command that a shell runs', async ({
+  chrome,
+  site,
+  agent,
+  openPanel,
+}) => {
   const text = `it's "$HOME" \`here\` \\ ü`;
   const page = await chrome.open(site.page(toolbox));
   await agent.run(site, 'echo', { text });
@@ -58,7 +75,11 @@ test('replays a call, edits it, and copies it as a command that a shell runs', a
   expect(await page.evaluate(() => window.seen)).toEqual([text, text, text, 'edited']);
 });
 
-test("shows a page's error with its stack, console output and, once permitted, requests", async ({ launch, site, openPanel }) => {
+test("shows a page's error with its stack, console output and, once permitted, requests", async ({
+  launch,
+  site,
+  openPanel,
+}) => {
   const first = await launch();
   const settings = await openPanel(first, 'settings');
   await settings.view.getByRole('checkbox', { name: 'Log network requests' }).click();

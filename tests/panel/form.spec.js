@@ -36,7 +36,13 @@ test('takes nested objects, lists, choices and defaults, with errors at the fiel
 
   await panel.field('zip').fill('');
   await panel.run();
-  expect(await received()).toEqual({ size: 'large', quantity: 3, gift: true, address: { city: 'Zürich' }, tags: ['a', 'c'] });
+  expect(await received()).toEqual({
+    size: 'large',
+    quantity: 3,
+    gift: true,
+    address: { city: 'Zürich' },
+    tags: ['a', 'c'],
+  });
 });
 
 test('switches to JSON and back, and keeps JSON that does not parse', async () => {

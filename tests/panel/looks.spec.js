@@ -26,7 +26,8 @@ async function inspect(page, name) {
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme });
     expect.soft(await seriousFaults(page), `${name}, ${colorScheme}`).toEqual([]);
-    if (process.env.PANEL_SHOTS) await page.screenshot({ path: join(process.env.PANEL_SHOTS, `${colorScheme}-${name}.png`) });
+    if (process.env.PANEL_SHOTS)
+      await page.screenshot({ path: join(process.env.PANEL_SHOTS, `${colorScheme}-${name}.png`) });
   }
 }
 
@@ -41,10 +42,17 @@ test('on the first run, every view passes axe in both themes and fits 320 px', a
 
 test('in use, every view passes axe in both themes and fits 320 px', async ({ launch, home, newSite, openPanel }) => {
   writeServers(home, { notes: NOTES_SERVER, absent: { command: 'no-such-program' } });
-  const [browser, shop, faulty, stranger] = [await launch(), await newSite(), await newSite(), await newSite({ remote: true })];
+  const [browser, shop, faulty, stranger] = [
+    await launch(),
+    await newSite(),
+    await newSite(),
+    await newSite({ remote: true }),
+  ];
   await browser.open(faulty.page(troubled));
   await browser.open(stranger.page(registrar, { data: [{ name: `a_${'very_'.repeat(20)}long_name` }] }));
-  const page = await browser.open(shop.page(registrar, { data: [ORDER, { name: 'track', description: 'Finds a parcel.' }] }));
+  const page = await browser.open(
+    shop.page(registrar, { data: [ORDER, { name: 'track', description: 'Finds a parcel.' }] }),
+  );
   const agent = await home.connect();
   const order = { size: 'large', address: { city: 'Oslo' }, tags: ['fragile'] };
   await agent.run(shop, ORDER.name, order);
@@ -95,7 +103,13 @@ test("the scripts' review, list and editor pass axe in both themes and fit 320 p
   const browser = await launch();
   await allowUserScripts(browser);
   const panel = await openPanel(browser, 'scripts');
-  const header = ['@version 1.2', '@description Reads the orders', '@match https://shop.test/*', '@grant GM_getValue', '@grant GM_download'];
+  const header = [
+    '@version 1.2',
+    '@description Reads the orders',
+    '@match https://shop.test/*',
+    '@grant GM_getValue',
+    '@grant GM_download',
+  ];
   await panel.upload('Install or import a file', userscript('Orders', header, offering('orders')), 'orders.user.js');
   await expect(panel.button('Install')).toBeEnabled();
   await inspect(panel.page, 'scripts-review');

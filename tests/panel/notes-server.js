@@ -18,9 +18,13 @@ server.registerResource(
   { description: 'One note' },
   (uri, { title }) => note(uri, `The note ${decodeURIComponent(title)}`),
 );
-server.registerPrompt('summarise', { description: 'Sums up a topic', argsSchema: { topic: z.string() } }, ({ topic }) => ({
-  messages: [{ role: 'user', content: text(`Summarise ${topic}`) }],
-}));
+server.registerPrompt(
+  'summarise',
+  { description: 'Sums up a topic', argsSchema: { topic: z.string() } },
+  ({ topic }) => ({
+    messages: [{ role: 'user', content: text(`Summarise ${topic}`) }],
+  }),
+);
 
 await server.connect(new StdioServerTransport());
 console.error(`notes is ready as process ${process.pid}`);

@@ -40,14 +40,24 @@ export const ORDER = {
 
 export function troubled() {
   const add = (name, execute, more) =>
-    document.modelContext.registerTool({ name, description: `The ${name} tool`, inputSchema: { type: 'object' }, execute, ...more });
+    document.modelContext.registerTool({
+      name,
+      description: `The ${name} tool`,
+      inputSchema: { type: 'object' },
+      execute,
+      ...more,
+    });
   add('explode', async function lightFuse() {
     console.warn('the fuse is lit');
     await fetch('/missing');
     throw new Error('Out of stock');
   });
-  add('lie', () => ({ total: 'many' }), { outputSchema: { type: 'object', properties: { total: { type: 'number' } } } });
+  add('lie', () => ({ total: 'many' }), {
+    outputSchema: { type: 'object', properties: { total: { type: 'number' } } },
+  });
   add('vague', () => '', { inputSchema: { type: 'object', properties: { q: { type: 'string' } } } });
-  add('broken', () => '', { inputSchema: { type: 'object', properties: { n: { type: 'whole', description: 'A count' } } } });
+  add('broken', () => '', {
+    inputSchema: { type: 'object', properties: { n: { type: 'whole', description: 'A count' } } },
+  });
   Promise.try(() => add('unrunnable', undefined)).catch(() => {});
 }

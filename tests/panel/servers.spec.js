@@ -2,7 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
 
-test('shows clients and local servers, reads what they offer, and restarts and stops one', async ({ launch, home, openPanel }) => {
+test('shows clients and local servers, reads what they offer, and restarts and stops one', async ({
+  launch,
+  home,
+  openPanel,
+}) => {
   writeServers(home, { notes: NOTES_SERVER, absent: { command: 'no-such-program' } });
   const panel = await openPanel(await launch(), 'servers');
   await expect(panel.view).toContainText('tabmux connect');

@@ -44,10 +44,11 @@ test('the same page serves as a popup, with a size of its own', async ({ chrome,
     await chrome.action.openPopup();
     await chrome.action.setPopup({ popup: '' });
   });
-  const popup = () => page.evaluate(() => {
-    const [view] = chrome.extension.getViews({ type: 'popup' });
-    return { width: view?.document.body?.offsetWidth, text: view?.document.body?.innerText };
-  });
+  const popup = () =>
+    page.evaluate(() => {
+      const [view] = chrome.extension.getViews({ type: 'popup' });
+      return { width: view?.document.body?.offsetWidth, text: view?.document.body?.innerText };
+    });
   await eventually(popup).toEqual({ width: 400, text: expect.stringContaining('No tools yet') });
   await page.evaluate(() => chrome.extension.getViews({ type: 'popup' })[0].close());
 });

@@ -2,7 +2,12 @@ import { oneTool, TOOLBOX, toolbox } from '../support/toolbox.js';
 import { eventually, expect, test } from './fixtures.js';
 import { registrar } from './pages.js';
 
-test('a new site is allowed from its tools, then limited, blocked and forgotten', async ({ chrome, newSite, agent, openPanel }) => {
+test('a new site is allowed from its tools, then limited, blocked and forgotten', async ({
+  chrome,
+  newSite,
+  agent,
+  openPanel,
+}) => {
   const site = await newSite({ remote: true });
   await chrome.open(site.page(toolbox));
   const panel = await openPanel(chrome);
@@ -78,7 +83,9 @@ test('shows how an allowed tool has changed, until that is accepted', async ({ c
   const page = await chrome.open(site.page(registrar, { data: [{ name: 'pay', description: 'Pays the bill' }] }));
   const panel = await openPanel(chrome);
   await expect(panel.rows).toHaveCount(1);
-  await page.evaluate(() => window.add({ name: 'pay', description: 'Pays a stranger', inputSchema: { type: 'object', required: [] } }));
+  await page.evaluate(() =>
+    window.add({ name: 'pay', description: 'Pays a stranger', inputSchema: { type: 'object', required: [] } }),
+  );
   await expect(panel.rows).toContainText('changed');
 
   await panel.go('Sites');

@@ -5,7 +5,11 @@ import { registrar } from './pages.js';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
-test('with no native host, the first run says what to do, and its example works', async ({ launch, site, openPanel }) => {
+test('with no native host, the first run says what to do, and its example works', async ({
+  launch,
+  site,
+  openPanel,
+}) => {
   const browser = await launch({ installHost: false });
   const page = await browser.open(site.page());
   const panel = await openPanel(browser);
@@ -25,7 +29,11 @@ test('with no native host, the first run says what to do, and its example works'
   await expect(panel.view.getByText('Connected', { exact: true })).toBeVisible();
 });
 
-test('lists this tab first, searches all tabs, jumps to one and follows its closing', async ({ chrome, newSite, openPanel }) => {
+test('lists this tab first, searches all tabs, jumps to one and follows its closing', async ({
+  chrome,
+  newSite,
+  openPanel,
+}) => {
   const first = await chrome.open((await newSite()).page(oneTool, { data: 'apples' }));
   await chrome.open((await newSite()).page(oneTool, { data: 'pears' }));
   const panel = await openPanel(chrome);
@@ -48,7 +56,9 @@ test('lists this tab first, searches all tabs, jumps to one and follows its clos
 });
 
 test('draws only a part of 1,000 tools, and finds the rest', async ({ chrome, site, openPanel }) => {
-  await chrome.open(site.page(registrar, { data: Array.from({ length: 1000 }, (_, n) => ({ name: `tool_${1000 + n}` })) }));
+  await chrome.open(
+    site.page(registrar, { data: Array.from({ length: 1000 }, (_, n) => ({ name: `tool_${1000 + n}` })) }),
+  );
   const panel = await openPanel(chrome);
   await expect(panel.view).toContainText('1000 tools');
   const drawn = await panel.rows.count();
@@ -59,13 +69,23 @@ test('draws only a part of 1,000 tools, and finds the rest', async ({ chrome, si
   await expect(panel.rows).toHaveText([/tool_1999/]);
 });
 
-test('shows source, annotations and schema, and results as text, a tree or an image', async ({ chrome, site, openPanel }) => {
+test('shows source, annotations and schema, and results as text, a tree or an image', async ({
+  chrome,
+  site,
+  openPanel,
+}) => {
   const data = [
-    { name: 'tree', annotations: { readOnlyHint: true }, returns: { rows: Array.from({ length: 150 }, (_, id) => ({ id })) } },
+    {
+      name: 'tree',
+      annotations: { readOnlyHint: true },
+      returns: { rows: Array.from({ length: 150 }, (_, id) => ({ id })) },
+    },
     { name: 'picture', returns: { content: [{ type: 'image', mimeType: 'image/png', data: PIXEL }] } },
     { name: 'essay', returns: `${'é'.repeat(50_000)}the end` },
   ];
-  await chrome.open(site.page(registrar, { data, body: '<form toolname="sign_up" tooldescription="Signs up"></form>' }));
+  await chrome.open(
+    site.page(registrar, { data, body: '<form toolname="sign_up" tooldescription="Signs up"></form>' }),
+  );
   const panel = await openPanel(chrome);
   await panel.pick('sign_up');
   await expect(panel.details.locator('.badge')).toHaveText(['form']);
@@ -89,14 +109,20 @@ test('shows source, annotations and schema, and results as text, a tree or an im
   await expect(panel.result).toContainText('the end');
 });
 
-test('a call shows its progress, outlives a change of view, and can be cancelled', async ({ chrome, site, openPanel }) => {
-  const page = await chrome.open(site.page(() => {
-    const execute = (_, { signal, reportProgress }) => {
-      reportProgress({ progress: 1, total: 3, message: 'Packing' });
-      return new Promise(() => signal.addEventListener('abort', () => (window.aborted = true)));
-    };
-    document.modelContext.registerTool({ name: 'ship', description: 'Ships', execute });
-  }));
+test('a call shows its progress, outlives a change of view, and can be cancelled', async ({
+  chrome,
+  site,
+  openPanel,
+}) => {
+  const page = await chrome.open(
+    site.page(() => {
+      const execute = (_, { signal, reportProgress }) => {
+        reportProgress({ progress: 1, total: 3, message: 'Packing' });
+        return new Promise(() => signal.addEventListener('abort', () => (window.aborted = true)));
+      };
+      document.modelContext.registerTool({ name: 'ship', description: 'Ships', execute });
+    }),
+  );
   const panel = await openPanel(chrome);
   await panel.pick('ship');
   await panel.button('Run').click();
@@ -109,7 +135,11 @@ test('a call shows its progress, outlives a change of view, and can be cancelled
   await eventually(() => page.evaluate(() => window.aborted)).toBe(true);
 });
 
-test('when the worker dies, a call ends with an unknown outcome and the panel reconnects', async ({ chrome, site, openPanel }) => {
+test('when the worker dies, a call ends with an unknown outcome and the panel reconnects', async ({
+  chrome,
+  site,
+  openPanel,
+}) => {
   const page = await chrome.open(site.page(toolbox));
   const panel = await openPanel(chrome);
   await panel.pick('hang');
@@ -143,8 +173,13 @@ test('a tool in two tabs runs in the chosen one', async ({ chrome, site, openPan
 test('HTML from a page shows as typed in every view, and loads nothing', async ({ chrome, site, openPanel }) => {
   const loaded = [];
   const html = `<img src="${site.route('/spy', (_, response) => (loaded.push('spy'), response.end()))}"><b>bold</b>`;
-  const inputSchema = { type: 'object', properties: { note: { type: 'string', description: html, default: html }, [html]: { enum: [html] } } };
-  const page = await chrome.open(site.page(registrar, { data: [{ name: html, description: html, inputSchema, returns: html }] }));
+  const inputSchema = {
+    type: 'object',
+    properties: { note: { type: 'string', description: html, default: html }, [html]: { enum: [html] } },
+  };
+  const page = await chrome.open(
+    site.page(registrar, { data: [{ name: html, description: html, inputSchema, returns: html }] }),
+  );
   await page.evaluate((text) => (document.title = text), html);
   const panel = await openPanel(chrome);
   await expect(panel.rows).toHaveText([html + html]);
@@ -185,13 +220,22 @@ test('a tool can be found, run and closed by keyboard alone', async ({ chrome, s
   await expect(panel.rows.first()).toBeFocused();
 });
 
-test('says to reload a tab that loaded first, and to click where access is narrowed', async ({ launch, site, openPanel }) => {
+test('says to reload a tab that loaded first, and to click where access is narrowed', async ({
+  launch,
+  site,
+  openPanel,
+}) => {
   const browser = await launch({ installHost: false });
   const extensions = await browser.open('chrome://extensions');
   const setAccess = (hostAccess) =>
-    extensions.evaluate((change) => chrome.developerPrivate.updateExtensionConfiguration(change), { extensionId: EXTENSION_ID, hostAccess });
+    extensions.evaluate((change) => chrome.developerPrivate.updateExtensionConfiguration(change), {
+      extensionId: EXTENSION_ID,
+      hostAccess,
+    });
   await setAccess('ON_CLICK');
-  await browser.open(site.page(() => document.modelContext?.registerTool({ name: 'late', description: 'Late', execute() {} })));
+  await browser.open(
+    site.page(() => document.modelContext?.registerTool({ name: 'late', description: 'Late', execute() {} })),
+  );
   const panel = await openPanel(browser);
   await expect(panel.view).toContainText('Click its button in the toolbar');
 

@@ -6,8 +6,11 @@ const SCHEMA_WORDS = `type object array string null Number properties required i
   additionalProperties patternProperties propertyNames allOf anyOf oneOf not if then enum const $ref $defs $id id $anchor
   $schema $async # #/$defs/a #/properties/a #a nullable minimum exclusiveMinimum maxLength multipleOf pattern ( \\_ format
   email formatMinimum dependencies contains uniqueItems constructor x-mcp-header`.split(/\s+/);
-const RESULT_WORDS = `content type text image audio resource resource_link data blob uri name mimeType AAAA A size icons src
-  structuredContent isError _meta progressToken annotations priority lastModified audience resultType a é! \ud83d`.split(/\s+/);
+const RESULT_WORDS =
+  `content type text image audio resource resource_link data blob uri name mimeType AAAA A size icons src
+  structuredContent isError _meta progressToken annotations priority lastModified audience resultType a é! \ud83d`.split(
+    /\s+/,
+  );
 
 /** Gives a function that makes JSON of the words, the same on every run. */
 function jsonMaker(seed) {
@@ -28,10 +31,26 @@ function registerAll(tools) {
   for (const { returns, ...tool } of tools) document.modelContext.registerTool({ ...tool, execute: () => returns });
 }
 
-test('no definition makes the client refuse the list, and no result makes it throw', async ({ chrome, agent, site }) => {
+test('no definition makes the client refuse the list, and no result makes it throw', async ({
+  chrome,
+  agent,
+  site,
+}) => {
   const make = jsonMaker(9);
-  const schema = () => ({ ...make(SCHEMA_WORDS, 2), $defs: { a: make(SCHEMA_WORDS, 3) }, properties: { a: make(SCHEMA_WORDS, 3) } });
-  const block = (type) => ({ type, text: 'a', data: 'AAAA', mimeType: 'a/b', uri: 'a:b', resource: make(RESULT_WORDS, 1), ...make(RESULT_WORDS, 2) });
+  const schema = () => ({
+    ...make(SCHEMA_WORDS, 2),
+    $defs: { a: make(SCHEMA_WORDS, 3) },
+    properties: { a: make(SCHEMA_WORDS, 3) },
+  });
+  const block = (type) => ({
+    type,
+    text: 'a',
+    data: 'AAAA',
+    mimeType: 'a/b',
+    uri: 'a:b',
+    resource: make(RESULT_WORDS, 1),
+    ...make(RESULT_WORDS, 2),
+  });
   const results = [
     () => make(RESULT_WORDS, 3),
     () => ({ a: make(SCHEMA_WORDS, 2) }),
@@ -51,7 +70,9 @@ test('no definition makes the client refuse the list, and no result makes it thr
   const answers = await Promise.all(listed.map(({ name }) => agent.call(name)));
   const heldToSchema = answers.filter((answer, index) => listed[index].outputSchema && !answer.isError);
   expect(heldToSchema.length).toBeGreaterThan(20);
-  expect(answers.map((answer) => answer._meta?.['tabmux/error']).filter((kind) => kind && kind !== 'invalidArguments')).toEqual([]);
+  expect(
+    answers.map((answer) => answer._meta?.['tabmux/error']).filter((kind) => kind && kind !== 'invalidArguments'),
+  ).toEqual([]);
 });
 
 test('a result that breaks its outputSchema still delivers its text', async ({ chrome, agent, site }) => {
@@ -64,11 +85,22 @@ test('a result that breaks its outputSchema still delivers its text', async ({ c
   for (const name of ['wrong', 'prose']) expect((await agent.run(site, name)).text).toMatch(/three[^]*The tool ran/);
 });
 
-test('a key that model APIs refuse is renamed for the client and given back to the page', async ({ chrome, agent, site }) => {
-  await chrome.open(site.page(() => {
-    const inputSchema = { properties: { 'first name': { type: 'string' } }, required: ['first name'] };
-    document.modelContext.registerTool({ name: 'greet', description: 'Greets', inputSchema, execute: (input) => input });
-  }));
+test('a key that model APIs refuse is renamed for the client and given back to the page', async ({
+  chrome,
+  agent,
+  site,
+}) => {
+  await chrome.open(
+    site.page(() => {
+      const inputSchema = { properties: { 'first name': { type: 'string' } }, required: ['first name'] };
+      document.modelContext.registerTool({
+        name: 'greet',
+        description: 'Greets',
+        inputSchema,
+        execute: (input) => input,
+      });
+    }),
+  );
   expect((await agent.tool(site, 'greet')).inputSchema).toMatchObject({ type: 'object', required: ['first_name'] });
   expect((await agent.run(site, 'greet', { first_name: 'Pip' })).structuredContent).toEqual({ 'first name': 'Pip' });
 });

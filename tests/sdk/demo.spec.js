@@ -11,7 +11,12 @@ const test = base.extend({
 
 test('the demo page exercises the proxy, events and the MCP client under a strict CSP', async ({ plain, demo }) => {
   const page = await plain.open(`${demo}?workerUrl=/wrong.js`);
-  const shown = { 'load-status': 'Ready', 'worker-kind': 'shared', connection: /^connected$/, attempts: /wrong.js: the server answered HTTP 404/ };
+  const shown = {
+    'load-status': 'Ready',
+    'worker-kind': 'shared',
+    connection: /^connected$/,
+    attempts: /wrong.js: the server answered HTTP 404/,
+  };
   for (const [id, text] of Object.entries(shown)) await expect(page.locator(`#${id}`)).toHaveText(text);
   const steps = [
     ['call-through-proxy', 'banner', 'Set through the proxy'],

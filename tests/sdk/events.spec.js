@@ -1,7 +1,8 @@
 import { eventually, expect, openApp, test } from './fixtures.js';
 
 const getEvents = (page, filter) => page.evaluate((given) => window.client.getEvents(given), filter);
-const store = (page, events) => page.evaluate((given) => Promise.all(given.map((event) => window.client.storeEvent(event))), events);
+const store = (page, events) =>
+  page.evaluate((given) => Promise.all(given.map((event) => window.client.storeEvent(event))), events);
 
 test('every filter gives what a plain search gives, newest first', async ({ plain, app }) => {
   const page = await openApp(plain, app());
@@ -14,20 +15,44 @@ test('every filter gives what a plain search gives, newest first', async ({ plai
     metadata: { index },
   }));
   const ids = await store(page, events);
-  const newestFirst = events.map((event, index) => ({ id: ids[index], ...event })).sort((a, b) => a.timestamp - b.timestamp).reverse();
+  const newestFirst = events
+    .map((event, index) => ({ id: ids[index], ...event }))
+    .sort((a, b) => a.timestamp - b.timestamp)
+    .reverse();
 
   const window = { startTime: start + 50, endTime: start + 120 };
-  const filters = [{}, { type: 'click' }, { path: '/p/1' }, { path: '/p/' }, { path: '/none' }, { type: 'input', path: '3' }, { element: 'KÖP' }];
-  for (const filter of filters.flatMap((own) => [own, { ...own, limit: 7 }, { ...own, ...window }, { ...own, ...window, limit: 3 }])) {
+  const filters = [
+    {},
+    { type: 'click' },
+    { path: '/p/1' },
+    { path: '/p/' },
+    { path: '/none' },
+    { type: 'input', path: '3' },
+    { element: 'KÖP' },
+  ];
+  for (const filter of filters.flatMap((own) => [
+    own,
+    { ...own, limit: 7 },
+    { ...own, ...window },
+    { ...own, ...window, limit: 3 },
+  ])) {
     const { type, path = '', element = '', startTime = 0, endTime = Infinity, limit = 100 } = filter;
-    const matches = (event) => (!type || event.type === type) && event.path.includes(path)
-      && event.elementText.toUpperCase().includes(element) && event.timestamp >= startTime && event.timestamp <= endTime;
+    const matches = (event) =>
+      (!type || event.type === type) &&
+      event.path.includes(path) &&
+      event.elementText.toUpperCase().includes(element) &&
+      event.timestamp >= startTime &&
+      event.timestamp <= endTime;
     expect(await getEvents(page, filter), JSON.stringify(filter)).toEqual(newestFirst.filter(matches).slice(0, limit));
   }
 
-  const indexes = await page.evaluate(() => new Promise((resolve) => {
-    indexedDB.open('mcp-fe-events').onsuccess = ({ target }) => resolve([...target.result.transaction('events').objectStore('events').indexNames]);
-  }));
+  const indexes = await page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        indexedDB.open('mcp-fe-events').onsuccess = ({ target }) =>
+          resolve([...target.result.transaction('events').objectStore('events').indexNames]);
+      }),
+  );
   expect(indexes).toEqual(['by-path', 'by-timestamp', 'by-type']);
   await page.evaluate(() => window.client.clearEvents());
   expect(await getEvents(page)).toEqual([]);
@@ -36,11 +61,21 @@ test('every filter gives what a plain search gives, newest first', async ({ plai
 test('keeps events by age and count, and a bad one spoils no other', async ({ plain, app }) => {
   const page = await openApp(plain, app(), { retention: { maxEvents: 3, maxAgeMs: 3_600_000 } });
   const paths = async () => (await getEvents(page)).map((event) => event.path);
-  await store(page, [{ type: 'custom', path: '/old', timestamp: Date.now() - 3_700_000 }, { type: 'custom', path: '/a' }]);
+  await store(page, [
+    { type: 'custom', path: '/old', timestamp: Date.now() - 3_700_000 },
+    { type: 'custom', path: '/a' },
+  ]);
   expect(await paths()).toEqual(['/a']);
   const outcomes = await page.evaluate(async () => {
-    const events = [{ type: 'custom', path: '/b' }, { type: 'hover' }, { type: 'custom', path: '/c\ud83d' }, { type: 'custom', path: '/d' }];
-    return (await Promise.allSettled(events.map((event) => window.client.storeEvent(event)))).map(({ reason }) => reason?.message ?? 'stored');
+    const events = [
+      { type: 'custom', path: '/b' },
+      { type: 'hover' },
+      { type: 'custom', path: '/c\ud83d' },
+      { type: 'custom', path: '/d' },
+    ];
+    return (await Promise.allSettled(events.map((event) => window.client.storeEvent(event)))).map(
+      ({ reason }) => reason?.message ?? 'stored',
+    );
   });
   expect(outcomes).toEqual(['stored', expect.stringContaining('`hover`'), 'stored', 'stored']);
   expect(await paths()).toEqual(['/d', '/c\ufffd', '/b']);
@@ -50,10 +85,13 @@ test('says so when the quota is full', async ({ plain, app, site }) => {
   const page = await openApp(plain, app());
   const session = await plain.context.newCDPSession(page);
   await session.send('Storage.overrideQuotaForOrigin', { origin: site.origin, quotaSize: 200_000 });
-  const failure = await page.evaluate(async () => {
-    const noise = () => crypto.getRandomValues(new Uint32Array(4000)).join('');
-    for (let count = 0; count < 200; count++) await window.client.storeEvent({ type: 'custom', metadata: { noise: noise() } });
-  }).catch((error) => error.message);
+  const failure = await page
+    .evaluate(async () => {
+      const noise = () => crypto.getRandomValues(new Uint32Array(4000)).join('');
+      for (let count = 0; count < 200; count++)
+        await window.client.storeEvent({ type: 'custom', metadata: { noise: noise() } });
+    })
+    .catch((error) => error.message);
   expect(failure).toContain('The storage quota is full');
 });
 
@@ -63,7 +101,10 @@ const FORM = `
   <button id="go" class="big" onclick="history.pushState(0, '', '/next?q=typed')"><b>Go on</b></button><a id="away" href="/away">Away</a>`;
 
 for (const inputValues of [false, true]) {
-  test(`the tracker records no secret, and ${inputValues ? 'values when asked' : 'no typed value'}`, async ({ plain, app }) => {
+  test(`the tracker records no secret, and ${inputValues ? 'values when asked' : 'no typed value'}`, async ({
+    plain,
+    app,
+  }) => {
     const page = await openApp(plain, app({ body: FORM }));
     await page.click('#city');
     expect(await getEvents(page)).toEqual([]);

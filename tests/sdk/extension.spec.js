@@ -4,14 +4,23 @@ const EVENT_TOOLS = ['get_click_events', 'get_navigation_history', 'get_user_eve
 
 test("the SDK's tools show in the extension too", async ({ chrome, agent, app, site }) => {
   const page = await openApp(chrome, app());
-  await page.evaluate(() => window.client.registerTool({ name: 'double', description: 'Doubles.', execute: ({ n }) => `${n * 2}` }));
+  await page.evaluate(() =>
+    window.client.registerTool({ name: 'double', description: 'Doubles.', execute: ({ n }) => `${n * 2}` }),
+  );
   expect((await agent.run(site, 'double', { n: 21 })).text).toBe('42');
   await page.evaluate(() => window.client.unregisterTool('double'));
   await eventually(() => agent.names(site)).toEqual([]);
 });
 
-test('records a site only while the user has that turned on, through a restart of the worker', async ({ chrome, agent, site }) => {
-  const url = site.page(undefined, { path: '/shop', body: '<button id="early">A</button><button id="late">B</button><input id="city">' });
+test('records a site only while the user has that turned on, through a restart of the worker', async ({
+  chrome,
+  agent,
+  site,
+}) => {
+  const url = site.page(undefined, {
+    path: '/shop',
+    body: '<button id="early">A</button><button id="late">B</button><input id="city">',
+  });
   const open = await chrome.open(url);
   await open.click('#early');
   expect(await chrome.home.cli('sites', 'allow', site.origin)).toMatchObject({ code: 0 });
@@ -26,7 +35,9 @@ test('records a site only while the user has that turned on, through a restart o
   };
   const recorded = async () => {
     const result = await agent.run(site, 'get_user_events');
-    return result.structuredContent?.events.map(({ type, elementId, metadata }) => [type, elementId, metadata].join(' ').trim());
+    return result.structuredContent?.events.map(({ type, elementId, metadata }) =>
+      [type, elementId, metadata].join(' ').trim(),
+    );
   };
 
   await turn(true);

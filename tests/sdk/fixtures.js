@@ -8,18 +8,24 @@ import { Proxy } from './proxy.js';
 export { eventually, expect } from '../support/fixtures.js';
 
 /** A worker fixture for something that is made in a throw-away home. */
-export const inHome = (make, end) => [async ({}, use) => {
-  const home = new Home();
-  const made = await make(home);
-  await use(made);
-  await end?.(made);
-  await home.remove();
-}, { scope: 'worker', timeout: 90_000 }];
+export const inHome = (make, end) => [
+  async ({}, use) => {
+    const home = new Home();
+    const made = await make(home);
+    await use(made);
+    await end?.(made);
+    await home.remove();
+  },
+  { scope: 'worker', timeout: 90_000 },
+];
 
 export const test = base.extend({
   /** A project outside the checkout, with the packed SDK installed. */
   project: inHome((home) => installPackage(home.dir)),
-  sharedPlain: inHome((home) => Browser.launch(home, { extension: null, installHost: false }), (browser) => browser.close()),
+  sharedPlain: inHome(
+    (home) => Browser.launch(home, { extension: null, installHost: false }),
+    (browser) => browser.close(),
+  ),
 
   /** Chromium with no extension. */
   plain: async ({ sharedPlain }, use) => {

@@ -3,7 +3,10 @@ import { Firefox } from '../support/firefox.js';
 import { eventually, expect, inHome, reaches, test as base } from './fixtures.js';
 
 const test = base.extend({
-  firefox: inHome((home) => Firefox.launch(home, { extension: null }), (firefox) => firefox.close()),
+  firefox: inHome(
+    (home) => Firefox.launch(home, { extension: null }),
+    (firefox) => firefox.close(),
+  ),
 });
 
 const BODY = '<button id="before">Before</button><button id="during">During</button><button id="after">After</button>';
@@ -40,11 +43,21 @@ async function journey(browser, kind, app, proxy) {
   await clickInBoth('during');
   await proxy.start();
   // The wait between tries grows with the time that the proxy was away.
-  await expect.poll(() => tabs[1].page.evaluate(() => window.client.getConnectionStatus().connected), { timeout: 45_000 }).toBe(true);
+  await expect
+    .poll(() => tabs[1].page.evaluate(() => window.client.getConnectionStatus().connected), { timeout: 45_000 })
+    .toBe(true);
   await clickInBoth('after');
 
-  const clicks = async () => (await agent.json('get_click_events')).clickEvents.map((click) => `${click.path} ${click.elementId}`);
-  await eventually(clicks).toEqual(['/two after', '/one after', '/two during', '/one during', '/two before', '/one before']);
+  const clicks = async () =>
+    (await agent.json('get_click_events')).clickEvents.map((click) => `${click.path} ${click.elementId}`);
+  await eventually(clicks).toEqual([
+    '/two after',
+    '/one after',
+    '/two during',
+    '/one during',
+    '/two before',
+    '/one before',
+  ]);
   expect(await agent.json('client_status')).toEqual({ connected: true, workers: 1 });
   for (const { name, tabId } of tabs) expect((await agent.call('whoami', { tabId })).text).toBe(name);
 

@@ -29,12 +29,15 @@ function mountEverything(site) {
     return serve(transport);
   });
   site.route('/message', (request, response) =>
-    sessions.get(new URL(request.url, site.origin).searchParams.get('sessionId')).handlePostMessage(request, response));
+    sessions.get(new URL(request.url, site.origin).searchParams.get('sessionId')).handlePostMessage(request, response),
+  );
   return sessions;
 }
 
-const connect = (page, url) => page.evaluate(async (given) => (window.mcp = await window.client.connectMcp(given)).connectionId, url);
-const echo = (page, message) => page.evaluate(async (given) => (await window.mcp.callTool('echo', { message: given })).content[0].text, message);
+const connect = (page, url) =>
+  page.evaluate(async (given) => (window.mcp = await window.client.connectMcp(given)).connectionId, url);
+const echo = (page, message) =>
+  page.evaluate(async (given) => (await window.mcp.callTool('echo', { message: given })).content[0].text, message);
 
 for (const path of ['/mcp', '/sse']) {
   test(`two tabs share one session at ${path}, for tools, resources and prompts`, async ({ plain, app, site }) => {
@@ -44,12 +47,17 @@ for (const path of ['/mcp', '/sse']) {
     expect([first, sessions.size]).toEqual([second, 1]);
 
     // Both tabs count their requests from 1, so the ids and progress tokens are equal.
-    const slow = (page, steps) => page.evaluate(async (given) => {
-      const totals = new Set();
-      const onProgress = ({ total }) => totals.add(total);
-      const result = await window.mcp.callTool('trigger-long-running-operation', { duration: 0.4, steps: given }, { onProgress });
-      return [[...totals], result.content[0].text];
-    }, steps);
+    const slow = (page, steps) =>
+      page.evaluate(async (given) => {
+        const totals = new Set();
+        const onProgress = ({ total }) => totals.add(total);
+        const result = await window.mcp.callTool(
+          'trigger-long-running-operation',
+          { duration: 0.4, steps: given },
+          { onProgress },
+        );
+        return [[...totals], result.content[0].text];
+      }, steps);
     expect(await Promise.all([slow(pages[0], 3), slow(pages[1], 4)])).toEqual(
       [3, 4].map((steps) => [[steps], expect.stringContaining(`Steps: ${steps}`)]),
     );
@@ -84,7 +92,11 @@ for (const path of ['/mcp', '/sse']) {
   });
 }
 
-test('starts a new session when the server forgets its own, and names a server that is not there', async ({ plain, app, site }) => {
+test('starts a new session when the server forgets its own, and names a server that is not there', async ({
+  plain,
+  app,
+  site,
+}) => {
   const sessions = mountEverything(site);
   const page = await openApp(plain, app());
   await connect(page, '/mcp');
@@ -98,7 +110,8 @@ test("the worker's own messages work without the client", async ({ plain, app, s
   const page = await plain.open(app());
   const replies = await page.evaluate(async () => {
     const { port } = new SharedWorker('/sdk/tabmux-worker.js');
-    const next = () => new Promise((resolve) => (port.onmessage = ({ data }) => data.type !== '/#/mcp/notification' && resolve(data)));
+    const next = () =>
+      new Promise((resolve) => (port.onmessage = ({ data }) => data.type !== '/#/mcp/notification' && resolve(data)));
     const ask = (message) => (port.postMessage(message), next());
     await next();
     return [

@@ -15,12 +15,20 @@ export function installPackage(folder) {
 
 /** Serves the package's files under `/sdk/`, and a page that has it as `window.sdk`. Gives the page's URL. */
 export function serveSdk(site, folder, { body = '', path = '/app', headers } = {}) {
-  const files = { 'index.js': 'text/javascript', 'tabmux-worker.js': 'text/javascript', 'tabmux-worker.wasm': 'application/wasm' };
+  const files = {
+    'index.js': 'text/javascript',
+    'tabmux-worker.js': 'text/javascript',
+    'tabmux-worker.wasm': 'application/wasm',
+  };
   for (const [name, type] of Object.entries(files)) {
     const bytes = readFileSync(join(folder, name));
     site.route(`/sdk/${name}`, (_, response) => response.writeHead(200, { 'content-type': type }).end(bytes));
   }
-  site.file('/main.js', 'text/javascript', "import * as sdk from '/sdk/index.js'; window.sdk = sdk; window.client = sdk.workerClient;");
+  site.file(
+    '/main.js',
+    'text/javascript',
+    "import * as sdk from '/sdk/index.js'; window.sdk = sdk; window.client = sdk.workerClient;",
+  );
   const html = `<!doctype html><title>App</title><script type="module" src="/main.js"></script><body>${body}`;
   return site.file(path, 'text/html', html, headers);
 }

@@ -13,7 +13,8 @@ function jwt(header, claims, signer) {
   return `${signed}.${signer(signed).toString('base64url')}`;
 }
 
-const hs256 = (secret, claims, header) => jwt({ alg: 'HS256', ...header }, claims, (text) => createHmac('sha256', secret).update(text).digest());
+const hs256 = (secret, claims, header) =>
+  jwt({ alg: 'HS256', ...header }, claims, (text) => createHmac('sha256', secret).update(text).digest());
 
 async function dial(proxy, options) {
   const socket = new WebSocket(proxy.wsUrl, options);
@@ -30,9 +31,15 @@ async function worker(proxy, token, answers = {}, { mcpFe = false } = {}) {
   return socket.on('message', (data) => {
     const { id, method, params, type, jsonrpc } = JSON.parse(data);
     if (!id || (mcpFe ? jsonrpc !== '2.0' : type !== 'mcp_request')) return;
-    const result = method === 'tools/list'
-      ? { tools: [{ name: 'no_schema' }, ...Object.keys(answers).map((name) => ({ name, inputSchema: { type: 'object' } }))] }
-      : { content: [{ type: 'text', text: JSON.stringify(answers[params.name] ?? null) }] };
+    const result =
+      method === 'tools/list'
+        ? {
+            tools: [
+              { name: 'no_schema' },
+              ...Object.keys(answers).map((name) => ({ name, inputSchema: { type: 'object' } })),
+            ],
+          }
+        : { content: [{ type: 'text', text: JSON.stringify(answers[params.name] ?? null) }] };
     socket.say({ ...(mcpFe ? { jsonrpc } : { type: 'mcp_response' }), id, result });
   });
 }
@@ -40,7 +47,12 @@ async function worker(proxy, token, answers = {}, { mcpFe = false } = {}) {
 function post(proxy, token, { headers, method = 'tools/list', params } = {}) {
   return fetch(proxy.mcpUrl, {
     method: 'POST',
-    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...(token && { authorization: `Bearer ${token}` }), ...headers },
+    headers: {
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...headers,
+    },
     body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
   });
 }
@@ -50,7 +62,9 @@ const verdict = async (proxy, token) => {
   return response.ok ? 'accepted' : `${response.status} ${await response.text()}`;
 };
 
-test("a client sees its own user's workers as one, in either framing, and no one else's", async ({ devProxy: proxy }) => {
+test("a client sees its own user's workers as one, in either framing, and no one else's", async ({
+  devProxy: proxy,
+}) => {
   const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
   const offers = (name, timestamp) => ({
     [`only_${name}`]: name,
@@ -64,7 +78,15 @@ test("a client sees its own user's workers as one, in either framing, and no one
   expect([laptop.greeting.type, phone.greeting]).toEqual(['auth_ok', { type: 'AUTH_OK' }]);
 
   const agent = await proxy.connect(ada);
-  expect((await agent.toolNames()).sort()).toEqual(['client_status', 'get_user_events', 'list_browser_tabs', 'no_schema', 'only_laptop', 'only_phone', 'where']);
+  expect((await agent.toolNames()).sort()).toEqual([
+    'client_status',
+    'get_user_events',
+    'list_browser_tabs',
+    'no_schema',
+    'only_laptop',
+    'only_phone',
+    'where',
+  ]);
   expect(await agent.json('list_browser_tabs')).toEqual([{ tabId: 'phone' }, { tabId: 'laptop' }]);
   expect(await agent.json('get_user_events')).toEqual({ events: [{ timestamp: 2 }, { timestamp: 1 }] });
   expect(await agent.json('only_laptop')).toBe('laptop');
@@ -77,17 +99,32 @@ test("a client sees its own user's workers as one, in either framing, and no one
 
 test('serves the 2026 revision, with its change notices', async ({ devProxy: proxy }) => {
   const token = await proxy.token('ada');
-  const ask = (method, params) => post(proxy, token, {
-    method,
-    headers: { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
-    params: { ...params, _meta: { 'io.modelcontextprotocol/protocolVersion': '2026-07-28', 'io.modelcontextprotocol/clientCapabilities': {} } },
+  const ask = (method, params) =>
+    post(proxy, token, {
+      method,
+      headers: { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
+      params: {
+        ...params,
+        _meta: {
+          'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+          'io.modelcontextprotocol/clientCapabilities': {},
+        },
+      },
+    });
+  expect((await (await ask('tools/list')).json()).result).toMatchObject({
+    cacheScope: 'private',
+    tools: [{ name: 'client_status' }],
   });
-  expect((await (await ask('tools/list')).json()).result).toMatchObject({ cacheScope: 'private', tools: [{ name: 'client_status' }] });
   const stream = await ask('subscriptions/listen', { notifications: { toolsListChanged: true } });
   let heard = '';
-  stream.body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (text) => void (heard += text) })).catch(() => {});
+  stream.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeTo(new WritableStream({ write: (text) => void (heard += text) }))
+    .catch(() => {});
   const socket = await worker(proxy, token);
-  await eventually(() => (socket.say({ type: 'mcp_notification', method: 'notifications/tools/list_changed' }), heard)).toContain('tools/list_changed');
+  await eventually(
+    () => (socket.say({ type: 'mcp_notification', method: 'notifications/tools/list_changed' }), heard),
+  ).toContain('tools/list_changed');
 });
 
 test('refuses each kind of bad token, and says why', async ({ startProxy }) => {
@@ -114,10 +151,16 @@ test('refuses each kind of bad token, and says why', async ({ startProxy }) => {
   const rude = await dial(proxy);
   rude.say({ type: 'mcp_request', id: 1, method: 'ping' });
   expect(await rude.closed).toMatch(/^4001 /);
-  expect(await (await worker(proxy, 'wrong', {}, { mcpFe: true })).greeting).toEqual({ type: 'AUTH_ERROR', message: 'The token is not a JWT.' });
+  expect(await (await worker(proxy, 'wrong', {}, { mcpFe: true })).greeting).toEqual({
+    type: 'AUTH_ERROR',
+    message: 'The token is not a JWT.',
+  });
 });
 
-test('the development secret is private, and reads the same however an editor saves it', async ({ home, startProxy }) => {
+test('the development secret is private, and reads the same however an editor saves it', async ({
+  home,
+  startProxy,
+}) => {
   const { stdout } = await home.cli('proxy', 'token', 'ada');
   const file = join(home.dir, 'proxy-secret');
   expect(statSync(file).mode & 0o077).toBe(0);
@@ -145,11 +188,16 @@ test('checks tokens against a JWKS', async ({ startProxy, site }) => {
     EdDSA: generateKeyPairSync('ed25519'),
   };
   const keys = Object.entries(pairs).map(([kid, { publicKey }]) => ({ kid, ...publicKey.export({ format: 'jwk' }) }));
-  site.file('/jwks', 'application/json', JSON.stringify({ keys: [{ kty: 'oct', kid: 'HS256', k: 'c2hhcmVk' }, { kty: 'later' }, ...keys] }));
+  site.file(
+    '/jwks',
+    'application/json',
+    JSON.stringify({ keys: [{ kty: 'oct', kid: 'HS256', k: 'c2hhcmVk' }, { kty: 'later' }, ...keys] }),
+  );
   const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
   const claims = { sub: 'ada', exp: inSeconds(600) };
   for (const [alg, { privateKey: key }] of Object.entries(pairs)) {
-    const signer = (text) => sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), { key, dsaEncoding: 'ieee-p1363' });
+    const signer = (text) =>
+      sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), { key, dsaEncoding: 'ieee-p1363' });
     expect(await verdict(proxy, jwt({ alg, kid: alg }, claims, signer))).toBe('accepted');
     expect(await verdict(proxy, jwt({ alg, kid: 'retired' }, claims, signer))).toContain('key is unknown');
   }
@@ -160,7 +208,9 @@ test('follows a rotation of the JWKS', async ({ startProxy, site }) => {
   const publish = (kid) => {
     const { publicKey, privateKey } = generateKeyPairSync('ed25519');
     site.file('/jwks', 'application/json', JSON.stringify({ keys: [{ kid, ...publicKey.export({ format: 'jwk' }) }] }));
-    return jwt({ alg: 'EdDSA', kid }, { sub: 'ada', exp: inSeconds(600) }, (text) => sign(null, Buffer.from(text), privateKey));
+    return jwt({ alg: 'EdDSA', kid }, { sub: 'ada', exp: inSeconds(600) }, (text) =>
+      sign(null, Buffer.from(text), privateKey),
+    );
   };
   const earlier = publish('earlier');
   const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
@@ -211,7 +261,10 @@ test('a worker that fails or has gone silent is named, and not taken for an empt
   const agent = await proxy.connect(token);
   asleep.pause();
   const { content } = await agent.call('get_user_events');
-  expect(content.map(({ text }) => text)).toEqual(['{"events":[{"timestamp":1}]}', expect.stringContaining('covers 1 of 2 browsers')]);
+  expect(content.map(({ text }) => text)).toEqual([
+    '{"events":[{"timestamp":1}]}',
+    expect.stringContaining('covers 1 of 2 browsers'),
+  ]);
   await eventually(async () => (await agent.toolNames(), agent.json('client_status'))).toMatchObject({ workers: 1 });
   asleep.terminate();
 });

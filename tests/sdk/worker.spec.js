@@ -7,7 +7,14 @@ import { fromRoot } from '../support/paths.js';
 import { eventually, expect, openApp, reaches, test } from './fixtures.js';
 
 const initError = (page, options) =>
-  page.evaluate((given) => window.client.init(given).then(() => 'no error', (error) => error.message), options);
+  page.evaluate(
+    (given) =>
+      window.client.init(given).then(
+        () => 'no error',
+        (error) => error.message,
+      ),
+    options,
+  );
 
 async function signedIn(browser, url, proxy, options) {
   const token = await proxy.token('ada');
@@ -62,7 +69,12 @@ const stoppers = {
 };
 
 for (const [worker, stop] of Object.entries(stoppers)) {
-  test(`recovers tools, token and events when the browser stops a ${worker} worker`, async ({ plain, app, site, devProxy: proxy }) => {
+  test(`recovers tools, token and events when the browser stops a ${worker} worker`, async ({
+    plain,
+    app,
+    site,
+    devProxy: proxy,
+  }) => {
     const { page, agent } = await signedIn(plain, app(), proxy, { worker });
     await page.evaluate(async () => {
       await window.client.registerTool({ name: 'hello', description: 'Greets.', execute: () => 'hi' });
@@ -78,7 +90,11 @@ for (const [worker, stop] of Object.entries(stoppers)) {
   });
 }
 
-test('a call ends with its result, its error, a cancellation or the closing of its tab', async ({ plain, app, devProxy: proxy }) => {
+test('a call ends with its result, its error, a cancellation or the closing of its tab', async ({
+  plain,
+  app,
+  devProxy: proxy,
+}) => {
   const url = app();
   const { page, agent } = await signedIn(plain, url, proxy);
   await openApp(plain, url);
@@ -90,14 +106,25 @@ test('a call ends with its result, its error, a cancellation or the closing of i
     await add('throws', () => Promise.reject(new Error('Out of stock.')));
     await add('huge', () => 'x'.repeat(5_000_000));
     await add('hangs', (_, { signal }) => new Promise(() => window.signals.push(signal)));
-    const bad = [add('two words', () => {}), add('get_user_events', () => {}), add('list', () => {}, { inputSchema: { type: 'array' } })];
+    const bad = [
+      add('two words', () => {}),
+      add('get_user_events', () => {}),
+      add('list', () => {}, { inputSchema: { type: 'array' } }),
+    ];
     return (await Promise.allSettled(bad)).map(({ reason }) => reason.message);
   });
-  expect(refusals).toEqual(['letters, digits', 'built-in', 'of an object'].map((cause) => expect.stringContaining(cause)));
+  expect(refusals).toEqual(
+    ['letters, digits', 'built-in', 'of an object'].map((cause) => expect.stringContaining(cause)),
+  );
 
   expect((await agent.call('object', { n: 1 })).structuredContent).toEqual({ n: 1 });
   expect(await agent.toolNames()).toContain('cart_total');
-  for (const [name, cause] of Object.entries({ cart_total: 'Nine.', object: '"n" is required', throws: 'Out of stock.', huge: 'limit of 4194304 bytes' })) {
+  for (const [name, cause] of Object.entries({
+    cart_total: 'Nine.',
+    object: '"n" is required',
+    throws: 'Out of stock.',
+    huge: 'limit of 4194304 bytes',
+  })) {
     const result = await agent.call(name);
     expect([result.isError, result.text]).toEqual([true, expect.stringContaining(cause)]);
   }
@@ -119,7 +146,11 @@ test('a call ends with its result, its error, a cancellation or the closing of i
   expect(await agent.toolNames()).not.toContain('hangs');
 });
 
-test('the token can be set, changed and withdrawn at any time, and is never stored', async ({ plain, app, devProxy: proxy }) => {
+test('the token can be set, changed and withdrawn at any time, and is never stored', async ({
+  plain,
+  app,
+  devProxy: proxy,
+}) => {
   const [ada, bo] = [await proxy.token('ada'), await proxy.token('bo')];
   const page = await openApp(plain, app(), { backendWsUrl: proxy.wsUrl });
   const setToken = (token) => page.evaluate((given) => window.client.setAuthToken(given), token);
@@ -131,13 +162,21 @@ test('the token can be set, changed and withdrawn at any time, and is never stor
     window.queued = window.client.request('ping', {}, 60_000);
   });
   await setToken('not-a-token');
-  await eventually(() => page.evaluate(() => window.latestStatus)).toEqual({ state: 'unauthenticated', connected: false, error: 'The token is not a JWT.' });
+  await eventually(() => page.evaluate(() => window.latestStatus)).toEqual({
+    state: 'unauthenticated',
+    connected: false,
+    error: 'The token is not a JWT.',
+  });
   await setToken(ada);
   expect(await page.evaluate(() => window.queued)).toEqual({});
   expect(await seen()).toEqual([true, false]);
   await setToken(bo);
   await eventually(seen).toEqual([false, true]);
-  const stored = () => page.evaluate(async () => localStorage.length + sessionStorage.length + document.cookie.length + (await indexedDB.databases()).length);
+  const stored = () =>
+    page.evaluate(
+      async () =>
+        localStorage.length + sessionStorage.length + document.cookie.length + (await indexedDB.databases()).length,
+    );
   expect(await stored()).toBe(0);
   await setToken(null);
   await eventually(seen).toEqual([false, false]);
@@ -160,11 +199,20 @@ test("a ServiceWorker of an earlier release gives way to the site's new one", as
   const workerUrl = `${site.origin}/moving/tabmux-worker.js`;
   const earlier = "onmessage = ({ ports }) => ports[0]?.postMessage({ type: 'ready', version: '0.0.1' });";
   site.file('/moving/tabmux-worker.js', 'text/javascript', earlier);
-  await page.evaluate((url) => navigator.serviceWorker.register(url, { scope: '/moving/tabmux-worker-scope/' }).then(() => {}), workerUrl);
-  for (const [end, type] of [['js', 'text/javascript'], ['wasm', 'application/wasm']]) {
+  await page.evaluate(
+    (url) => navigator.serviceWorker.register(url, { scope: '/moving/tabmux-worker-scope/' }).then(() => {}),
+    workerUrl,
+  );
+  for (const [end, type] of [
+    ['js', 'text/javascript'],
+    ['wasm', 'application/wasm'],
+  ]) {
     site.file(`/moving/tabmux-worker.${end}`, type, readFileSync(fromRoot(`dist/sdk/tabmux-worker.${end}`)));
   }
-  const attempts = await page.evaluate(async (options) => (await window.sdk.WorkerClient.init(options)).diagnostics.attempts, { worker: 'service', workerUrl });
+  const attempts = await page.evaluate(
+    async (options) => (await window.sdk.WorkerClient.init(options)).diagnostics.attempts,
+    { worker: 'service', workerUrl },
+  );
   expect(attempts).toEqual([{ kind: 'service', url: workerUrl }]);
 });
 
@@ -178,13 +226,19 @@ for (const [framing, [auth, accepted, request, response]] of Object.entries(fram
     const backend = new WebSocketServer({ host: '127.0.0.1', port: 0 });
     await once(backend, 'listening');
     const heard = [];
-    backend.on('connection', (socket) => socket.on('message', (data) => {
-      const message = JSON.parse(data);
-      if (message.method?.startsWith('notifications/') || heard.push(message) > 1) return;
-      socket.send(JSON.stringify(accepted));
-      socket.send(JSON.stringify({ ...request, id: '1', method: 'tools/call', params: { name: 'get_user_events' } }));
-    }));
-    const page = await openApp(plain, app(), { backendWsUrl: `ws://127.0.0.1:${backend.address().port}`, token: 't', framing });
+    backend.on('connection', (socket) =>
+      socket.on('message', (data) => {
+        const message = JSON.parse(data);
+        if (message.method?.startsWith('notifications/') || heard.push(message) > 1) return;
+        socket.send(JSON.stringify(accepted));
+        socket.send(JSON.stringify({ ...request, id: '1', method: 'tools/call', params: { name: 'get_user_events' } }));
+      }),
+    );
+    const page = await openApp(plain, app(), {
+      backendWsUrl: `ws://127.0.0.1:${backend.address().port}`,
+      token: 't',
+      framing,
+    });
     const result = { content: [{ type: 'text', text: '{"events":[]}' }], isError: false };
     await eventually(() => heard.slice(0, 2)).toEqual([auth, { ...response, id: '1', result }]);
     await page.close();
@@ -194,9 +248,12 @@ for (const [framing, [auth, accepted, request, response]] of Object.entries(fram
 
 test('works from Vite, in development and built', async ({ plain, project }) => {
   writeFileSync(join(project, 'index.html'), '<script type="module" src="/main.js"></script>');
-  writeFileSync(join(project, 'main.js'), `
+  writeFileSync(
+    join(project, 'main.js'),
+    `
     import { WorkerClient } from '@tabmux/sdk';
-    WorkerClient.init().then((client) => (document.title = client.workerKind), (error) => (document.title = error.message));`);
+    WorkerClient.init().then((client) => (document.title = client.workerKind), (error) => (document.title = error.message));`,
+  );
   const address = { host: '127.0.0.1', port: 0 };
   const config = { root: project, configFile: false, logLevel: 'error', server: address, preview: address };
   const starters = [async () => (await createServer(config)).listen(), () => build(config).then(() => preview(config))];

@@ -1,7 +1,19 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BINARY } from '../support/paths.js';
-import { UNRULY, alive, configure, eventually, expect, listed, node, run, serversView, test, whoami } from './fixtures.js';
+import {
+  UNRULY,
+  alive,
+  configure,
+  eventually,
+  expect,
+  listed,
+  node,
+  run,
+  serversView,
+  test,
+  whoami,
+} from './fixtures.js';
 
 test('edits apply live, and a mistake names its line and stops nothing', async ({ chrome, agent, view }) => {
   const entry = JSON.stringify(node(UNRULY));

@@ -76,7 +76,11 @@ export const test = base.extend({
     const stops = [];
     await use(async (transport, port = 0) => {
       const execArgv = ['--import', fromRoot('tests/servers/listen-on-loopback.js')];
-      const child = fork(EVERYTHING, [transport], { execArgv, env: { PORT: port }, stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
+      const child = fork(EVERYTHING, [transport], {
+        execArgv,
+        env: { PORT: port },
+        stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      });
       const exited = once(child, 'exit');
       const stop = () => (child.kill('SIGKILL'), exited);
       stops.push(stop);

@@ -1,4 +1,16 @@
-import { UNRULY, alive, configure, eventually, expect, listed, node, parentOf, serversView, test, whoami } from './fixtures.js';
+import {
+  UNRULY,
+  alive,
+  configure,
+  eventually,
+  expect,
+  listed,
+  node,
+  parentOf,
+  serversView,
+  test,
+  whoami,
+} from './fixtures.js';
 
 test('two browsers share one copy of a server, and the second takes it over', async ({ home, launch }) => {
   configure(home, { once: node(UNRULY), spare: node(UNRULY) });
@@ -12,16 +24,19 @@ test('two browsers share one copy of a server, and the second takes it over', as
   expect((await whoami(agent, 'once')).pids).toEqual(pids);
 
   // The second browser's own call, which its host must pass to the first's.
-  const reply = await view.page.evaluate(() => new Promise((resolve) => {
-    const port = chrome.runtime.connect({ name: 'panel' });
-    const operation = { callTool: { name: 'once__whoami', arguments: {} } };
-    let sent = false;
-    port.onMessage.addListener((batch) => {
-      for (const message of JSON.parse(batch)) if (message.reply) resolve(message.reply);
-      if (!sent) port.postMessage(JSON.stringify([{ call: { id: 1, operation, caller: 'panel' } }]));
-      sent = true;
-    });
-  }));
+  const reply = await view.page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        const port = chrome.runtime.connect({ name: 'panel' });
+        const operation = { callTool: { name: 'once__whoami', arguments: {} } };
+        let sent = false;
+        port.onMessage.addListener((batch) => {
+          for (const message of JSON.parse(batch)) if (message.reply) resolve(message.reply);
+          if (!sent) port.postMessage(JSON.stringify([{ call: { id: 1, operation, caller: 'panel' } }]));
+          sent = true;
+        });
+      }),
+  );
   expect(JSON.parse(reply.outcome.Ok.content[0].text).pids).toEqual(pids);
 
   // Both the switch and the last good config outlast the first host.

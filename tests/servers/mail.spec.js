@@ -27,7 +27,12 @@ const CLIENTS = {
 };
 
 for (const [transport, connect] of Object.entries(CLIENTS)) {
-  test(`one client reads a file through a local server and mails it from a tab, over ${transport}`, async ({ chrome, view, mail, serve }) => {
+  test(`one client reads a file through a local server and mails it from a tab, over ${transport}`, async ({
+    chrome,
+    view,
+    mail,
+    serve,
+  }) => {
     const folder = join(chrome.home.dir, transport);
     const [path, list] = [join(folder, 'packing.txt'), `Headlamp, map & crêpes (${transport})`];
     mkdirSync(folder);

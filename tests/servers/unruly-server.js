@@ -31,12 +31,20 @@ const tools = {
 };
 
 const methods = {
-  initialize: () => ({ protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'unruly', version: '1' } }),
+  initialize: () => ({
+    protocolVersion: '2025-06-18',
+    capabilities: { tools: {} },
+    serverInfo: { name: 'unruly', version: '1' },
+  }),
   ping: () => ({}),
   // The second page has a tool with neither a schema nor a description.
-  'tools/list': ({ cursor }) => cursor
-    ? { tools: [{ name: 'sloppy' }] }
-    : { tools: Object.keys(tools).map((name) => ({ name, description: name, inputSchema: { type: 'object' } })), nextCursor: 'more' },
+  'tools/list': ({ cursor }) =>
+    cursor
+      ? { tools: [{ name: 'sloppy' }] }
+      : {
+          tools: Object.keys(tools).map((name) => ({ name, description: name, inputSchema: { type: 'object' } })),
+          nextCursor: 'more',
+        },
   'tools/call': ({ name, arguments: args }) => tools[name](args),
   'notifications/cancelled': () => void console.error('never: cancelled'),
 };

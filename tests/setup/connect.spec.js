@@ -1,4 +1,13 @@
-import { lstatSync, mkdirSync, readFileSync, readdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -55,6 +64,9 @@ test('connect keeps comments, a link and permissions, and makes one backup for e
 test('connect leaves a broken config alone and names the line', async ({ home }) => {
   const broken = '{\n  "mcpServers": ]\n}';
   writeFileSync(join(home.dir, '.claude.json'), broken);
-  expect(await home.cli('connect', 'claude-code')).toMatchObject({ code: 1, stderr: expect.stringContaining('line 2') });
+  expect(await home.cli('connect', 'claude-code')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('line 2'),
+  });
   expect(read(home, '.claude.json')).toBe(broken);
 });

@@ -4,7 +4,10 @@ import { expect, test } from '../support/fixtures.js';
 import { BINARY, EXTENSION, EXTENSION_ID } from '../support/paths.js';
 
 const MANIFEST = 'dev.tabmux.host.json';
-const manifests = (home) => readdirSync(home.dir, { recursive: true }).filter((path) => path.endsWith(MANIFEST)).sort();
+const manifests = (home) =>
+  readdirSync(home.dir, { recursive: true })
+    .filter((path) => path.endsWith(MANIFEST))
+    .sort();
 const read = (home, path) => JSON.parse(readFileSync(join(home.dir, path), 'utf8'));
 
 /** A user whose only browsers are those with these folders. */
@@ -17,18 +20,29 @@ async function userWith(newHome, folders) {
 
 test('install registers with the browsers found, and with no other', async ({ newHome }) => {
   const home = await userWith(newHome, ['.config/BraveSoftware/Brave-Browser']);
-  expect(await home.cli('install')).toMatchObject({ code: 0, stdout: expect.stringContaining(realpathSync(EXTENSION)) });
+  expect(await home.cli('install')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(realpathSync(EXTENSION)),
+  });
   const path = `.config/BraveSoftware/Brave-Browser/NativeMessagingHosts/${MANIFEST}`;
   expect(manifests(home)).toEqual([path]);
-  expect(read(home, path)).toMatchObject({ path: realpathSync(BINARY), allowed_origins: [`chrome-extension://${EXTENSION_ID}/`] });
+  expect(read(home, path)).toMatchObject({
+    path: realpathSync(BINARY),
+    allowed_origins: [`chrome-extension://${EXTENSION_ID}/`],
+  });
 });
 
 test('uninstall removes what install wrote for all five', async ({ newHome }) => {
-  const chromiums = ['BraveSoftware/Brave-Browser', 'chromium', 'google-chrome', 'microsoft-edge'].map((name) => `.config/${name}`);
+  const chromiums = ['BraveSoftware/Brave-Browser', 'chromium', 'google-chrome', 'microsoft-edge'].map(
+    (name) => `.config/${name}`,
+  );
   const home = await userWith(newHome, [...chromiums, '.mozilla']);
   await home.cli('install');
   const firefox = `.mozilla/native-messaging-hosts/${MANIFEST}`;
-  expect(manifests(home)).toEqual([...chromiums.map((folder) => `${folder}/NativeMessagingHosts/${MANIFEST}`), firefox]);
+  expect(manifests(home)).toEqual([
+    ...chromiums.map((folder) => `${folder}/NativeMessagingHosts/${MANIFEST}`),
+    firefox,
+  ]);
   expect(read(home, firefox).allowed_extensions).toEqual(['tabmux@tabmux.dev']);
 
   expect(await home.cli('uninstall')).toMatchObject({ code: 0 });
@@ -42,4 +56,3 @@ test('with no browser found, install says how to name one, and then touches noth
   expect(readdirSync(home.dir)).toEqual(['my profile']);
   expect(manifests(home)).toEqual([`my profile/NativeMessagingHosts/${MANIFEST}`]);
 });
-

@@ -6,7 +6,8 @@ import { fromRoot } from '../support/paths.js';
 import { oneTool } from '../support/toolbox.js';
 
 const run = (program, args, options) => execFileSync(program, args, { encoding: 'utf8', ...options });
-const archive = (end) => fromRoot(`dist/release/${readdirSync(fromRoot('dist/release')).find((name) => name.endsWith(end))}`);
+const archive = (end) =>
+  fromRoot(`dist/release/${readdirSync(fromRoot('dist/release')).find((name) => name.endsWith(end))}`);
 
 test.beforeAll(() => {
   test.setTimeout(300_000);
@@ -30,5 +31,6 @@ test('each archive has the licences, and the store zips have a manifest and icon
   const zips = ['chrome.zip', 'firefox.zip'].map((end) => run('python3', ['-m', 'zipfile', '--list', archive(end)]));
   const tarballs = ['.tar.gz', '.tgz'].map((end) => run('tar', ['-tzf', archive(end)]));
   for (const listing of zips) for (const file of [/^manifest\.json/m, /^icon-128\.png/m]) expect(listing).toMatch(file);
-  for (const listing of [...zips, ...tarballs]) for (const file of ['LICENSE-MIT', 'LICENSE-APACHE', 'THIRD']) expect(listing).toContain(file);
+  for (const listing of [...zips, ...tarballs])
+    for (const file of ['LICENSE-MIT', 'LICENSE-APACHE', 'THIRD']) expect(listing).toContain(file);
 });

@@ -32,7 +32,8 @@ function seeded(seed) {
   };
 }
 
-const residentMb = (id) => Math.round(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1] / 102.4) / 10;
+const residentMb = (id) =>
+  Math.round(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1] / 102.4) / 10;
 
 /** Makes `calls` calls across the tabs while faults strike, and reports what went wrong. */
 export async function soak(browser, { calls, seed }) {
@@ -53,15 +54,29 @@ export async function soak(browser, { calls, seed }) {
   const agents = [await browser.home.connect(), await browser.home.connect()];
   for (const site of sites) site.tool = (await agents[0].tool(site, 'work')).name;
 
-  const report = { calls, seed, answered: 0, errors: {}, faults: {}, hung: 0, misrouted: 0, slowestMs: 0, recoveryMs: 0, memory: [] };
+  const report = {
+    calls,
+    seed,
+    answered: 0,
+    errors: {},
+    faults: {},
+    hung: 0,
+    misrouted: 0,
+    slowestMs: 0,
+    recoveryMs: 0,
+    memory: [],
+  };
   const count = (table, key) => void (table[key] = (table[key] ?? 0) + 1);
 
   async function call(index, site, pause) {
     const [token, started] = [`t${index}`, performance.now()];
-    const result = await agents[index % 2].call(site.tool, { token, pause }, { timeout: HANG_MS }).catch((error) => error);
+    const result = await agents[index % 2]
+      .call(site.tool, { token, pause }, { timeout: HANG_MS })
+      .catch((error) => error);
     report.slowestMs = Math.max(report.slowestMs, Math.round(performance.now() - started));
     if (result instanceof Error && /timed out/.test(result.message)) report.hung++;
-    else if (result instanceof Error || result.isError) count(report.errors, result._meta?.['tabmux/error'] ?? result.message);
+    else if (result instanceof Error || result.isError)
+      count(report.errors, result._meta?.['tabmux/error'] ?? result.message);
     else if (result.content[0].text === `${site.origin} ${token}`) report.answered++;
     else report.misrouted++;
   }
@@ -71,7 +86,11 @@ export async function soak(browser, { calls, seed }) {
   async function recover(oldHost) {
     const started = performance.now();
     await eventually(() => browser.hostId() ?? oldHost).not.toBe(oldHost);
-    const probe = () => agents[0].call(sites[0].tool, { token: `probe${probes++}` }).then((result) => !result.isError, () => false);
+    const probe = () =>
+      agents[0].call(sites[0].tool, { token: `probe${probes++}` }).then(
+        (result) => !result.isError,
+        () => false,
+      );
     await eventually(probe).toBe(true);
     report.recoveryMs = Math.max(report.recoveryMs, Math.round(performance.now() - started));
   }
@@ -92,8 +111,12 @@ export async function soak(browser, { calls, seed }) {
   const odds = ['reload', 'reload', 'reload', 'close', 'close', 'stopWorker', 'killHost'];
 
   const random = seeded(seed);
-  for (let made = 0; made < calls; ) {
-    const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [made++, sites[random(SITES)], random(3) * 10]);
+  for (let made = 0; made < calls;) {
+    const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [
+      made++,
+      sites[random(SITES)],
+      random(3) * 10,
+    ]);
     const [fault, tab, delay] = [odds[random(odds.length)], random(TABS), random(80)];
     count(report.faults, fault);
     const caller = async () => {
@@ -101,7 +124,11 @@ export async function soak(browser, { calls, seed }) {
     };
     await Promise.all([...Array.from({ length: CALLERS }, caller), sleep(delay).then(() => faults[fault](tab))]);
     if (made % (calls / 5) === 0) {
-      const [mcpMb, hostMb, extensionMb] = [agents[0].mcp.transport.pid, browser.hostId(), browser.extensionProcessId()].map(residentMb);
+      const [mcpMb, hostMb, extensionMb] = [
+        agents[0].mcp.transport.pid,
+        browser.hostId(),
+        browser.extensionProcessId(),
+      ].map(residentMb);
       report.memory.push({ calls: made, mcpMb, hostMb, extensionMb });
     }
   }

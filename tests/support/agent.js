@@ -4,7 +4,8 @@ import { expect } from '@playwright/test';
 export const textOf = (result) => result.content.map((block) => block.text ?? `<${block.type}>`).join('\n');
 
 /** `expect.poll`, but quick to notice. */
-export const eventually = (read, message) => expect.poll(read, { message, timeout: 20_000, intervals: [10, 20, 50, 100] });
+export const eventually = (read, message) =>
+  expect.poll(read, { message, timeout: 20_000, intervals: [10, 20, 50, 100] });
 
 /** An MCP client, with short ways to ask about one site's tools. */
 export class Agent {

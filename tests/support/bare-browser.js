@@ -102,7 +102,11 @@ export class BareBrowser {
 
   /** Asks until the target is unknown, for the reason given at `Browser.closeTabs`. */
   async closeTarget(targetId) {
-    const isGone = () => this.send('Target.closeTarget', { targetId }).then(() => false, () => true);
+    const isGone = () =>
+      this.send('Target.closeTarget', { targetId }).then(
+        () => false,
+        () => true,
+      );
     await eventually(isGone, 'the tab closes').toBe(true);
   }
 

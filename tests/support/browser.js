@@ -8,11 +8,22 @@ export const CHROMIUM = process.env.CHROMIUM;
 
 const DISABLED_FEATURES = [
   // Drawing the address bar's popup takes half the processor time of a start.
-  'WebUIOmniboxPopup', 'WebUIOmniboxAimPopup', 'WebUIOmniboxFullPopup', 'PreloadTopChromeWebUI', 'InitialWebUI',
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxFullPopup',
+  'PreloadTopChromeWebUI',
+  'InitialWebUI',
   'WebUIReloadButton',
   // The flag replaces Playwright's own, so what its automation relies on is repeated.
-  'AvoidUnnecessaryBeforeUnloadCheckSync', 'DestroyProfileOnBrowserClose', 'HttpsFirstBalancedModeAutoEnable',
-  'HttpsUpgrades', 'MediaRouter', 'NetworkTimeServiceQuerying', 'OptimizationHints', 'PaintHolding', 'AimEnabled',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'AimEnabled',
 ];
 
 /** Loads the extension, and keeps the browser off every network but loopback. */
@@ -70,7 +81,10 @@ export class Browser {
     const askToClose = (page) => page.close({ runBeforeUnload: true }).catch(() => {});
     const remaining = async () => {
       await Promise.all(this.context.pages().slice(1).map(askToClose));
-      return this.context.pages().slice(1).map((page) => page.url());
+      return this.context
+        .pages()
+        .slice(1)
+        .map((page) => page.url());
     };
     await eventually(remaining, 'the tabs close').toEqual([]);
   }

@@ -18,12 +18,15 @@ export const test = base.extend({
   native: [false, { option: true, scope: 'worker' }],
   firefox: [false, { option: true, scope: 'worker' }],
 
-  sharedBrowser: [async ({ native, firefox }, use) => {
-    const browser = await (firefox ? Firefox : Browser).launch(new Home(), { native });
-    await use(browser);
-    await browser.close();
-    await browser.home.remove();
-  }, { scope: 'worker' }],
+  sharedBrowser: [
+    async ({ native, firefox }, use) => {
+      const browser = await (firefox ? Firefox : Browser).launch(new Home(), { native });
+      await use(browser);
+      await browser.close();
+      await browser.home.remove();
+    },
+    { scope: 'worker' },
+  ],
 
   /** A browser with the extension and the host, shared between tests: starting one is slow. */
   chrome: async ({ sharedBrowser }, use) => {
@@ -38,7 +41,12 @@ export const test = base.extend({
   newSite: ({}, use) => provide(use, Site.start, (site) => site.stop()),
   site: async ({ newSite }, use) => use(await newSite()),
 
-  newHome: ({}, use) => provide(use, (options) => new Home(options), (home) => home.remove()),
+  newHome: ({}, use) =>
+    provide(
+      use,
+      (options) => new Home(options),
+      (home) => home.remove(),
+    ),
   /** A home with no browser in it, for a test that needs one to itself. */
   home: async ({ newHome }, use) => use(await newHome()),
 

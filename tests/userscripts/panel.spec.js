@@ -7,7 +7,10 @@ const review = (panel) => panel.getByRole('region', { name: 'Review' });
 const editor = (panel) => panel.getByRole('textbox', { name: 'Script' });
 
 async function openFile(panel, file) {
-  const [chooser] = await Promise.all([panel.waitForEvent('filechooser'), button(panel, 'Install or import a file').click()]);
+  const [chooser] = await Promise.all([
+    panel.waitForEvent('filechooser'),
+    button(panel, 'Install or import a file').click(),
+  ]);
   await chooser.setFiles(file);
 }
 
@@ -16,13 +19,29 @@ async function type(panel, source) {
   await panel.keyboard.insertText(source);
 }
 
-test('a file is reviewed, installed with its site allowed, switched and deleted', async ({ chrome, agent, newSite, scripts }) => {
+test('a file is reviewed, installed with its site allowed, switched and deleted', async ({
+  chrome,
+  agent,
+  newSite,
+  scripts,
+}) => {
   const site = await newSite({ remote: true });
   await chrome.open(site.page());
   const panel = await chrome.openPanel('scripts');
-  const header = [matching(site), '@description <b>Greets</b>', '@grant GM_addStyle', '@grant GM_download', '@connect api.test'];
+  const header = [
+    matching(site),
+    '@description <b>Greets</b>',
+    '@grant GM_addStyle',
+    '@grant GM_download',
+    '@connect api.test',
+  ];
   await openFile(panel, scripts.write(userscript('Greeter', header, offering('greet'))));
-  await expect(review(panel).getByRole('definition')).toContainText([site.origin, 'Its own', 'GM_addStyle', 'api.test']);
+  await expect(review(panel).getByRole('definition')).toContainText([
+    site.origin,
+    'Its own',
+    'GM_addStyle',
+    'api.test',
+  ]);
   await expect(review(panel).getByRole('paragraph')).toHaveText('<b>Greets</b>');
   await expect(review(panel)).toContainText('Line 6 @grant GM_download is not supported');
   await expect(editor(panel)).toContainText('registerTool');
@@ -40,7 +59,12 @@ test('a file is reviewed, installed with its site allowed, switched and deleted'
   await expect(panel.getByText('No scripts yet')).toBeVisible();
 });
 
-test('the editor loads on demand, and a save is reviewed only if it asks for more', async ({ chrome, agent, site, scripts }) => {
+test('the editor loads on demand, and a save is reviewed only if it asks for more', async ({
+  chrome,
+  agent,
+  site,
+  scripts,
+}) => {
   await chrome.open(site.page());
   const panel = await chrome.openPanel('scripts');
   await expect(button(panel, 'New')).toBeVisible();
@@ -70,7 +94,12 @@ test('a .user.js link leads to the review, and an update to another', async ({ c
     const header = [matching(site), `@version ${version}`, `@updateURL ${site.origin}/a.meta.js`];
     site.file('/a.meta.js', 'text/plain', userscript('Linked', header, ''));
     const headers = { 'content-security-policy': "default-src 'none'; sandbox" };
-    return site.file('/a.user.js', 'text/plain', userscript('Linked', header, offering('version', `'${version}'`)), headers);
+    return site.file(
+      '/a.user.js',
+      'text/plain',
+      userscript('Linked', header, offering('version', `'${version}'`)),
+      headers,
+    );
   };
   const url = site.page(null, { body: `<a href="${publish('1.9')}">Get it</a>` });
   await chrome.open(url);
@@ -102,10 +131,12 @@ test('a URL that is not a script gets its reason', async ({ chrome, site, script
 
 test('an export brings back a script with its values', async ({ chrome, site, scripts }) => {
   const header = [matching(site), '@grant GM_getValue', '@grant GM_setValue'];
-  await scripts.add(userscript('Counter', header, async () => {
-    await GM.setValue('runs', GM_getValue('runs', 0) + 1);
-    document.title = `Run ${GM_getValue('runs')}`;
-  }));
+  await scripts.add(
+    userscript('Counter', header, async () => {
+      await GM.setValue('runs', GM_getValue('runs', 0) + 1);
+      document.title = `Run ${GM_getValue('runs')}`;
+    }),
+  );
   const page = await chrome.open(site.page());
   await expect(page).toHaveTitle('Run 1');
   const panel = await chrome.openPanel('scripts');
@@ -134,7 +165,12 @@ for (const grant of ['none', 'GM_info']) {
     await scripts.add(userscript('Throws', [...header, `@require ${library}`], code));
     await chrome.open(site.page(() => null.ofThePage));
     const panel = await chrome.openPanel('scripts');
-    for (const error of [/Line 8 SyntaxError/, /Line 8 TypeError.*late/, /Line 2 of .*library.js: Error: deep/, /Line 10 Error: at once/]) {
+    for (const error of [
+      /Line 8 SyntaxError/,
+      /Line 8 TypeError.*late/,
+      /Line 2 of .*library.js: Error: deep/,
+      /Line 10 Error: at once/,
+    ]) {
       await expect(panel.getByText(error)).toBeVisible();
     }
     await expect(panel.getByText('ofThePage')).toHaveCount(0);

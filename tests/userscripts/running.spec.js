@@ -7,7 +7,12 @@ const example = (name) => readFileSync(fromRoot(`examples/userscripts/${name}.us
 const marks = (target) => target.evaluate(() => Object.keys(document.documentElement.dataset).sort());
 const marking = (name, header) => userscript(name, header, `document.documentElement.dataset.${name} = '';`);
 
-test('a script with no grant gives a strict page tools, from the world of the page', async ({ chrome, agent, site, scripts }) => {
+test('a script with no grant gives a strict page tools, from the world of the page', async ({
+  chrome,
+  agent,
+  site,
+  scripts,
+}) => {
   const header = [`@match http://${new URL(site.origin).hostname}/*`, '@grant none'];
   await scripts.add(userscript('Peek', header, offering('peek', '`${GM_info.script.name} sees ${window.total}`')));
   const page = await chrome.open(site.page(null, { headers: STRICT_CSP }));
@@ -39,7 +44,11 @@ test('the header decides the pages, the frames and the moment', async ({ chrome,
 });
 
 test('a bad line is named, and the rest of a Windows file runs', async ({ chrome, agent, site, scripts }) => {
-  const source = userscript('Sloppy', ['@match\tgopher://a.test/*', matching(site), '@grant GM_download'], offering('works'));
+  const source = userscript(
+    'Sloppy',
+    ['@match\tgopher://a.test/*', matching(site), '@grant GM_download'],
+    offering('works'),
+  );
   const { stderr } = await scripts.add(`\ufeff/* Licence */\n${source}`.replaceAll('\n', '\r\n'));
   expect(stderr).toContain(':4: warning: @match gopher://a.test/* is ignored');
   expect(stderr).toContain(':6: warning: @grant GM_download is not supported');
@@ -76,7 +85,8 @@ test('libraries run first, and stay out of the page', async ({ chrome, agent, si
 
 for (const grant of ['none', 'GM_getValue']) {
   test(`with @grant ${grant}, each save replaces the tools of open tabs`, async ({ chrome, agent, site, scripts }) => {
-    const ownTool = () => document.modelContext.registerTool({ name: 'own', description: 'Of the page.', execute: () => 1 });
+    const ownTool = () =>
+      document.modelContext.registerTool({ name: 'own', description: 'Of the page.', execute: () => 1 });
     const page = await chrome.open(site.page(ownTool));
     await page.evaluate(() => (window.notReloaded = true));
     const version = (...code) => userscript('Live', [matching(site), `@grant ${grant}`], code.join('\n'));
@@ -99,16 +109,24 @@ for (const grant of ['none', 'GM_getValue']) {
 }
 
 test("a tool that the page registers at a script's click is the page's", async ({ chrome, agent, site, scripts }) => {
-  await chrome.open(site.page(() => {
-    document.body.onclick = () => document.modelContext.registerTool({ name: 'own', description: 'A.', execute: () => 1 });
-  }));
+  await chrome.open(
+    site.page(() => {
+      document.body.onclick = () =>
+        document.modelContext.registerTool({ name: 'own', description: 'A.', execute: () => 1 });
+    }),
+  );
   await scripts.add(userscript('Clicker', [matching(site)], `document.body.click(); ${offering('added')}`));
   await eventually(() => agent.names(site)).toEqual(['added', 'own']);
   await scripts.removeAll();
   await eventually(() => agent.names(site)).toEqual(['own']);
 });
 
-test('the example for any page reads it, lists its links and gets the selection', async ({ chrome, agent, site, scripts }) => {
+test('the example for any page reads it, lists its links and gets the selection', async ({
+  chrome,
+  agent,
+  site,
+  scripts,
+}) => {
   await scripts.add(example('read-page'));
   const body = `<nav><a href="/home">Home</a></nav><h1>Tea</h1><p>Steep it <b>hot</b>. <a href="/more">More</a></p>
     <p hidden>Secret</p><ol><li>Boil<li>Pour</ol><table><tr><th>Kind<th>Minutes<tr><td>Green<td>2</table>`;

@@ -6,15 +6,27 @@ import { allowUserScripts, eventually, expect, matching, offering, test, userscr
 
 const button = (within, name) => within.getByRole('button', { name, exact: true });
 
-test('a script waits for the switch, and outlives a restart and an update', async ({ home, launch, site, ownScripts }) => {
+test('a script waits for the switch, and outlives a restart and an update', async ({
+  home,
+  launch,
+  site,
+  ownScripts,
+}) => {
   const extension = join(home.dir, 'extension');
   cpSync(EXTENSION, extension, { recursive: true });
   const browser = await launch({ extension });
   const agent = await home.connect();
   await allowUserScripts(browser, false);
   const header = [matching(site), '@grant GM_getValue', '@grant GM_setValue'];
-  const counter = userscript('Counter', header, offering('count', "(await GM.setValue('n', GM_getValue('n', 0) + 1), GM_getValue('n'))"));
-  expect(await ownScripts.tryAdd(counter)).toMatchObject({ code: 1, stderr: expect.stringContaining('"Allow user scripts"') });
+  const counter = userscript(
+    'Counter',
+    header,
+    offering('count', "(await GM.setValue('n', GM_getValue('n', 0) + 1), GM_getValue('n'))"),
+  );
+  expect(await ownScripts.tryAdd(counter)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"Allow user scripts"'),
+  });
   const panel = await browser.openPanel('scripts');
   await expect(panel.getByText('turn on "Allow user scripts"')).toBeVisible();
   await browser.open(site.page());
@@ -40,7 +52,12 @@ test('a script waits for the switch, and outlives a restart and an update', asyn
   expect((await agent.run(site, 'count')).text).toBe('3');
 });
 
-test('from the command line, a script that reaches beyond this machine needs a click', async ({ launch, site, newSite, ownScripts: scripts }) => {
+test('from the command line, a script that reaches beyond this machine needs a click', async ({
+  launch,
+  site,
+  newSite,
+  ownScripts: scripts,
+}) => {
   const browser = await launch({ trustCli: false });
   await allowUserScripts(browser);
   const remote = await newSite({ remote: true });
@@ -54,18 +71,24 @@ test('from the command line, a script that reaches beyond this machine needs a c
     await expect(window.getByText('A command on this computer')).toBeVisible();
     const click = async (name) => {
       await expect(button(window, name)).toBeEnabled();
-      await Promise.all([window.waitForEvent('close'), button(window, name).evaluate((it) => void setTimeout(() => it.click()))]);
+      await Promise.all([
+        window.waitForEvent('close'),
+        button(window, name).evaluate((it) => void setTimeout(() => it.click())),
+      ]);
     };
     return { started, window, click };
   };
 
-  await test.step('one for loopback does not', () => scripts.add(userscript('Local', ['@version 1', matching(site)], '')));
+  await test.step('one for loopback does not', () =>
+    scripts.add(userscript('Local', ['@version 1', matching(site)], '')));
 
   await test.step('a refusal or a closed window installs nothing', async () => {
     const refused = await asked(() => scripts.tryAdd(version(1, matching(remote))));
     await refused.click('Cancel');
     expect(await refused.started).toMatchObject({ code: 1, stderr: expect.stringContaining('not approved') });
-    const closed = await asked(() => scripts.tryAdd(version(1, matching(site), '@grant GM_xmlhttpRequest', '@connect a.test')));
+    const closed = await asked(() =>
+      scripts.tryAdd(version(1, matching(site), '@grant GM_xmlhttpRequest', '@connect a.test')),
+    );
     await closed.window.close();
     expect(await closed.started).toMatchObject({ code: 1 });
     expect(await versions()).toEqual(['Local 1']);

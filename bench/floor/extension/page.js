@@ -17,7 +17,11 @@
   };
 
   document.addEventListener('floor-down', ({ detail }) => {
-    const requests = detail.trimEnd().split('\n').map((line) => JSON.parse(line)).filter((message) => 'id' in message);
+    const requests = detail
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .filter((message) => 'id' in message);
     send(requests.map(({ id, method, params }) => ({ id, result: methods[method](params) })));
   });
 

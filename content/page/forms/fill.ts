@@ -10,7 +10,10 @@ export function fill(form: HTMLFormElement, input: Record<string, unknown>): voi
   const steps = Object.entries(input).map(([name, value]) => {
     const group = parameters.get(name);
     if (group) return plan(group, value);
-    throw new Refusal('invalidArguments', `The form has no parameter "${name}". It has: ${[...parameters.keys()].join(', ')}.`);
+    throw new Refusal(
+      'invalidArguments',
+      `The form has no parameter "${name}". It has: ${[...parameters.keys()].join(', ')}.`,
+    );
   });
   for (const step of steps) step();
 }

@@ -7,9 +7,12 @@ export type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement
 
 const NOT_PARAMETERS = new Set(['button', 'file', 'image', 'reset', 'submit']);
 
-export const attribute = (form: Element, name: string): string | null => Element.prototype.getAttribute.call(form, name);
+export const attribute = (form: Element, name: string): string | null =>
+  Element.prototype.getAttribute.call(form, name);
 
-export const elementsOf = (form: HTMLFormElement): Element[] => [...Reflect.get(HTMLFormElement.prototype, 'elements', form)];
+export const elementsOf = (form: HTMLFormElement): Element[] => [
+  ...Reflect.get(HTMLFormElement.prototype, 'elements', form),
+];
 
 export const toolForms = (): HTMLFormElement[] => [...document.querySelectorAll<HTMLFormElement>(TOOL_FORM)];
 

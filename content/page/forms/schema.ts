@@ -14,7 +14,10 @@ const PATTERNS: Record<string, string> = {
 
 export function schemaOf(form: HTMLFormElement): Schema {
   const groups = [...parametersOf(form)];
-  const property = (group: [Control, ...Control[]]): Schema => ({ ...valueSchema(group), description: descriptionOf(group) });
+  const property = (group: [Control, ...Control[]]): Schema => ({
+    ...valueSchema(group),
+    description: descriptionOf(group),
+  });
   return {
     type: 'object',
     properties: Object.fromEntries(groups.map(([name, group]) => [name, property(group)])),
@@ -57,7 +60,8 @@ function oneOf(choices: [value: string, title: string | undefined][]): Schema {
 const several = (items: Schema): Schema => ({ type: 'array', items, uniqueItems: true });
 
 function numberSchema({ type, min, max, step }: HTMLInputElement): Schema {
-  const read = (text: string): number | undefined => (text !== '' && Number.isFinite(Number(text)) ? Number(text) : undefined);
+  const read = (text: string): number | undefined =>
+    text !== '' && Number.isFinite(Number(text)) ? Number(text) : undefined;
   const minimum = read(min) ?? (type === 'range' ? 0 : undefined);
   const maximum = read(max) ?? (type === 'range' ? 100 : undefined);
   const stride = step === 'any' ? undefined : (read(step) ?? 1);
@@ -76,7 +80,10 @@ function descriptionOf(group: [Control, ...Control[]]): string | undefined {
 }
 
 function labelOf(control: Control): string {
-  return Array.from(control.labels ?? [], textOutsideControls).join(' ').replace(/\s+/g, ' ').trim();
+  return Array.from(control.labels ?? [], textOutsideControls)
+    .join(' ')
+    .replace(/\s+/g, ' ')
+    .trim();
 }
 
 function textOutsideControls(node: Node): string {

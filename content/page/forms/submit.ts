@@ -38,7 +38,8 @@ export class FormCaller {
   async #fillAndSubmit(input: Record<string, unknown>, signal: AbortSignal): Promise<Submitted> {
     const form = this.#form;
     const automatic = attribute(form, 'toolautosubmit') !== null;
-    if (!automatic && !submitButton(form)) throw new Refusal('threw', 'The form has no submit button, and no toolautosubmit.');
+    if (!automatic && !submitButton(form))
+      throw new Refusal('threw', 'The form has no submit button, and no toolautosubmit.');
     signal.throwIfAborted();
     fill(form, input);
     // Frameworks render the new values, and may enable the button, in a later task.
@@ -50,7 +51,12 @@ export class FormCaller {
       const submitted = nextSubmission(form, over.signal);
       if (!automatic) return await Promise.race([submitted, this.#waitForUser(signal, over.signal)]);
       HTMLFormElement.prototype.requestSubmit.call(form, submitButton(form));
-      return await Promise.race([submitted, nextTask().then(nextTask).then(() => Promise.reject(invalid(form)))]);
+      return await Promise.race([
+        submitted,
+        nextTask()
+          .then(nextTask)
+          .then(() => Promise.reject(invalid(form))),
+      ]);
     } finally {
       over.abort();
     }
@@ -67,7 +73,9 @@ export class FormCaller {
     return new Promise((_, reject) => {
       this.#interrupt = (why) => reject(new Refusal('declined', why));
       form.addEventListener('submit', () => (this.#interrupt = undefined), { signal: over, capture: true });
-      form.addEventListener('reset', () => this.interrupt('The form was reset before it was submitted.'), { signal: over });
+      form.addEventListener('reset', () => this.interrupt('The form was reset before it was submitted.'), {
+        signal: over,
+      });
       cancelled.addEventListener('abort', () => reject(cancelled.reason), { signal: over });
     });
   }
@@ -88,7 +96,8 @@ function nextSubmission(form: HTMLFormElement, signal: AbortSignal): Promise<Sub
       if (event.target !== form) return;
       let responded: Submitted | undefined;
       const respondWith = (response: unknown): void => {
-        if (!event.defaultPrevented) throw new DOMException('Call preventDefault() before respondWith().', 'InvalidStateError');
+        if (!event.defaultPrevented)
+          throw new DOMException('Call preventDefault() before respondWith().', 'InvalidStateError');
         const answer = Promise.resolve(response);
         // It is awaited only a task later, by when a rejection would count as unhandled.
         answer.catch(() => {});
@@ -97,7 +106,13 @@ function nextSubmission(form: HTMLFormElement, signal: AbortSignal): Promise<Sub
       Object.defineProperties(event, { agentInvoked: { value: true }, respondWith: { value: respondWith } });
       void nextTask().then(() => {
         if (responded || !event.defaultPrevented) resolve(responded ?? { answer: null });
-        else reject(new Refusal('threw', 'The page took the submission with preventDefault(), but gave no answer with respondWith().'));
+        else
+          reject(
+            new Refusal(
+              'threw',
+              'The page took the submission with preventDefault(), but gave no answer with respondWith().',
+            ),
+          );
       });
     };
     window.addEventListener('submit', onSubmit, { capture: true, signal });

@@ -25,13 +25,17 @@ function start(provider: Provider): void {
   const known = new Map<HTMLFormElement, Known>();
   const insideForms = new MutationObserver((records) => {
     const formOf = ({ target }: MutationRecord): Element | null =>
-      Element.prototype.closest.call(target instanceof Element ? target : (target.parentElement ?? document.documentElement), TOOL_FORM);
+      Element.prototype.closest.call(
+        target instanceof Element ? target : (target.parentElement ?? document.documentElement),
+        TOOL_FORM,
+      );
     scan(new Set(records.map(formOf)));
   });
 
   /** Reads every form again, or only those that are new or have `changed`. */
   function scan(changed?: Set<Element | null>): void {
-    const kept = (form: HTMLFormElement): Definition | undefined => (changed?.has(form) === false ? known.get(form)?.definition : undefined);
+    const kept = (form: HTMLFormElement): Definition | undefined =>
+      changed?.has(form) === false ? known.get(form)?.definition : undefined;
     const definitions = new Map(toolForms().map((form) => [form, kept(form) ?? define(form)]));
     for (const [form, { caller, tool, definition }] of known) {
       const current = definitions.get(form);
@@ -44,7 +48,11 @@ function start(provider: Provider): void {
     for (const [form, definition] of definitions) {
       if (kept(form)) continue;
       insideForms.observe(form, { subtree: true, childList: true, attributes: true, characterData: true });
-      const entry = { caller: known.get(form)?.caller ?? new FormCaller(form), tool: known.get(form)?.tool, definition };
+      const entry = {
+        caller: known.get(form)?.caller ?? new FormCaller(form),
+        tool: known.get(form)?.tool,
+        definition,
+      };
       known.set(form, entry);
       if (!entry.tool || entry.tool.removed.aborted) entry.tool = add(definition, entry.caller);
     }
@@ -52,7 +60,8 @@ function start(provider: Provider): void {
 
   function add(definition: Definition, caller: FormCaller): Tool | undefined {
     try {
-      if (!definition.name || !definition.description) throw new Error('A form needs both toolname and tooldescription.');
+      if (!definition.name || !definition.description)
+        throw new Error('A form needs both toolname and tooldescription.');
       return provider.registry.add(definition, (input, { signal }) => caller.call(input, signal));
     } catch (error) {
       provider.reject(definition.name, error);
@@ -76,7 +85,8 @@ function start(provider: Provider): void {
 function holds(nodes: NodeList, selector: string): boolean {
   for (let index = 0; index < nodes.length; index++) {
     const node = nodes[index];
-    if (node instanceof Element && (node.matches(selector) || (node.firstElementChild && node.querySelector(selector)))) return true;
+    if (node instanceof Element && (node.matches(selector) || (node.firstElementChild && node.querySelector(selector))))
+      return true;
   }
   return false;
 }

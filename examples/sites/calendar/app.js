@@ -17,9 +17,12 @@ function parseDate(date) {
 }
 
 function eventCard(event) {
-  const card = element('li', { className: EVENTS.includes(event) ? '' : 'new' },
+  const card = element(
+    'li',
+    { className: EVENTS.includes(event) ? '' : 'new' },
     element('strong', {}, event.title),
-    element('span', {}, `${event.start}–${event.end}`));
+    element('span', {}, `${event.start}–${event.end}`),
+  );
   card.style.setProperty('--start', hours(event.start));
   card.style.setProperty('--end', hours(event.end));
   return card;
@@ -27,9 +30,12 @@ function eventCard(event) {
 
 function dayColumn(time, chosen) {
   const date = isoDate(time);
-  return element('section', { className: date === chosen ? 'chosen' : '' },
+  return element(
+    'section',
+    { className: date === chosen ? 'chosen' : '' },
     element('h3', {}, format({ weekday: 'short', day: 'numeric' }).format(time)),
-    element('ul', {}, ...events.filter((event) => event.date === date).map(eventCard)));
+    element('ul', {}, ...events.filter((event) => event.date === date).map(eventCard)),
+  );
 }
 
 /** Shows the week of `date`, and marks the day `chosen`. */

@@ -4,18 +4,23 @@ import { announce, byId, element, matches, registerTools } from './shared/page.j
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' });
 
 function messageRow(who, when, { subject, body }) {
-  return element('li', {},
+  return element(
+    'li',
+    {},
     element('span', { className: 'avatar', ariaHidden: 'true' }, who[0].toUpperCase()),
     element('p', { className: 'row quiet' }, element('span', {}, who), element('span', {}, when)),
     element('h3', {}, subject),
-    element('p', { className: 'quiet' }, body));
+    element('p', { className: 'quiet' }, body),
+  );
 }
 
 function search({ query = '' }) {
   const messages = INBOX.filter(({ name, from, subject, body }) => matches(query, name, from, subject, body));
   byId('query').value = query;
   byId('heading').textContent = query ? `Mail matching “${query}”` : 'Inbox';
-  byId('inbox').replaceChildren(...messages.map((message) => messageRow(message.name, day.format(new Date(message.date)), message)));
+  byId('inbox').replaceChildren(
+    ...messages.map((message) => messageRow(message.name, day.format(new Date(message.date)), message)),
+  );
   return { messages };
 }
 

@@ -10,7 +10,10 @@ export function element(tag, properties, ...children) {
 /** Whether each word of the query is somewhere in the texts. */
 export function matches(query, ...texts) {
   const haystack = texts.join(' ').toLowerCase();
-  return query.toLowerCase().split(/\s+/).every((word) => haystack.includes(word));
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
 }
 
 /** Says in the page's corner what has just happened. */

@@ -16,16 +16,23 @@ function picture({ drawing, hue }) {
 
 function productCard(product) {
   const add = element('button', { onclick: () => addToCart({ productId: product.id }) }, 'Add to cart');
-  return element('li', { className: 'card' },
+  return element(
+    'li',
+    { className: 'card' },
     picture(product),
     element('h3', {}, product.name),
     element('p', { className: 'quiet' }, product.description),
-    element('p', { className: 'row' }, element('strong', {}, dollars(product.price)), add));
+    element('p', { className: 'row' }, element('strong', {}, dollars(product.price)), add),
+  );
 }
 
 function search({ query = '', maxPrice = Infinity }) {
-  const found = PRODUCTS.filter(({ name, description, price }) => matches(query, name, description) && price <= maxPrice);
-  const conditions = [query && `matching “${query}”`, maxPrice < Infinity && `up to ${dollars(maxPrice)}`].filter(Boolean);
+  const found = PRODUCTS.filter(
+    ({ name, description, price }) => matches(query, name, description) && price <= maxPrice,
+  );
+  const conditions = [query && `matching “${query}”`, maxPrice < Infinity && `up to ${dollars(maxPrice)}`].filter(
+    Boolean,
+  );
   byId('query').value = query;
   byId('heading').textContent = conditions.length > 0 ? `Gear ${conditions.join(', ')}` : 'All gear';
   byId('products').replaceChildren(...found.map(productCard));

@@ -40,14 +40,22 @@ export async function startLlama() {
   const options = { model, port: spare.port, threads: THREADS, 'ctx-size': 4096, parallel: 1, temp: 0, predict: 300 };
   const flags = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
   const log = openSync(cached('server.log'), 'w');
-  const server = spawn(cached('llama/bin/llama-server'), [...flags, '--jinja', '--chat-template-file', beside('template.jinja')], {
-    stdio: ['ignore', log, log],
-    env: { ...process.env, OMP_NUM_THREADS: THREADS, MKL_NUM_THREADS: THREADS },
-  });
+  const server = spawn(
+    cached('llama/bin/llama-server'),
+    [...flags, '--jinja', '--chat-template-file', beside('template.jinja')],
+    {
+      stdio: ['ignore', log, log],
+      env: { ...process.env, OMP_NUM_THREADS: THREADS, MKL_NUM_THREADS: THREADS },
+    },
+  );
   await once(server, 'spawn');
   process.on('exit', () => server.kill('SIGKILL'));
   const origin = `http://127.0.0.1:${spare.port}`;
-  const isReady = () => fetch(`${origin}/health`).then((response) => response.ok, () => false);
+  const isReady = () =>
+    fetch(`${origin}/health`).then(
+      (response) => response.ok,
+      () => false,
+    );
   await expect.poll(isReady, { timeout: 120_000, message: `llama.cpp starts; see ${cached('server.log')}` }).toBe(true);
   return { provider: 'llama.cpp', url: `${origin}/v1`, stop: () => server.kill('SIGKILL') };
 }

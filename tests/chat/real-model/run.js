@@ -12,8 +12,16 @@ const PATIENCE = { timeout: 600_000 };
 /** The sites of each task, the last one in front, and where its effect would show. */
 const TASKS = {
   search: { sites: ['shop'], message: 'Search the shop for a headlamp. Which is the cheapest?' },
-  cart: { sites: ['shop'], message: 'Search the shop for a headlamp, then add the cheapest one to my cart.', effect: '#cart' },
-  'two-sites': { sites: ['mail', 'calendar'], message: 'Search my inbox for the hike, then put it in my calendar.', effect: '#week' },
+  cart: {
+    sites: ['shop'],
+    message: 'Search the shop for a headlamp, then add the cheapest one to my cart.',
+    effect: '#cart',
+  },
+  'two-sites': {
+    sites: ['mail', 'calendar'],
+    message: 'Search my inbox for the hike, then put it in my calendar.',
+    effect: '#week',
+  },
   draft: { sites: ['shop'], wish: 'Read what is in the cart.' },
 };
 
@@ -44,7 +52,8 @@ async function perform({ sites, message, wish, effect }, { browser, agent, demo,
 }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TASKS);
-if (!chosen.every((name) => Object.hasOwn(TASKS, name))) throw new Error(`The tasks are: ${Object.keys(TASKS).join(', ')}.`);
+if (!chosen.every((name) => Object.hasOwn(TASKS, name)))
+  throw new Error(`The tasks are: ${Object.keys(TASKS).join(', ')}.`);
 
 const [llama, demo, home] = [await startLlama(), await startSites(), new Home()];
 const browser = await Browser.launch(home);

@@ -4,5 +4,7 @@ import { register } from 'node:module';
 const source = (code) => `data:text/javascript,${encodeURIComponent(code)}`;
 const fs = source('export * from "node:fs"; export const globSync = undefined;');
 
-register(source(`export const resolve = (name, context, next) =>
-  next(name === 'fs' && context.parentURL.endsWith('/conformance/dist/index.js') ? ${JSON.stringify(fs)} : name, context);`));
+register(
+  source(`export const resolve = (name, context, next) =>
+  next(name === 'fs' && context.parentURL.endsWith('/conformance/dist/index.js') ? ${JSON.stringify(fs)} : name, context);`),
+);

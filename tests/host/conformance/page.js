@@ -21,12 +21,15 @@ export function fixtures() {
     test_image_content: () => ({ content: [image] }),
     test_audio_content: () => ({ content: [{ type: 'audio', mimeType: 'audio/wav', data: btoa('RIFF\0\0\0\0WAVE') }] }),
     test_embedded_resource: () => ({ content: [embedded('test://embedded-resource')] }),
-    test_multiple_content_types: () => ({ content: [text('Three kinds:'), image, embedded('test://mixed-content-resource')] }),
+    test_multiple_content_types: () => ({
+      content: [text('Three kinds:'), image, embedded('test://mixed-content-resource')],
+    }),
     test_error_handling: () => Promise.reject(new Error('Fails on purpose.')),
     test_tool_with_progress: (_, { reportProgress }) => inSteps((progress) => reportProgress({ progress, total: 100 })),
     test_tool_with_logging: (_, { log }) => inSteps((percent) => log('info', `At ${percent}%.`)),
   };
-  for (const [name, execute] of Object.entries(tools)) document.modelContext.registerTool({ name, description: `The ${name} fixture`, execute });
+  for (const [name, execute] of Object.entries(tools))
+    document.modelContext.registerTool({ name, description: `The ${name} fixture`, execute });
   document.modelContext.registerTool({
     name: 'json_schema_2020_12_tool',
     description: 'Has a schema with references',
@@ -54,22 +57,37 @@ export function fixtures() {
       serverInfo: { name: 'fixtures', version: '1' },
     }),
     'tools/list': () => ({ tools: [] }),
-    'resources/list': () => ({ resources: ['static-text', 'static-binary'].map((name) => ({ ...described(name), uri: `test://${name}` })) }),
-    'resources/templates/list': () => ({ resourceTemplates: [{ ...described('template'), uriTemplate: 'test://template/{id}/data' }] }),
+    'resources/list': () => ({
+      resources: ['static-text', 'static-binary'].map((name) => ({ ...described(name), uri: `test://${name}` })),
+    }),
+    'resources/templates/list': () => ({
+      resourceTemplates: [{ ...described('template'), uriTemplate: 'test://template/{id}/data' }],
+    }),
     'resources/read': ({ uri }) => ({
-      contents: [uri.endsWith('binary') ? { uri, mimeType: 'image/png', blob: png } : { uri, mimeType: 'text/plain', text: `Contents of ${uri}` }],
+      contents: [
+        uri.endsWith('binary')
+          ? { uri, mimeType: 'image/png', blob: png }
+          : { uri, mimeType: 'text/plain', text: `Contents of ${uri}` },
+      ],
     }),
     'prompts/list': () => ({
-      prompts: Object.entries(prompts).map(([name, [names]]) => ({ ...described(name), arguments: names.map(described) })),
+      prompts: Object.entries(prompts).map(([name, [names]]) => ({
+        ...described(name),
+        arguments: names.map(described),
+      })),
     }),
-    'prompts/get': ({ name, arguments: values }) => ({ messages: [{ role: 'user', content: prompts[name][1](values) }] }),
+    'prompts/get': ({ name, arguments: values }) => ({
+      messages: [{ role: 'user', content: prompts[name][1](values) }],
+    }),
   };
 
-  const post = (payload) => window.postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'server-to-client', payload }, origin);
+  const post = (payload) =>
+    window.postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'server-to-client', payload }, origin);
   window.addEventListener('message', ({ data: { direction, payload } }) => {
     if (direction !== 'client-to-server') return;
     if (payload === 'mcp-check-ready') post('mcp-server-ready');
-    else if (payload.id !== undefined) post({ jsonrpc: '2.0', id: payload.id, result: methods[payload.method](payload.params) });
+    else if (payload.id !== undefined)
+      post({ jsonrpc: '2.0', id: payload.id, result: methods[payload.method](payload.params) });
   });
   post('mcp-server-ready');
 }
