@@ -10,10 +10,10 @@ import { serveSdk } from '../tests/sdk/package.js';
 import { Proxy } from '../tests/sdk/proxy.js';
 import { Browser } from '../tests/support/browser.js';
 import { Home } from '../tests/support/home.js';
-import { fromRoot } from '../tests/support/paths.js';
+import { built } from '../tests/support/paths.js';
 import { Site } from '../tests/support/site.js';
 
-const PACKAGE = fromRoot('dist/sdk');
+const PACKAGE = built('sdk');
 const SECRET = 'a secret for this benchmark and nothing else';
 const DIALS_AT_ONCE = 100;
 const DIAL_TIMEOUT_MS = 60_000;

@@ -1,11 +1,12 @@
 // What `cargo xtask demo` runs once everything is built. `--headless` ignores the display.
 
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { built } from '../built.js';
 import { startSdkDemo } from '../sdk/server.js';
 import { startSites } from '../sites/server.js';
 import { BINARY, connectClient, launchBrowser } from './stage.js';
@@ -53,6 +54,13 @@ async function checkPages(pages) {
   }
 }
 
+/** `cargo xtask demo` builds it while the task runs. */
+async function waitForSdk() {
+  const isBuilt = () => existsSync(built('sdk/package.json'));
+  if (!isBuilt()) console.log('\nBuilding the page SDK…');
+  while (!isBuilt()) await pause(200, undefined, { ref: false });
+}
+
 function printConnection(home) {
   const server = { command: BINARY, args: ['mcp'], env: { TABMUX_HOME: home } };
   console.log(`
@@ -86,6 +94,7 @@ async function demo(atEnd) {
   atEnd(() => client.close());
   await runTask(client, pages);
   await checkPages(pages);
+  await waitForSdk();
   const sdkDemo = await startSdkDemo();
   atEnd(sdkDemo.stop);
   await (await browser.newPage()).goto(sdkDemo.url);

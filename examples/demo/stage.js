@@ -2,12 +2,11 @@
 
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { chromium } from '@playwright/test';
+import { built } from '../built.js';
 
-const built = (name) => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
 export const BINARY = built(process.platform === 'win32' ? 'tabmux.exe' : 'tabmux');
 
 export function launchBrowser(home, { headless }) {

@@ -7,14 +7,16 @@ import { createServer } from 'node:http';
 import { extname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { built } from '../built.js';
 import { serveAlmanac } from './almanac.js';
 
-const BINARY = fileURLToPath(new URL('../../dist/tabmux', import.meta.url));
+const BINARY = built('tabmux');
+const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 const TYPES = { '.html': 'text/html', '.css': 'text/css', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 const FILES = new Map([
-  ['/', 'index.html'],
-  ...['style.css', 'boot.js', 'page.js'].map((name) => [`/${name}`, name]),
-  ...['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'].map((name) => [`/sdk/${name}`, `../../dist/sdk/${name}`]),
+  ['/', beside('index.html')],
+  ...['style.css', 'boot.js', 'page.js'].map((name) => [`/${name}`, beside(name)]),
+  ...['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'].map((name) => [`/sdk/${name}`, built(`sdk/${name}`)]),
 ]);
 
 async function startProxy() {
@@ -40,7 +42,7 @@ export async function startSdkDemo() {
     if (pathname === '/session.json')
       return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(session));
     const file = FILES.get(pathname);
-    const body = file && (await readFile(new URL(file, import.meta.url)).catch(() => undefined));
+    const body = file && (await readFile(file).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     const policy = searchParams.get('csp') === 'strict' ? `${csp}; worker-src 'none'` : csp;
     return response

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { joinTheHike } from '../../examples/demo/task.js';
 import { startSites } from '../../examples/sites/server.js';
 import { expect, test as base } from '../support/fixtures.js';
-import { fromRoot } from '../support/paths.js';
+import { built, fromRoot } from '../support/paths.js';
 
 const test = base.extend({
   sites: async ({}, use) => {
@@ -32,7 +32,14 @@ test('the task runs across three tabs, and each page shows its effect', async ({
 });
 
 test('without a display the demo prints each step, exits 0 and leaves no profile behind', async ({ home }) => {
-  const env = { PATH: process.env.PATH, CHROMIUM: process.env.CHROMIUM, CI: '1', HOME: home.dir, TMPDIR: home.dir };
+  const env = {
+    PATH: process.env.PATH,
+    CHROMIUM: process.env.CHROMIUM,
+    TABMUX_DIST: built(''),
+    CI: '1',
+    HOME: home.dir,
+    TMPDIR: home.dir,
+  };
   const { stdout } = await promisify(execFile)(process.execPath, [fromRoot('examples/demo/run.js')], { env });
 
   const steps = [...stdout.matchAll(/^\d\. (\w+)_localhost_\d+__(\w+)/gm)].map(([, site, tool]) => `${site} ${tool}`);

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fromRoot } from '../support/paths.js';
+import { built } from '../support/paths.js';
 
 /** Installs the `npm pack` tarball in a new project under `folder`, and gives that project. */
 export function installPackage(folder) {
@@ -9,7 +9,7 @@ export function installPackage(folder) {
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
   const npm = (...args) => execFileSync('npm', [...args, '--offline', '--silent'], { cwd: project, encoding: 'utf8' });
-  npm('install', '--no-audit', '--no-fund', `./${npm('pack', fromRoot('dist/sdk')).trim()}`);
+  npm('install', '--no-audit', '--no-fund', `./${npm('pack', built('sdk')).trim()}`);
   return project;
 }
 

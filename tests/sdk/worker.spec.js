@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, createServer, preview } from 'vite';
 import { WebSocketServer } from 'ws';
-import { fromRoot } from '../support/paths.js';
+import { built } from '../support/paths.js';
 import { eventually, expect, openApp, reaches, test } from './fixtures.js';
 
 const initError = (page, options) =>
@@ -207,7 +207,7 @@ test("a ServiceWorker of an earlier release gives way to the site's new one", as
     ['js', 'text/javascript'],
     ['wasm', 'application/wasm'],
   ]) {
-    site.file(`/moving/tabmux-worker.${end}`, type, readFileSync(fromRoot(`dist/sdk/tabmux-worker.${end}`)));
+    site.file(`/moving/tabmux-worker.${end}`, type, readFileSync(built(`sdk/tabmux-worker.${end}`)));
   }
   const attempts = await page.evaluate(
     async (options) => (await window.sdk.WorkerClient.init(options)).diagnostics.attempts,

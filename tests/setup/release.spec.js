@@ -2,12 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/fixtures.js';
-import { fromRoot } from '../support/paths.js';
+import { built, fromRoot } from '../support/paths.js';
 import { oneTool } from '../support/toolbox.js';
 
 const run = (program, args, options) => execFileSync(program, args, { encoding: 'utf8', ...options });
-const archive = (end) =>
-  fromRoot(`dist/release/${readdirSync(fromRoot('dist/release')).find((name) => name.endsWith(end))}`);
+const archive = (end) => built(`release/${readdirSync(built('release')).find((name) => name.endsWith(end))}`);
 
 test.beforeAll(() => {
   test.setTimeout(300_000);

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import puppeteer from 'puppeteer-core';
 import { eventually } from './agent.js';
-import { fromRoot } from './paths.js';
+import { built } from './paths.js';
 
-export const FIREFOX_EXTENSION = fromRoot('dist/firefox');
+export const FIREFOX_EXTENSION = built('firefox');
 const ADDON_ID = 'tabmux@tabmux.dev';
 /** Firefox would choose a new one for each profile. */
 const ADDON_UUID = '7ab30c50-0000-4000-8000-000000000001';

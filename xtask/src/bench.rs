@@ -3,19 +3,21 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::{setup, workspace::Workspace};
+use crate::{
+    build::{self, Plan, Profile},
+    setup,
+    workspace::Workspace,
+};
 
 /// `--dev` measures unoptimised builds. The other options are those of `bench/run.js`.
 pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
+    let workspace = &workspace.staged("bench");
     let shell = &workspace.shell;
     let (dev, options): (Vec<String>, Vec<String>) =
         options.iter().cloned().partition(|option| option == "--dev");
-    setup::chromium(workspace)?;
-    crate::build(workspace, &dev)?;
-
-    let (profile, folder) = if dev.is_empty() { ("release", "release") } else { ("dev", "debug") };
-    cmd!(shell, "cargo build --package tabmux-floor --profile {profile}").run()?;
-    let floor = workspace.root.join("target").join(folder).join("tabmux-floor");
+    let profile = if dev.is_empty() { Profile::Release } else { Profile::Dev };
+    Plan::all(profile).build_during(workspace, || setup::chromium(workspace))?;
+    let floor = build::program(workspace, "tabmux-floor", profile)?;
 
     let npm = workspace.tool("npm")?;
     cmd!(shell, "{npm} ci --prefix bench --silent --ignore-scripts --no-audit --no-fund").run()?;

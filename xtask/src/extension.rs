@@ -1,35 +1,30 @@
-//! Builds `dist/chrome/`.
+//! Puts the extension together from its compiled modules.
+
+use std::path::Path;
 
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::{
-    firefox,
-    workspace::{Profile, Workspace},
-};
+use crate::{build::Profile, firefox, wasm, workspace::Workspace};
 
-const OUT: &str = "dist/chrome";
+pub const MODULES: [&str; 2] = ["background", "sidebar"];
 
-pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
+pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;
-    shell.remove_path(OUT)?;
-    let out = shell.create_dir(OUT)?;
-    // Size decides how soon the worker starts.
-    let _small = shell.push_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s");
-    for folder in ["background", "sidebar"] {
-        let wasm = workspace.build_wasm(folder, profile)?;
-        shell.copy_file(wasm, out.join(format!("{folder}.wasm")))?;
+    let out = workspace.empty_folder("chrome")?;
+    for module in MODULES {
+        shell.copy_file(wasm::bound(workspace, module), out.join(format!("{module}.wasm")))?;
     }
-    bundle_scripts(workspace, profile)?;
+    bundle_scripts(workspace, profile, &out)?;
     shell.copy_file("manifest.json", &out)?;
     for file in shell.read_dir("sidebar/static")? {
         shell.copy_file(file, &out)?;
     }
-    firefox::build(workspace)
+    firefox::assemble(workspace)
 }
 
 /// Each `NAME.entry.ts` becomes the classic script `NAME.js`.
-fn bundle_scripts(workspace: &Workspace, profile: Profile) -> Result<()> {
+fn bundle_scripts(workspace: &Workspace, profile: Profile, out: &Path) -> Result<()> {
     let shell = &workspace.shell;
     let mut entries = Vec::new();
     for folder in ["background", "content", "sidebar"] {
@@ -45,9 +40,10 @@ fn bundle_scripts(workspace: &Workspace, profile: Profile) -> Result<()> {
     // The loaders pass the module's URL, so wasm-bindgen's use of `import.meta` is never reached.
     cmd!(
         shell,
-        "{esbuild} {entries...} --bundle --format=iife --target=es2022 --outdir={OUT} {minify...}
+        "{esbuild} {entries...} --bundle --format=iife --target=es2022 --outdir={out} {minify...}
          --log-level=warning --log-override:empty-import-meta=silent"
     )
+    .quiet()
     .run()?;
     Ok(())
 }

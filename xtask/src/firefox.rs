@@ -1,21 +1,19 @@
-//! Makes `dist/firefox/` from `dist/chrome/`. Only the manifest differs.
+//! Makes the Firefox extension from Chrome's. Only the manifest differs.
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::workspace::Workspace;
 
-const OUT: &str = "dist/firefox";
 /// The native host's manifest admits this id.
 const ADDON_ID: &str = "tabmux@tabmux.dev";
 /// The first release that tells a sender's `documentId` and has `userScripts.execute`.
 const OLDEST_FIREFOX: &str = "153.0";
 
-pub fn build(workspace: &Workspace) -> Result<()> {
+pub fn assemble(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
-    shell.remove_path(OUT)?;
-    let out = shell.create_dir(OUT)?;
-    for file in shell.read_dir("dist/chrome")? {
+    let out = workspace.empty_folder("firefox")?;
+    for file in shell.read_dir(workspace.dist.join("chrome"))? {
         shell.copy_file(file, &out)?;
     }
     let chrome = serde_json::from_str(&shell.read_file("manifest.json")?)?;

@@ -14,24 +14,22 @@ use serde_json::Value;
 use xshell::cmd;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::workspace::Workspace;
+use crate::{build, workspace::Workspace};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const OUT: &str = "dist/release";
 const STAGE: &str = "target/package-stage";
 const OWN_LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     match options {
         [flag] if flag == "--no-build" => {}
-        [flag] if flag == "--dev" => crate::build(workspace, options)?,
-        [] => crate::build(workspace, options)?,
+        [flag] if flag == "--dev" => build::run(workspace, options)?,
+        [] => build::run(workspace, options)?,
         _ => bail!(crate::USAGE),
     }
     let shell = &workspace.shell;
-    shell.remove_path(OUT)?;
     shell.remove_path(STAGE)?;
-    let (out, stage) = (shell.create_dir(OUT)?, shell.create_dir(STAGE)?);
+    let (out, stage) = (workspace.empty_folder("release")?, shell.create_dir(STAGE)?);
 
     let in_extension = licences::of_extension(workspace)?;
     host_archive(workspace, &stage, &out, &in_extension)?;
@@ -41,7 +39,7 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     sdk_tarball(workspace, &stage, &out)?;
 
     shell.remove_path(STAGE)?;
-    for archive in shell.read_dir(OUT)? {
+    for archive in shell.read_dir(&out)? {
         println!("{} ({} KB)", archive.display(), archive.metadata()?.len() / 1024);
     }
     Ok(())
@@ -52,7 +50,7 @@ fn host_archive(workspace: &Workspace, stage: &Path, out: &Path, in_extension: &
     let shell = &workspace.shell;
     let name = format!("tabmux-{VERSION}-{OS}-{ARCH}");
     let folder = shell.create_dir(stage.join(&name))?;
-    shell.copy_file(format!("dist/tabmux{EXE_SUFFIX}"), &folder)?;
+    shell.copy_file(workspace.dist.join(format!("tabmux{EXE_SUFFIX}")), &folder)?;
     shell.copy_file("docs/install.md", folder.join("README.md"))?;
     add_licences(workspace, &folder, &licences::of_host(workspace)?)?;
     for browser in ["chrome", "firefox"] {
@@ -96,8 +94,8 @@ fn sdk_tarball(workspace: &Workspace, stage: &Path, out: &Path) -> Result<()> {
 }
 
 fn copy_build(workspace: &Workspace, build: &str, to: &Path, licences: &str) -> Result<()> {
-    let from = workspace.root.join("dist").join(build);
-    for file in files_in(&from).with_context(|| format!("dist/{build} is not built"))? {
+    let from = workspace.dist.join(build);
+    for file in files_in(&from).with_context(|| format!("{} is not built", from.display()))? {
         let copy = to.join(file.strip_prefix(&from)?);
         fs::create_dir_all(copy.parent().unwrap_or(to))?;
         fs::copy(file, copy)?;

@@ -1,32 +1,16 @@
-//! Builds the npm package in `dist/sdk/`.
+//! Puts the SDK's npm package together from its compiled module.
 
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::workspace::{Profile, Workspace};
+use crate::{build::Profile, wasm, workspace::Workspace};
 
-const OUT: &str = "dist/sdk";
+pub const MODULE: &str = "sdk";
 
-/// Every visitor of a site downloads this module, so size comes before speed.
-const SMALLEST: [(&str, &str); 4] =
-    [("OPT_LEVEL", "z"), ("PANIC", "abort"), ("LTO", "true"), ("CODEGEN_UNITS", "1")];
-
-pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
+pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;
-    shell.remove_path(OUT)?;
-    let out = shell.create_dir(OUT)?;
-
-    let _smallest =
-        SMALLEST.map(|(key, value)| shell.push_env(format!("CARGO_PROFILE_RELEASE_{key}"), value));
-    let wasm_out = workspace.root.join("target/wasm/sdk");
-    let flag = if profile == Profile::Dev { "--dev" } else { "--release" };
-    cmd!(
-        shell,
-        "wasm-pack --quiet build sdk {flag} --target web --mode no-install --no-pack --no-opt
-         --out-dir {wasm_out} --out-name index"
-    )
-    .run()?;
-    shell.copy_file(wasm_out.join("index_bg.wasm"), out.join("tabmux-worker.wasm"))?;
+    let out = &workspace.empty_folder("sdk")?;
+    shell.copy_file(wasm::bound(workspace, MODULE), out.join("tabmux-worker.wasm"))?;
 
     let (esbuild, tsc) = (&workspace.tool("esbuild")?, workspace.tool("tsc")?);
     let minify = (profile == Profile::Release).then_some("--minify");
@@ -34,19 +18,21 @@ pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
     let version = concat!("--define:VERSION='", env!("CARGO_PKG_VERSION"), "'");
     cmd!(
         shell,
-        "{esbuild} sdk/client/index.ts {common...} {version} --format=esm --outfile={OUT}/index.js"
+        "{esbuild} sdk/client/index.ts {common...} {version} --format=esm --outfile={out}/index.js"
     )
+    .quiet()
     .run()?;
     // The loader passes the module's URL, so wasm-bindgen's use of `import.meta` is never reached.
     cmd!(
         shell,
         "{esbuild} sdk/worker/loader.ts {common...} {minify...} --format=iife
-         --log-override:empty-import-meta=silent --outfile={OUT}/tabmux-worker.js"
+         --log-override:empty-import-meta=silent --outfile={out}/tabmux-worker.js"
     )
+    .quiet()
     .run()?;
-    cmd!(shell, "{tsc} --project sdk").run()?;
-    cmd!(shell, "{tsc} --project sdk/worker").run()?;
+    cmd!(shell, "{tsc} --project sdk --outDir {out}/types").quiet().run()?;
 
-    shell.copy_file("sdk/package.json", &out)?;
-    Ok(shell.copy_file("docs/sdk.md", out.join("README.md"))?)
+    shell.copy_file("docs/sdk.md", out.join("README.md"))?;
+    // Last, since the demo takes it as the sign that the package is whole.
+    Ok(shell.copy_file("sdk/package.json", out)?)
 }

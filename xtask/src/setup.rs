@@ -10,22 +10,12 @@ use crate::workspace::Workspace;
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96.0";
 
-pub fn build_tools(workspace: &Workspace) -> Result<()> {
-    wasm_target(workspace)?;
-    if workspace.find("wasm-pack").is_none() {
-        cargo_install(workspace, "wasm-pack", "0.14.0", "wasm-pack")?;
-    }
-    let bindgen = locked_version(workspace, "wasm-bindgen")?;
-    cargo_install(workspace, "wasm-bindgen-cli", &bindgen, "wasm-bindgen")?;
-    npm_packages(workspace)
-}
-
 fn cache(name: &str) -> Result<PathBuf> {
     let home = env::home_dir().context("no home folder to keep build tools in")?;
     Ok(home.join(".cache/tabmux").join(name))
 }
 
-fn wasm_target(workspace: &Workspace) -> Result<()> {
+pub fn wasm_target(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
     let libraries = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
     if shell.path_exists(libraries) {
@@ -44,7 +34,7 @@ fn wasm_target(workspace: &Workspace) -> Result<()> {
         cmd!(
             shell,
             "micromamba create --yes --quiet --prefix {toolchain} --channel conda-forge
-             rust={CONDA_RUST} rust-std-{WASM_TARGET}={CONDA_RUST} wasm-pack binaryen"
+             rust={CONDA_RUST} rust-std-{WASM_TARGET}={CONDA_RUST}"
         )
         .run()?;
     }
@@ -53,33 +43,7 @@ fn wasm_target(workspace: &Workspace) -> Result<()> {
     workspace.prepend_path(toolchain.join("bin"))
 }
 
-fn cargo_install(workspace: &Workspace, package: &str, version: &str, binary: &str) -> Result<()> {
-    let root = cache(&format!("{binary}-{version}"))?;
-    if !root.join("bin").exists() {
-        let install = || {
-            cmd!(
-                workspace.shell,
-                "cargo install {package} --version {version} --bin {binary} --root {root} --debug"
-            )
-            .env("CARGO_PROFILE_DEV_DEBUG", "false")
-            .env_remove("CARGO_TARGET_DIR")
-        };
-        // The newest dependencies may need a newer Rust, so they serve only where a mirror lacks
-        // one of the locked ones.
-        install().arg("--locked").run().or_else(|_| install().run())?;
-    }
-    workspace.prepend_path(root.join("bin"))
-}
-
-fn locked_version(workspace: &Workspace, package: &str) -> Result<String> {
-    let lock = workspace.shell.read_file("Cargo.lock")?;
-    let name = format!("name = \"{package}\"");
-    let version = lock.lines().skip_while(|line| *line != name).nth(1);
-    let version = version.and_then(|line| line.split('"').nth(1));
-    Ok(version.with_context(|| format!("Cargo.lock has no {package}"))?.to_owned())
-}
-
-fn npm_packages(workspace: &Workspace) -> Result<()> {
+pub fn npm_packages(workspace: &Workspace) -> Result<()> {
     let wanted = workspace.shell.read_file("package-lock.json")?;
     let installed = workspace.root.join("node_modules/.installed-lock.json");
     if fs::read_to_string(&installed).ok().as_ref() != Some(&wanted) {
@@ -87,7 +51,7 @@ fn npm_packages(workspace: &Workspace) -> Result<()> {
         cmd!(workspace.shell, "{npm} ci --no-audit --no-fund").run()?;
         fs::write(installed, wanted)?;
     }
-    workspace.prepend_path(workspace.root.join("node_modules/.bin"))
+    Ok(())
 }
 
 /// Makes sure that `CHROMIUM` names a browser which can load an unpacked extension.

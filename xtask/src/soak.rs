@@ -3,7 +3,11 @@
 use anyhow::{Context, Result};
 use xshell::cmd;
 
-use crate::{setup, workspace::Workspace};
+use crate::{
+    build::{Plan, Profile},
+    setup,
+    workspace::Workspace,
+};
 
 pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     let number = |index: usize, default: u32| match options.get(index) {
@@ -11,9 +15,9 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
         None => Ok(default),
     };
     let (calls, seed) = (number(0, 10_000)?, number(1, 1)?);
-    workspace.link_quickly();
-    crate::build(workspace, &["extension".into(), "host".into()])?;
-    setup::chromium(workspace)?;
+    let workspace = &workspace.staged("soak");
+    let plan = Plan { sdk: None, ..Plan::all(Profile::Release) };
+    plan.build_during(workspace, || setup::chromium(workspace))?;
     let playwright = workspace.tool("playwright")?;
     cmd!(workspace.shell, "{playwright} test tests/soak --project=chromium")
         .env("SOAK_CALLS", calls.to_string())

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Cmd, cmd};
 
 use crate::{
+    build::{self, Plan, Profile},
     setup::{self, WASM_TARGET},
     workspace::Workspace,
 };
@@ -39,13 +40,17 @@ impl Tally {
     }
 }
 
-pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
+/// With filters, which are Playwright's, it is the quick loop: no lints, and nothing optimised.
+pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
+    let workspace = &workspace.staged("test");
+    if !filters.is_empty() {
+        Plan::all(Profile::Dev).build_during(workspace, || browsers(workspace))?;
+        let playwright = workspace.tool("playwright")?;
+        return Ok(cmd!(workspace.shell, "{playwright} test {filters...}").run()?);
+    }
     let mut tally = Tally::default();
-    setup::chromium(workspace)?;
-    setup::firefox(workspace)?;
-    workspace.link_quickly();
     // The build comes first: `tsc` needs the declarations that it generates.
-    let is_built = tally.step("build", |_| build(workspace));
+    let is_built = tally.step("build", |_| build_everything(workspace));
     lint(workspace, &mut tally)?;
     tally.step("Rust tests", |tally| rust_tests(workspace, tally));
     if is_built {
@@ -55,13 +60,21 @@ pub fn run(workspace: &Workspace, _options: &[String]) -> Result<()> {
     std::process::exit(i32::from(tally.failed > 0));
 }
 
-/// The binary is unoptimised: it then checks for overflow, and its packages serve the Rust tests too.
-fn build(workspace: &Workspace) -> Result<()> {
-    crate::build(workspace, &["extension".into(), "sdk".into()])?;
-    let except = flagged("--exclude");
-    cmd!(workspace.shell, "cargo build --quiet --locked --workspace {except...} --all-targets")
-        .run()?;
-    workspace.ship_host("debug")
+fn browsers(workspace: &Workspace) -> Result<()> {
+    setup::chromium(workspace)?;
+    setup::firefox(workspace)
+}
+
+/// The WASM is what ships. The binary is unoptimised: it then checks for overflow, and its packages
+/// serve the Rust tests too.
+fn build_everything(workspace: &Workspace) -> Result<()> {
+    Plan { host: None, ..Plan::all(Profile::Release) }.build_during(workspace, || {
+        browsers(workspace)?;
+        let except = flagged("--exclude");
+        cmd!(workspace.shell, "cargo build --quiet --locked --workspace {except...} --all-targets")
+            .run()?;
+        build::ship_host(workspace, &build::program_path(workspace, "tabmux", Profile::Dev))
+    })
 }
 
 fn flagged(flag: &str) -> Vec<String> {
@@ -73,6 +86,8 @@ fn lint(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
     let (only, except) = (flagged("--package"), flagged("--exclude"));
     let (oxlint, tsc) = (workspace.tool("oxlint")?, workspace.tool("tsc")?);
     tally.command("rustfmt", cmd!(shell, "cargo fmt --all --check"));
+    let oxfmt = workspace.tool("oxfmt")?;
+    tally.command("oxfmt", cmd!(shell, "{oxfmt} --check"));
     tally.command(
         "clippy",
         cmd!(
@@ -85,7 +100,7 @@ fn lint(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
         cmd!(shell, "cargo clippy --quiet --locked {only...} --target {WASM_TARGET} --all-targets -- -D warnings"),
     );
     tally.command("oxlint", cmd!(shell, "{oxlint} --deny-warnings"));
-    for project in [".", "sdk"] {
+    for project in [".", "sdk", "sdk/worker"] {
         tally.command("tsc", cmd!(shell, "{tsc} --strict --noEmit --project {project}"));
     }
     Ok(())

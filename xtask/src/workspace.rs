@@ -6,23 +6,22 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use crate::setup;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Profile {
-    Dev,
-    Release,
-}
+/// Tells the tests, the demo and the benchmark which build to use.
+const DIST: &str = "TABMUX_DIST";
 
+#[derive(Clone)]
 pub struct Workspace {
     pub shell: Shell,
     pub root: PathBuf,
+    /// Where builds go.
+    pub dist: PathBuf,
 }
 
 impl Workspace {
-    /// Sets up whatever is missing.
     pub fn open() -> Result<Self> {
         let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
         let root = xtask.parent().context("xtask stands in the checkout")?.to_owned();
@@ -30,9 +29,24 @@ impl Workspace {
         let shell = Shell::new()?;
         shell.change_dir(&root);
         shell.set_var("CARGO_TARGET_DIR", root.join("target"));
-        let workspace = Self { shell, root };
-        setup::build_tools(&workspace)?;
+        let dist = root.join(shell.var_os(DIST).unwrap_or("dist".into()));
+        let workspace = Self { shell, root, dist };
+        setup::wasm_target(&workspace)?;
+        workspace.prepend_path(workspace.root.join("node_modules/.bin"))?;
         Ok(workspace)
+    }
+
+    /// For a command's own build. It stays out of `dist/`, which a browser may be running from.
+    pub fn staged(&self, command: &str) -> Self {
+        let staged = Self { dist: self.root.join("target/stage").join(command), ..self.clone() };
+        staged.shell.set_var(DIST, &staged.dist);
+        staged
+    }
+
+    /// Makes the folder for one part of the build anew.
+    pub fn empty_folder(&self, part: &str) -> Result<PathBuf> {
+        self.shell.remove_path(self.dist.join(part))?;
+        Ok(self.shell.create_dir(self.dist.join(part))?)
     }
 
     /// The full path of a program on the shell's PATH. Windows needs it to run `npm.cmd`.
@@ -50,49 +64,11 @@ impl Workspace {
         self.shell.set_var("PATH", env::join_paths(folders)?);
         Ok(())
     }
-
-    /// Leaves out link-time optimisation, which more than doubles the time of a release build.
-    pub fn link_quickly(&self) {
-        self.shell.set_var("CARGO_PROFILE_RELEASE_LTO", "false");
-        self.shell.set_var("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16");
-    }
-
-    /// Builds the crate in `folder` into `target/wasm/<folder>/`, where TypeScript finds it as
-    /// `#wasm/<folder>`. Gives the path of the `.wasm` file.
-    pub fn build_wasm(&self, folder: &str, profile: Profile) -> Result<PathBuf> {
-        let out = self.root.join("target/wasm").join(folder);
-        let profile = if profile == Profile::Dev { "--dev" } else { "--release" };
-        cmd!(
-            self.shell,
-            "wasm-pack --quiet build {folder} {profile} --target web --mode no-install --no-pack
-             --no-opt --out-dir {out} --out-name index"
-        )
-        .run()?;
-        Ok(out.join("index_bg.wasm"))
-    }
-
-    pub fn build_host(&self, profile: Profile) -> Result<()> {
-        let (flag, folder) = match profile {
-            Profile::Dev => (None, "debug"),
-            Profile::Release => (Some("--release"), "release"),
-        };
-        cmd!(self.shell, "cargo build --package tabmux {flag...}").run()?;
-        self.ship_host(folder)
-    }
-
-    /// Copies the binary from this folder of `target/` to `dist/`.
-    pub fn ship_host(&self, folder: &str) -> Result<()> {
-        let binary = format!("tabmux{}", env::consts::EXE_SUFFIX);
-        let built = self.root.join("target").join(folder).join(&binary);
-        let shipped = self.shell.create_dir("dist")?.join(&binary);
-        // A browser may be running the old one, which can be unlinked but not overwritten.
-        self.shell.remove_path(&shipped)?;
-        Ok(self.shell.copy_file(built, shipped)?)
-    }
 }
 
 /// `cargo run` describes xtask's package in the environment. Some build scripts watch those
 /// variables, so a plain `cargo build` and ours would keep undoing each other's work.
+#[expect(unsafe_code, reason = "there is no safe way to change the environment")]
 fn forget_own_package() {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
