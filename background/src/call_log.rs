@@ -10,12 +10,12 @@ use tabmux_protocol::{
     limits::{LOG_BYTES, LOGGED_CALLS},
     log::LogEntry,
     panel::ToPanel,
+    stored,
 };
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{panels, report_error};
 
-const VERSION: u32 = 1;
 const WRITE_DELAY_MS: u32 = 250;
 const ENTRIES_IN_A_MESSAGE: usize = 250;
 
@@ -47,7 +47,7 @@ async fn store() -> Result<Rc<Store>> {
     if let Some(store) = STORE.with_borrow(Clone::clone) {
         return Ok(store);
     }
-    let store = Rc::new(Store::open("call-log", VERSION).await?);
+    let store = Rc::new(Store::open(&stored::CALL_LOG).await?);
     STORE.set(Some(store.clone()));
     Ok(store)
 }
@@ -88,7 +88,7 @@ async fn write() -> Result<()> {
 
 pub async fn load(panel: Ticket) -> std::result::Result<Json, String> {
     write().await?;
-    let mut entries = store().await?.all::<Vec<LogEntry>>().await?.concat();
+    let mut entries = store().await?.all(|_, chunk: Vec<LogEntry>| Ok(chunk)).await?.whole.concat();
     entries.sort_by_key(|entry| entry.serial);
     let kept = &entries[entries.len().saturating_sub(LOGGED_CALLS)..];
     panels::send(

@@ -15,7 +15,7 @@ mod storage;
 mod tabs;
 mod worker;
 
-use tabmux_browser::{Port, action, alarms, from_js, runtime, tabs::Tab};
+use tabmux_browser::{Port, action, alarms, damage, from_js, runtime, tabs::Tab};
 use tabmux_hub::Event;
 use tabmux_protocol::{page, panel, recording, script};
 use wasm_bindgen::prelude::*;
@@ -32,6 +32,7 @@ pub async fn start() {
         console_error_panic_hook::hook(panic);
         runtime::reload();
     }));
+    damage::watch(|| panels::broadcast(panel::ToPanel::Damage(damage::all())));
     let (hub, sleepers) = futures::join!(storage::load_hub(), storage::sleepers());
     worker::install(hub);
     worker::dispatch(sleepers.into_iter().map(Event::SleeperRecalled));

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use tabmux_browser::{Link, Port, runtime};
+use tabmux_browser::{Link, Port, damage, runtime};
 use tabmux_hub::{Asker, Client, Event, Ticket};
 use tabmux_protocol::{
     batch,
@@ -48,6 +48,7 @@ pub fn accept(port: Port) {
             ToPanel::Host(host::status()),
             ToPanel::Servers(servers::status()),
             ToPanel::Scripts(scripts::view()),
+            ToPanel::Damage(damage::all()),
         ],
     );
     host::connect();

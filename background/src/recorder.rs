@@ -11,6 +11,7 @@ use tabmux_protocol::{
     origin::site_of_url,
     provider::{Order, Outcome, Report},
     recording::{RecordingRequest, ToTracker},
+    stored,
     tool::{Definition, Source},
 };
 use wasm_bindgen_futures::spawn_local;
@@ -19,9 +20,6 @@ use crate::{
     providers::{self, Provider},
     worker,
 };
-
-const SWITCHES: &str = "recording";
-const SWITCHES_VERSION: u32 = 1;
 
 struct Recording {
     events: Events,
@@ -82,8 +80,9 @@ async fn with_switches<T>(
     if let Some(switches) = &*stored {
         return work(switches).await;
     }
-    let switches = Store::open(SWITCHES, SWITCHES_VERSION).await?;
-    switches.keys().await?.into_iter().for_each(resume);
+    let switches = Store::open(&stored::RECORDING).await?;
+    let switched_on = |origin: &str, on: bool| Ok(on.then(|| origin.to_owned()));
+    switches.all(switched_on).await?.whole.into_iter().flatten().for_each(resume);
     // An update of the extension drops its registered scripts.
     recording::register(&origins()).await?;
     work(stored.insert(switches)).await

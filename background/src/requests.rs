@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use futures::future::{AbortHandle, abortable};
-use tabmux_browser::typed_site;
+use tabmux_browser::{Store, damage, typed_site};
 use tabmux_hub::{Asker, Client, Event, Request, Ticket};
 use tabmux_protocol::{
     Json,
@@ -11,7 +11,6 @@ use tabmux_protocol::{
     host::{HostRequest, ToHost},
     panel::{HostStatus, PanelRequest, SiteEdit},
     server::ToServers,
-    site::Backup,
 };
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Url;
@@ -49,6 +48,7 @@ fn sort_host_request(asker: Asker, request: HostRequest, trust_cli: bool) -> Sor
     Ok(Some(match request {
         HostRequest::Ping => return serve(asker, async { Ok(Json::of(&())) }),
         HostRequest::Script(request) => return serve(asker, scripts::from_cli(request, trust_cli)),
+        HostRequest::Damage => return serve(asker, async { Ok(Json::of(&damage::all())) }),
         HostRequest::Sites => Request::Sites,
         HostRequest::SetRule { origin, rule } if trust_cli => {
             Request::EditSite { origin: typed_site(&origin)?, edit: SiteEdit::Rule(rule) }
@@ -76,18 +76,24 @@ fn sort_panel_request(asker: Asker, link: Ticket, request: PanelRequest) -> Sort
         PanelRequest::Decide { question, yes } => Request::Decide { question, yes },
         PanelRequest::SetSettings(settings) => Request::SetSettings(settings),
         PanelRequest::Export => Request::Export,
-        PanelRequest::Import(backup) => Request::Import(with_sites_as_typed(backup)?),
+        PanelRequest::Import(backup) => Request::Import(backup),
         PanelRequest::LoadLog => return serve(asker, call_log::load(link)),
         PanelRequest::ClearLog => return serve(asker, call_log::clear()),
+        PanelRequest::DeleteDamaged(damaged) => {
+            return serve(
+                asker,
+                async move { Ok(Json::of(&Store::delete_damaged(&damaged).await?)) },
+            );
+        }
         PanelRequest::RetryHost => {
             host::connect();
             return serve(asker, async { Ok(Json::of(&())) });
         }
         PanelRequest::RestartServer { key } => {
-            return serve(asker, tell_servers(ToServers::Restart { key }));
+            return serve(asker, async { tell_servers(ToServers::Restart { key }) });
         }
         PanelRequest::SwitchServer { key, on } => {
-            return serve(asker, tell_servers(ToServers::Switch { key, on }));
+            return serve(asker, async move { tell_servers(ToServers::Switch { key, on }) });
         }
         PanelRequest::CheckTab(tab) => {
             return serve(asker, async move { Ok(Json::of(&pages::check_tab(tab).await)) });
@@ -108,17 +114,10 @@ fn serve(asker: Asker, work: impl Future<Output = Result<Json, String>> + 'stati
     Ok(None)
 }
 
-async fn tell_servers(message: ToServers) -> Result<Json, String> {
+fn tell_servers(message: ToServers) -> Result<Json, String> {
     if !matches!(host::status(), HostStatus::Connected { .. }) {
         return Err("The native host is not connected.".into());
     }
     host::send([ToHost::Servers(message)]);
     Ok(Json::of(&()))
-}
-
-fn with_sites_as_typed(mut backup: Backup) -> Result<Backup, String> {
-    for record in &mut backup.sites {
-        record.origin = typed_site(&record.origin)?;
-    }
-    Ok(backup)
 }

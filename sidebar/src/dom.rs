@@ -78,6 +78,10 @@ pub fn clock(timestamp: f64) -> String {
     }
 }
 
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question) == Ok(true)
+}
+
 pub fn copy(text: &str) {
     let written = JsFuture::from(window().navigator().clipboard().write_text(text));
     task::detach(async move {

@@ -155,6 +155,7 @@ fn handle(message: ToPanel) {
         ToPanel::Log(entries) => {
             app.log.update(|log| entries.into_iter().for_each(|entry| log.record(entry)))
         }
+        ToPanel::Damage(damage) => app.damage.set(damage),
         ToPanel::LogCleared => drop(app.log.take()),
         ToPanel::Update { id, update } => {
             let listener = CONNECTION.with_borrow(|connection| match connection.waiters.get(&id) {

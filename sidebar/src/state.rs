@@ -11,6 +11,7 @@ use tabmux_protocol::{
     script::ScriptsView,
     server::ServersStatus,
     site::Settings,
+    stored::Damage,
 };
 
 use crate::route::Route;
@@ -36,6 +37,8 @@ pub struct App {
     pub host: Signal<HostStatus>,
     pub servers: Signal<ServersStatus>,
     pub scripts: Signal<ScriptsView>,
+    /// What the worker cannot read in its stores.
+    pub damage: Signal<Vec<Damage>>,
     pub route: Signal<Route>,
     pub toast: Signal<Option<String>>,
     /// The scope that lasts as long as the page.
@@ -63,6 +66,7 @@ pub fn create() {
         host: create_signal(HostStatus::Connecting),
         servers: Signal::default(),
         scripts: Signal::default(),
+        damage: Signal::default(),
         route: create_signal(Route::current()),
         toast: Signal::default(),
         scope: use_current_scope(),

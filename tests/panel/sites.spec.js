@@ -31,8 +31,30 @@ test('a new site is allowed from its tools, then limited, blocked and forgotten'
   await expect(panel.result.locator('.badge')).toHaveText('error');
 
   await panel.go('Sites');
+  panel.page.once('dialog', (dialog) => dialog.accept());
   await panel.button('Forget this site').click();
   await expect(panel.rows.filter({ hasText: site.origin })).toContainText('new');
+});
+
+test('adding or forgetting a blocked site asks before it lifts the block', async ({ chrome, site, openPanel }) => {
+  await eventually(() => chrome.home.cli('sites', 'block', site.origin)).toMatchObject({ code: 0 });
+  const panel = await openPanel(chrome, `sites/${encodeURIComponent(site.origin)}`);
+  const shown = { origin: new URL(site.origin).host };
+  const answer = async (choice, act) => {
+    const answered = panel.page.waitForEvent('dialog').then((dialog) => dialog[choice]().then(() => dialog.message()));
+    return (await Promise.all([answered, act()]))[0];
+  };
+  const add = async () => {
+    await panel.field('Site to add').fill(site.origin);
+    await panel.button('Add').click();
+  };
+  await expect(panel.rule(shown, 'Block')).toHaveAttribute('aria-pressed', 'true');
+  expect(await answer('dismiss', () => panel.button('Forget this site').click())).toContain('all of its tools');
+  expect(await answer('dismiss', add)).toContain('is blocked');
+  const sites = JSON.parse((await chrome.home.cli('sites', '--json')).stdout);
+  expect(sites.find(({ origin }) => origin === site.origin).rule).toBe('block');
+  await answer('accept', add);
+  await expect(panel.rule(shown, 'Allow')).toHaveAttribute('aria-pressed', 'true');
 });
 
 test('a site can be added as people type it, and a mistake is explained', async ({ launch, openPanel }) => {

@@ -129,7 +129,7 @@ test('a URL that is not a script gets its reason', async ({ chrome, site, script
   await eventually(() => scripts.list()).toMatchObject([{ name: 'Typed' }]);
 });
 
-test('an export brings back a script with its values', async ({ chrome, site, scripts }) => {
+test('an export brings back a script, and has its values only if the user asks', async ({ chrome, site, scripts }) => {
   const header = [matching(site), '@grant GM_getValue', '@grant GM_setValue'];
   await scripts.add(
     userscript('Counter', header, async () => {
@@ -140,8 +140,13 @@ test('an export brings back a script with its values', async ({ chrome, site, sc
   const page = await chrome.open(site.page());
   await expect(page).toHaveTitle('Run 1');
   const panel = await chrome.openPanel('scripts');
-  const [download] = await Promise.all([panel.waitForEvent('download'), button(panel, 'Export all scripts').click()]);
-  const buffer = readFileSync(await download.path());
+  const exported = async () => {
+    const [download] = await Promise.all([panel.waitForEvent('download'), button(panel, 'Export all scripts').click()]);
+    return readFileSync(await download.path());
+  };
+  expect(JSON.parse(await exported()).userscripts.map(({ values }) => values)).toEqual([{}]);
+  await panel.getByRole('checkbox', { name: 'Export stored values too' }).check();
+  const buffer = await exported();
   expect(JSON.parse(buffer)).toMatchObject({ version: 1, userscripts: [{ disabled: false, values: { runs: 1 } }] });
   await scripts.removeAll();
   await openFile(panel, { name: 'Backup.JSON', mimeType: 'application/json', buffer });

@@ -8,14 +8,12 @@ use futures::{
 };
 use serde::{Deserialize, Serialize};
 use tabmux_browser::Store;
-use tabmux_protocol::script::{Listed, ScriptId};
+use tabmux_protocol::{
+    script::{Listed, ScriptId},
+    stored,
+};
 use tabmux_userscript::{Script, program::Program};
 use wasm_bindgen::prelude::*;
-
-use crate::report_error;
-
-const STORE: &str = "userscripts";
-const VERSION: u32 = 1;
 
 /// Stored, so a new field needs a default.
 #[derive(Clone, Serialize, Deserialize)]
@@ -82,13 +80,12 @@ pub async fn open() -> Result<Rc<Store>, String> {
 }
 
 async fn load() -> Result<Rc<Store>, String> {
-    let store = Store::open(STORE, VERSION).await?;
-    for record in store.all::<Record>().await? {
-        match parse(&record.source) {
-            Ok(script) => remember(Rc::new(Installed { record, script })),
-            Err(error) => report_error("to read a stored userscript", error),
-        }
-    }
+    let store = Store::open(&stored::USERSCRIPTS).await?;
+    let install = |id: &str, record: Record| match record.id == id {
+        true => Ok(Rc::new(Installed { script: parse(&record.source)?, record })),
+        false => Err("it has another script's id".into()),
+    };
+    store.all(install).await?.whole.into_iter().for_each(remember);
     Ok(Rc::new(store))
 }
 

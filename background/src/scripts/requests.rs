@@ -1,7 +1,7 @@
 //! Answers the CLI and the panel.
 
 use tabmux_protocol::{
-    Json,
+    Json, mask,
     script::{Added, Bundle, Draft, Listed, Listing, PanelScriptRequest, Review, ScriptRequest},
 };
 
@@ -38,7 +38,7 @@ pub async fn from_panel(request: PanelScriptRequest) -> Result<Json, String> {
         Switch { id, on } => Json::of(&install::switch(id, on).await?),
         Remove(id) => Json::of(&install::remove(id).await?),
         ClearErrors(id) => Json::of(&errors::clear(&*catalog::get(&id)?)),
-        Export => Json::of(&export().await?),
+        Export { with_secrets } => Json::of(&export(with_secrets).await?),
     })
 }
 
@@ -76,15 +76,19 @@ async fn remove_by_name(name: &str) -> Result<Option<Listed>, String> {
     Ok(named.pop())
 }
 
-async fn export() -> Result<Bundle, String> {
+async fn export(with_secrets: bool) -> Result<Bundle, String> {
     let mut userscripts = Vec::new();
     for installed in catalog::all() {
         let record = &installed.record;
+        let (url, values) = match with_secrets {
+            true => (record.url.clone(), values::export(&record.id).await?),
+            false => (record.url.as_deref().map(mask::url), Default::default()),
+        };
         userscripts.push(Draft {
             source: record.source.clone(),
-            url: record.url.clone(),
+            url,
             disabled: !record.enabled,
-            values: values::export(&record.id).await?,
+            values,
             replaces: None,
         });
     }

@@ -3,14 +3,14 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::future::try_join_all;
+use serde::de::IgnoredAny;
 use tabmux_browser::Store;
 use tabmux_protocol::{
     Json,
     limits::USERSCRIPT_BYTES,
     script::{Entry, ScriptId, Values},
+    stored,
 };
-
-const VERSION: u32 = 1;
 
 thread_local! {
     static STORES: RefCell<BTreeMap<ScriptId, Rc<Store>>> = RefCell::default();
@@ -21,12 +21,17 @@ pub async fn open(id: &str) -> Result<Rc<Store>, String> {
     if let Some(store) = STORES.with_borrow(|stores| stores.get(id).cloned()) {
         return Ok(store);
     }
-    let store = Rc::new(Store::open(&format!("userscript-values-{id}"), VERSION).await?);
+    let store = Rc::new(Store::open_one_of(&stored::SCRIPT_VALUES, id).await?);
     Ok(STORES.with_borrow_mut(|stores| stores.entry(id.into()).or_insert(store).clone()))
 }
 
 pub async fn all(id: &str) -> Result<Vec<Entry>, String> {
-    Ok(open(id).await?.all().await?)
+    let is_json = |json: &String| serde_json::from_str::<IgnoredAny>(json).is_ok();
+    let check = |key: &str, entry: Entry| match entry.key == key && entry.json.iter().any(is_json) {
+        true => Ok(entry),
+        false => Err("it holds no JSON for that key".into()),
+    };
+    Ok(open(id).await?.all(check).await?.whole)
 }
 
 pub async fn write(id: &str, entry: &Entry) -> Result<(), String> {

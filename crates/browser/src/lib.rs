@@ -3,6 +3,7 @@
 pub mod action;
 pub mod alarms;
 mod api;
+pub mod damage;
 pub mod network;
 pub mod outline;
 mod port;
@@ -20,4 +21,4 @@ pub mod windows;
 pub use api::{Error, Listener, Result, from_js};
 pub use port::{Link, Port, Sender};
 pub use site::typed_site;
-pub use store::Store;
+pub use store::{Records, Store};

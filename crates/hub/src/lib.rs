@@ -50,8 +50,10 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(profile: Profile, settings: Settings, records: Vec<SiteRecord>) -> Self {
-        let origins: Vec<String> = records.iter().map(|record| record.origin.clone()).collect();
+    /// There are no `records` if their store cannot be read.
+    pub fn new(profile: Profile, settings: Settings, records: Option<Vec<SiteRecord>>) -> Self {
+        let origins: Vec<String> =
+            records.iter().flatten().map(|record| record.origin.clone()).collect();
         let mut hub = Self {
             profile,
             settings,

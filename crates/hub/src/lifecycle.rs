@@ -197,7 +197,11 @@ impl Hub {
         let asleep = self.tabs.get(&tab)?.info.is_asleep();
         let current = frames.filter(|(_, provider)| asleep || provider.is_connected());
         let tools: Vec<_> = current.flat_map(|(_, provider)| provider.definitions()).collect();
-        (!tools.is_empty()).then(|| Pin { url: self.tabs[&tab].info.url.clone(), tools })
+        (!tools.is_empty()).then(|| Pin {
+            url: self.tabs[&tab].info.url.clone(),
+            container: None,
+            tools,
+        })
     }
 
     /// Keeps a pin up to date while its page is open.
@@ -229,7 +233,7 @@ impl Hub {
         if let Some(id) = old.map(|(id, _)| id) {
             self.registry.remove(id);
         }
-        if let Some(Pin { url, tools }) =
+        if let Some(Pin { url, tools, .. }) =
             self.policy.record(origin).and_then(|record| record.pin.clone())
         {
             let id = self.ticket();

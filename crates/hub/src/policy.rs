@@ -18,6 +18,8 @@ use crate::Changes;
 pub struct Policy {
     records: BTreeMap<String, SiteRecord>,
     unsaved: BTreeSet<String>,
+    /// False if the stored rules are unknown, and so might block any site.
+    allows_local: bool,
 }
 
 /// Whether agents may see what this rule covers.
@@ -26,9 +28,10 @@ pub fn shows(rule: Option<Rule>) -> bool {
 }
 
 impl Policy {
-    pub fn new(records: Vec<SiteRecord>) -> Self {
-        let records = records.into_iter().map(|record| (record.origin.clone(), record)).collect();
-        Self { records, unsaved: BTreeSet::new() }
+    pub fn new(records: Option<Vec<SiteRecord>>) -> Self {
+        let allows_local = records.is_some();
+        let records = records.into_iter().flatten().map(|record| (record.origin.clone(), record));
+        Self { records: records.collect(), unsaved: BTreeSet::new(), allows_local }
     }
 
     pub fn records(&self) -> impl Iterator<Item = &SiteRecord> {
@@ -52,7 +55,8 @@ impl Policy {
 
     /// `None` while the site waits for approval.
     pub fn site_rule(&self, origin: &str) -> Option<Rule> {
-        let is_local = || is_loopback(origin) || server_key(origin).is_some();
+        let is_local =
+            || self.allows_local && (is_loopback(origin) || server_key(origin).is_some());
         let chosen = self.record(origin).and_then(|record| record.rule);
         chosen.or_else(|| is_local().then_some(Rule::Allow))
     }

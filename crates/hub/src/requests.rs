@@ -6,6 +6,7 @@ use tabmux_protocol::{
     Json, Timestamp,
     catalog::{TabState, server_key},
     host::{PageProbe, SiteRule},
+    mask,
     origin::{is_loopback, site_of_url},
     panel::{Question, QuestionId, SiteEdit, Subject},
     provider::{CallId, Order},
@@ -59,7 +60,10 @@ impl Hub {
                 self.import(asker, Backup { version: Backup::VERSION, settings, sites: Vec::new() })
             }
             Request::Export => {
-                let sites = self.policy.records().cloned().collect();
+                let mut sites: Vec<_> = self.policy.records().cloned().collect();
+                for pin in sites.iter_mut().filter_map(|site| site.pin.as_mut()) {
+                    pin.url = mask::url(&pin.url);
+                }
                 self.answer(
                     asker,
                     &Backup { version: Backup::VERSION, settings: self.settings.clone(), sites },
@@ -147,11 +151,6 @@ impl Hub {
     }
 
     fn import(&mut self, asker: Asker, backup: Backup) -> Result<(), String> {
-        if backup.version > Backup::VERSION {
-            return Err(
-                "This file is from a newer Tabmux. Update the extension, then import it.".into()
-            );
-        }
         if !TIMEOUT_SECONDS.contains(&backup.settings.call_timeout_seconds) {
             return Err(format!(
                 "The call timeout must be from {} to {} seconds.",
@@ -159,7 +158,14 @@ impl Hub {
                 TIMEOUT_SECONDS.end()
             ));
         }
-        for record in backup.sites {
+        for mut record in backup.sites {
+            // An export lacks the credentials that the pinned address has here.
+            let own = self.policy.record(&record.origin).and_then(|own| own.pin.as_ref());
+            if let (Some(new), Some(own)) = (&mut record.pin, own)
+                && new.url == mask::url(&own.url)
+            {
+                new.url.clone_from(&own.url);
+            }
             let origin = record.origin.clone();
             *self.policy.edit(&origin) = record;
             self.site_changed(&origin);

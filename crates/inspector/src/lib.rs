@@ -5,6 +5,7 @@ pub mod catalog;
 pub mod command;
 pub mod diff;
 pub mod form;
+pub mod import;
 pub mod log;
 pub mod search;
 pub mod template;

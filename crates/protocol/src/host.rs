@@ -94,6 +94,8 @@ pub enum HostRequest {
     },
     /// Makes a round trip to each live page of an allowed site. Answers a list of [`PageProbe`].
     ProbePages,
+    /// Answers a list of [`crate::stored::Damage`].
+    Damage,
     Script(ScriptRequest),
 }
 

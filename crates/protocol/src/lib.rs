@@ -11,6 +11,7 @@ pub mod host;
 mod json;
 pub mod limits;
 pub mod log;
+pub mod mask;
 pub mod origin;
 pub mod page;
 pub mod panel;
@@ -22,6 +23,7 @@ pub mod sdk;
 pub mod server;
 pub mod site;
 pub mod socket;
+pub mod stored;
 pub mod surrogates;
 pub mod tool;
 

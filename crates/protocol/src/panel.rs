@@ -14,6 +14,7 @@ use crate::{
     script::{PanelScriptRequest, ScriptsView},
     server::ServersStatus,
     site::{Backup, Rule, Settings},
+    stored::Damage,
     tool::{Definition, Finding, Problem},
 };
 
@@ -36,6 +37,8 @@ pub enum ToPanel {
     /// New or ended calls. The stored ones come after [`PanelRequest::LoadLog`].
     Log(Vec<LogEntry>),
     LogCleared,
+    /// All that the worker has found unreadable in its stores.
+    Damage(Vec<Damage>),
     Update {
         id: RequestId,
         update: Update,
@@ -81,6 +84,7 @@ pub enum PanelRequest {
     /// Sends the stored entries as [`ToPanel::Log`], oldest first, before it answers.
     LoadLog,
     ClearLog,
+    DeleteDamaged(Damage),
     /// Looks for the native host now.
     RetryHost,
     RestartServer {

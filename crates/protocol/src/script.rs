@@ -116,8 +116,10 @@ pub enum PanelScriptRequest {
     },
     Remove(ScriptId),
     ClearErrors(ScriptId),
-    /// Answers a [`Bundle`].
-    Export,
+    /// Answers a [`Bundle`]. Stored values and the credentials in URLs go in only `with_secrets`.
+    Export {
+        with_secrets: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

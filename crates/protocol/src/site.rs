@@ -11,31 +11,40 @@ use crate::tool::Definition;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Rule {
+    #[serde(alias = "Block", alias = "BLOCK")]
     Block,
+    #[serde(alias = "Ask", alias = "ASK")]
     Ask,
+    #[serde(alias = "Allow", alias = "ALLOW")]
     Allow,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[serde(rename_all = "camelCase")]
 pub struct SiteRecord {
     pub origin: String,
-    /// `None` until the user decides.
+    /// `None` until the user decides. The field must be there, or losing it would lift a block.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub rule: Option<Rule>,
     /// By the page's name for the tool. They count only while the site is `allow` or `ask`.
+    #[serde(default)]
     pub tool_rules: BTreeMap<String, Rule>,
     pub pin: Option<Pin>,
     /// Each tool as it was when first seen under `allow` or `ask`, or when last acknowledged.
+    #[serde(default)]
     pub approved: BTreeMap<String, Definition>,
     /// The chat need not ask before this site's tools that are not read-only.
+    #[serde(default)]
     pub chat_trusted: bool,
 }
 
 /// What stays listed while a pinned site has no tab, and the page that a call reopens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Pin {
     pub url: String,
+    /// The Firefox container that the page was in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     pub tools: Vec<Definition>,
 }
 
@@ -64,8 +73,11 @@ impl Default for Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Theme {
+    #[serde(alias = "System")]
     System,
+    #[serde(alias = "Light")]
     Light,
+    #[serde(alias = "Dark")]
     Dark,
 }
 
@@ -73,7 +85,6 @@ pub enum Theme {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Backup {
     pub version: u32,
-    #[serde(default)]
     pub settings: Settings,
     #[serde(default)]
     pub sites: Vec<SiteRecord>,

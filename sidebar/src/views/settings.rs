@@ -4,12 +4,12 @@ use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use tabmux_browser::ui;
-use tabmux_inspector::words::count;
+use tabmux_browser::{typed_site, ui};
+use tabmux_inspector::{import, words::count};
 use tabmux_protocol::{
     VERSION,
     panel::PanelRequest,
-    site::{Backup, Settings, Theme},
+    site::{Settings, Theme},
 };
 use web_sys::Event;
 
@@ -139,8 +139,9 @@ fn backup() -> View {
 }
 
 async fn import(file: dom::PickedFile) -> Result<String, String> {
-    let backup: Backup = serde_json::from_str(&file.text).map_err(|error| {
-        format!("{} is not a Tabmux settings file: {error}. Nothing was changed.", file.name)
+    let read = import::settings(&file.text, &app().settings.get_clone(), typed_site);
+    let backup = read.map_err(|why| {
+        format!("{} is not a Tabmux settings file: {why}. Nothing was changed.", file.name)
     })?;
     let sites = count(backup.sites.len(), "site");
     link::request::<()>(PanelRequest::Import(backup)).await?;

@@ -51,7 +51,7 @@ pub struct Rig {
 impl Rig {
     pub fn new() -> Self {
         let profile = Profile { id: "p".into(), browser_name: "Test".into() };
-        let hub = Hub::new(profile, Settings::default(), Vec::new());
+        let hub = Hub::new(profile, Settings::default(), Some(Vec::new()));
         let mut rig = Self { hub, now: 1e6, effects: Vec::new(), last_request: 0 };
         rig.send(Event::ClientJoined(HOST));
         rig

@@ -2,35 +2,64 @@
 
 use std::{collections::BTreeMap, fs, io};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::Entry;
 use crate::folder::Folder;
 
 const FILE: &str = "switches.json";
+const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+/// A switch that cannot be read counts as off.
 pub struct Switches {
-    version: u32,
-    on: BTreeMap<String, bool>,
+    /// `None` if the whole file cannot be read.
+    on: Option<BTreeMap<String, Value>>,
 }
 
 impl Switches {
     pub fn load(folder: &Folder) -> Self {
-        let text = fs::read_to_string(folder.private(FILE)).unwrap_or_default();
-        serde_json::from_str(&text).unwrap_or(Self { version: 1, on: BTreeMap::new() })
+        #[derive(Deserialize)]
+        struct Stored {
+            version: u32,
+            on: BTreeMap<String, Value>,
+        }
+        let on = match fs::read(folder.private(FILE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Some(BTreeMap::new()),
+            read => read
+                .ok()
+                .and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok())
+                .and_then(|stored| (stored.version == VERSION).then_some(stored.on)),
+        };
+        Self { on }
     }
 
     pub fn is_on(&self, entry: &Entry) -> bool {
-        self.on.get(&entry.key).copied().unwrap_or(entry.enabled)
+        self.read(entry) == Some(true)
     }
 
-    pub fn set(&mut self, entry: &Entry, on: bool, folder: &Folder) -> io::Result<()> {
+    pub fn is_damaged(&self, entry: &Entry) -> bool {
+        self.read(entry).is_none()
+    }
+
+    fn read(&self, entry: &Entry) -> Option<bool> {
+        self.on.as_ref()?.get(&entry.key).map_or(Some(entry.enabled), Value::as_bool)
+    }
+
+    pub fn set(
+        &mut self,
+        entry: &Entry,
+        on: bool,
+        all: &[Entry],
+        folder: &Folder,
+    ) -> io::Result<()> {
+        let all_off = || all.iter().map(|other| (other.key.clone(), false.into())).collect();
+        let switches = self.on.get_or_insert_with(all_off);
         if on == entry.enabled {
-            self.on.remove(&entry.key);
+            switches.remove(&entry.key);
         } else {
-            self.on.insert(entry.key.clone(), on);
+            switches.insert(entry.key.clone(), on.into());
         }
-        folder.save(FILE, &serde_json::to_string(self)?)
+        folder.save(FILE, &json!({ "version": VERSION, "on": switches }).to_string())
     }
 }

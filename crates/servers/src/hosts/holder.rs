@@ -138,7 +138,7 @@ impl Holder {
 
     fn switch(&mut self, key: &str, on: bool) {
         let Some(entry) = self.config.entries.iter().find(|entry| entry.key == key) else { return };
-        if let Err(error) = self.switches.set(entry, on, &self.folder) {
+        if let Err(error) = self.switches.set(entry, on, &self.config.entries, &self.folder) {
             self.config.error =
                 Some(format!("The switch of \"{key}\" cannot be remembered: {error}."));
         }
@@ -222,6 +222,10 @@ impl Holder {
     fn status_of(&self, entry: &Entry) -> ServerStatus {
         let (state, detail, log) = match self.runs.get(&entry.key) {
             Some(run) => (run.state, run.detail.clone(), run.log.lines()),
+            None if self.switches.is_damaged(entry) => {
+                let why = "Its stored switch cannot be read, so it is off until you switch it on.";
+                (ServerState::Off, Some(why.to_owned()), Vec::new())
+            }
             None if entry.enabled => (ServerState::Off, None, Vec::new()),
             None => (ServerState::Off, Some("Disabled in servers.json.".to_owned()), Vec::new()),
         };

@@ -129,5 +129,5 @@ fn a_trailing_comment_is_no_part_of_a_version_or_an_address() {
     let script = tabmux_userscript::Script::parse(source, |_| true).unwrap();
     assert_eq!(script.version, "1.2");
     assert_eq!(script.update_url.as_deref(), Some("https://a.example/a.js"));
-    assert_eq!(tabmux_userscript::version_in(source).as_deref(), Some("1.2"));
+    assert_eq!(version_in(source).as_deref(), Some("1.2"));
 }

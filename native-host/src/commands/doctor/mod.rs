@@ -15,6 +15,7 @@ use tabmux_protocol::{
     VERSION,
     host::{HostRequest, PROTOCOL, PageProbe},
     socket::Greeting,
+    stored::Damage,
 };
 use tabmux_setup::{Registration, RegistrationState};
 
@@ -213,9 +214,19 @@ impl Running {
 
     async fn check(self) -> Vec<Check> {
         let extension = self.check_extension().await;
-        let pages =
-            if extension.status == Status::Broken { Vec::new() } else { self.check_pages().await };
-        [extension].into_iter().chain(pages).collect()
+        if extension.status == Status::Broken {
+            return vec![extension];
+        }
+        let (stores, pages) = (self.check_stores().await, self.check_pages().await);
+        [extension].into_iter().chain(stores).chain(pages).collect()
+    }
+
+    /// An extension that does not know the request stays silent, and has nothing to report.
+    async fn check_stores(&self) -> Vec<Check> {
+        let damage = in_time(self.link.request::<Vec<Damage>>(HostRequest::Damage)).await;
+        let note =
+            |Damage { message, .. }| Check::note("extension", message, "See the side panel.");
+        damage.into_iter().flatten().map(note).collect()
     }
 
     async fn check_extension(&self) -> Check {

@@ -8,10 +8,9 @@ use tabmux_agent::{
     conversation::Conversation,
     settings::{Provider, Settings},
 };
-use tabmux_browser::{Result, Store};
-use tabmux_protocol::{Json, Timestamp};
+use tabmux_browser::{Error, Records, Result, Store};
+use tabmux_protocol::{Json, Timestamp, stored};
 
-const VERSION: u32 = 1;
 const ONLY_RECORD: &str = "current";
 
 pub type Keys = BTreeMap<Provider, String>;
@@ -35,10 +34,10 @@ pub struct Storage {
 impl Storage {
     pub async fn open() -> Result<Self> {
         Ok(Self {
-            settings: Store::open("chat-settings", VERSION).await?,
-            keys: Store::open("chat-keys", VERSION).await?,
-            summaries: Store::open("chat-summaries", VERSION).await?,
-            conversations: Store::open("chat-conversations", VERSION).await?,
+            settings: Store::open(&stored::CHAT_SETTINGS).await?,
+            keys: Store::open(&stored::CHAT_KEYS).await?,
+            summaries: Store::open(&stored::CHAT_SUMMARIES).await?,
+            conversations: Store::open(&stored::CHAT_CONVERSATIONS).await?,
         })
     }
 
@@ -56,7 +55,13 @@ impl Storage {
 
     /// Newest first.
     pub async fn summaries(&self) -> Result<Vec<Summary>> {
-        let mut summaries: Vec<Summary> = self.summaries.all().await?;
+        let Records { whole: mut summaries, damaged } =
+            self.summaries.all(|_, summary: Summary| Ok(summary)).await?;
+        for id in damaged {
+            if let Ok(conversation) = self.conversation(&id).await {
+                summaries.push(Summary { id, title: conversation.title().into(), updated: 0.0 });
+            }
+        }
         summaries.sort_by(|first, second| second.updated.total_cmp(&first.updated));
         Ok(summaries)
     }
@@ -66,7 +71,7 @@ impl Storage {
     }
 
     pub async fn conversation(&self, id: &str) -> Result<Conversation> {
-        Ok(self.conversations.get(id).await?.unwrap_or_default())
+        self.conversations.get(id).await?.ok_or(Error("it is damaged or deleted".into()))
     }
 
     /// Both writes start at once, so saves and deletions take effect in the order of their calls.

@@ -14,7 +14,7 @@ use crate::{
     route::Page,
     state::app,
     task,
-    widgets::{Icon, Tone, badge, empty, icon_button, notice, text_button, toast},
+    widgets::{Icon, Tone, badge, checkbox, empty, icon_button, notice, text_button, toast},
 };
 
 /// No event says that the user has moved the browser's switch.
@@ -31,9 +31,17 @@ pub fn view() -> View {
             "A userscript gives any site tools. Write one, or open a file or a .user.js link.";
         scripts.with(Vec::is_empty).then(|| empty("No scripts yet", next))
     };
+    let with_secrets = create_signal(false);
+    let export_option = move || {
+        let hint = "They may hold tokens and passwords. Share such a file with nobody.";
+        let (checked, set) = (move || with_secrets.get(), move |on| with_secrets.set(on));
+        let option = checkbox("Export stored values too", hint, checked, set);
+        (!scripts.with(Vec::is_empty)).then(|| View::from(div().class("pad").children(option)))
+    };
     let content =
         (notices.children((blocked_notice, failure)), ul().class("scripts").children(rows));
-    (toolbar(), div().class("scroll").children((content, nothing))).into()
+    (toolbar(*with_secrets), div().class("scroll").children((content, export_option, nothing)))
+        .into()
 }
 
 pub fn blocked_notice() -> Option<View> {
@@ -52,7 +60,7 @@ async fn watch_switch(shown: ReadSignal<bool>) {
     }
 }
 
-fn toolbar() -> View {
+fn toolbar(with_secrets: ReadSignal<bool>) -> View {
     let url = create_signal(String::new());
     let on_submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
@@ -72,7 +80,9 @@ fn toolbar() -> View {
         text_button("New", editor::open_template),
         form().class("line grow").on(events::submit, on_submit).children(field),
         icon_button(Icon::Upload, "Install or import a file", || attempt(transfer::import())),
-        icon_button(Icon::Download, "Export all scripts", || attempt(transfer::export())),
+        icon_button(Icon::Download, "Export all scripts", move || {
+            attempt(transfer::export(with_secrets.get()))
+        }),
     );
     div().class("toolbar").children(controls).into()
 }
@@ -132,7 +142,7 @@ fn update(id: ScriptId, name: String) {
 
 fn delete(id: ScriptId, name: String) {
     let question = format!("Delete {name} and its stored values?");
-    if window().confirm_with_message(&question) == Ok(true) {
+    if dom::confirm(&question) {
         attempt(ask(PanelScriptRequest::Remove(id)));
     }
 }

@@ -1,12 +1,13 @@
 //! Scripts to and from files.
 
+use tabmux_inspector::import;
 use tabmux_protocol::script::{Bundle, Draft, PanelScriptRequest};
 
 use super::{ask, review, review_of};
 use crate::dom::{self, PickedFile};
 
-pub async fn export() -> Result<(), String> {
-    let bundle: Bundle = ask(PanelScriptRequest::Export).await?;
+pub async fn export(with_secrets: bool) -> Result<(), String> {
+    let bundle: Bundle = ask(PanelScriptRequest::Export { with_secrets }).await?;
     let text = serde_json::to_string_pretty(&bundle).map_err(|error| error.to_string())?;
     dom::download("tabmux-userscripts.json", &text);
     Ok(())
@@ -16,24 +17,19 @@ pub async fn export() -> Result<(), String> {
 pub async fn import() -> Result<(), String> {
     let Some(file) = dom::pick_file(".js,.json").await else { return Ok(()) };
     let name = file.name.clone();
-    let mut refusals = Vec::new();
-    for draft in drafts_in(file).map_err(|why| format!("{name}: {why}"))? {
-        match review_of(Draft { replaces: None, ..draft }).await {
-            Ok(review) => review::queue(review, review::Source::User),
-            Err(why) => refusals.push(format!("{name}: {why}")),
-        }
+    let refuse = |why| format!("{name}: {why} Nothing was imported.");
+    let mut reviews = Vec::new();
+    for draft in drafts_in(file).map_err(refuse)? {
+        reviews.push(review_of(Draft { replaces: None, ..draft }).await.map_err(refuse)?);
     }
-    if refusals.is_empty() { Ok(()) } else { Err(refusals.join("\n")) }
+    reviews.into_iter().for_each(|review| review::queue(review, review::Source::User));
+    Ok(())
 }
 
 fn drafts_in(PickedFile { name, text }: PickedFile) -> Result<Vec<Draft>, String> {
     if !name.to_lowercase().ends_with(".json") {
         return Ok(vec![Draft { source: text, ..Draft::default() }]);
     }
-    let bundle: Bundle = serde_json::from_str(&text)
-        .map_err(|error| format!("This is not an export of userscripts: {error}."))?;
-    match bundle.version > Bundle::VERSION {
-        true => Err("A newer Tabmux exported this. Update Tabmux to import it.".into()),
-        false => Ok(bundle.userscripts),
-    }
+    import::userscripts(&text)
+        .map_err(|why| format!("This is not an export of userscripts: {why}."))
 }

@@ -6,12 +6,14 @@ use sycamore::{prelude::*, web::tags::*};
 use tabmux_inspector::words::site_label;
 use tabmux_protocol::{
     catalog::server_key,
+    origin::is_loopback,
     panel::{SiteEdit, SiteView},
     site::Rule,
 };
 
 use super::{RULES, change, edit, watch};
 use crate::{
+    dom,
     route::Page,
     state::app,
     views::recording,
@@ -43,8 +45,10 @@ pub fn view(origin: String) -> View {
     let hint = "The chat runs its tools without asking, also those that are not read-only.";
     let trust = option("Trust in the chat", hint, |site| site.chat_trusted, SiteEdit::ChatTrusted);
     let forget = text_button("Forget this site", move || {
-        edit(&origin.get_clone(), SiteEdit::Forget);
-        Page::Sites.open("");
+        if site.get_clone().is_none_or(|site| may_forget(&site)) {
+            edit(&origin.get_clone(), SiteEdit::Forget);
+            Page::Sites.open("");
+        }
     });
     let forget = (
         forget.class("danger"),
@@ -57,6 +61,18 @@ pub fn view(origin: String) -> View {
         div().class("part line").children(forget),
     );
     detail(Page::Sites, heading, body)
+}
+
+/// Asks if that would lift a block or a question, of the site or of one of its tools.
+fn may_forget(site: &SiteView) -> bool {
+    let restricts =
+        site.rule.iter().chain(site.tool_rules.values()).any(|rule| *rule < Rule::Allow);
+    let then = match is_loopback(&site.origin) || server_key(&site.origin).is_some() {
+        true => "Agents may then call all of its tools.",
+        false => "It then counts as new.",
+    };
+    let name = site_label(&site.origin);
+    !restricts || dom::confirm(&format!("Forget {name}, with its Block and Ask rules? {then}"))
 }
 
 fn changes(origin: ReadSignal<String>) -> View {

@@ -21,7 +21,7 @@ use web_sys::SubmitEvent;
 pub use change::change;
 
 use crate::{
-    link,
+    dom, link,
     route::Page,
     state::app,
     task,
@@ -63,6 +63,16 @@ pub fn rule_switch(origin: &str) -> View {
 
 fn edit(origin: &str, edit: SiteEdit) {
     link::send(PanelRequest::EditSite { origin: origin.into(), edit });
+}
+
+/// For a control that does not show the present rule: asks before it loosens one.
+pub fn may_set(origin: &str, rule: Rule) -> bool {
+    let state = match app().site(origin).and_then(|site| site.rule).filter(|now| *now < rule) {
+        None => return true,
+        Some(Rule::Block) => "blocked",
+        Some(_) => "on Ask",
+    };
+    dom::confirm(&format!("{} is {state}. Loosen its rule?", site_label(origin)))
 }
 
 pub fn view() -> View {
@@ -108,6 +118,9 @@ fn add_site(added: Signal<String>) -> View {
             Ok(origin) => origin,
             Err(why) => return fault.set(why),
         };
+        if !may_set(&origin, rule.get()) {
+            return added.set(origin);
+        }
         let request =
             PanelRequest::EditSite { origin: origin.clone(), edit: SiteEdit::Rule(rule.get()) };
         task::spawn(async move {

@@ -8,7 +8,7 @@ use sycamore::{
 };
 use tabmux_browser::{Result, Store};
 use tabmux_inspector::form::Field;
-use tabmux_protocol::Json;
+use tabmux_protocol::{Json, stored};
 use web_sys::SubmitEvent;
 
 use super::draft::Draft;
@@ -16,9 +16,6 @@ use crate::{
     dom, task,
     widgets::{Icon, icon_button, keyed, text_button, toast},
 };
-
-const STORE: &str = "saved-inputs";
-const VERSION: u32 = 1;
 
 /// Arguments by name: the record of one offer.
 type Saved = BTreeMap<String, Json>;
@@ -44,7 +41,7 @@ impl Shelf {
 }
 
 async fn change_stored(key: &str, edit: impl FnOnce(&mut Saved)) -> Result<Saved> {
-    let store = Store::open(STORE, VERSION).await?;
+    let store = Store::open(&stored::SAVED_INPUTS).await?;
     let before: Saved = store.get(key).await?.unwrap_or_default();
     let mut after = before.clone();
     edit(&mut after);
