@@ -4,6 +4,7 @@ import { canConnect, Channel, connect } from './userscript/channel.ts';
 import { faultOf, watchErrors } from './userscript/errors.ts';
 import { grantedApi } from './userscript/grants.ts';
 import { begin, onBody } from './userscript/launch.ts';
+import { endMessageListenersWith } from './userscript/listeners.ts';
 
 const NO_WORLD = 'It did not run: the browser gives at most 10 scripts with grants a world of their own in one page.';
 
@@ -12,6 +13,7 @@ const IS_SANDBOX = !Object.is(window, globalThis);
 
 function start(channel: Channel, signal: AbortSignal): void {
   watchErrors((fault) => channel.report(fault), IS_SANDBOX, signal);
+  endMessageListenersWith(signal);
   const value = serveTools(() => connect('tools'), signal);
   for (const holder of [document, navigator]) {
     Object.defineProperty(holder, 'modelContext', { value, configurable: true });

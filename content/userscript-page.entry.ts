@@ -2,6 +2,7 @@
 import { hookOf } from './page/hook.ts';
 import { type Fault, faultEvent, watchErrors } from './userscript/errors.ts';
 import { basics, begin, onBody } from './userscript/launch.ts';
+import { endMessageListenersWith } from './userscript/listeners.ts';
 import { isCalling } from './userscript/owner.ts';
 
 const signal = begin()?.signal;
@@ -13,5 +14,6 @@ if (signal) {
   const report = (fault: Fault): void =>
     void setTimeout(() => dispatchEvent(new CustomEvent(faultEvent(), { detail: JSON.stringify(fault) })));
   watchErrors(report, true, signal);
+  endMessageListenersWith(signal);
   onBody((body) => body.call(window, basics()));
 }

@@ -10,6 +10,8 @@ export const DEFINITION_BYTES = 262144;
 
 export const PAYLOAD_BYTES = 33554432;
 
+export const UNKNOWN = "The outcome is unknown: check what it did before calling again.";
+
 export type Signal = "hello" | "refused" | "sync";
 
 export type ToFrame = { "order": Order } | { "ask": { id: number, method: string, params: Json, } } | { "notify": string };
@@ -34,7 +36,21 @@ deadline: number,
  */
 mirrorAs: string | null, };
 
-export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: number, update: Update, } } | { "console": { call: number, line: ConsoleLine, } } | { "navigating": { call: number, sameDocument: boolean, } } | { "done": { call: number, outcome: Outcome, } };
+export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: number, update: Update, } } | { "console": { call: number, line: ConsoleLine, } } | { "navigating": Navigation } | { "done": { call: number, outcome: Outcome, } };
+
+export type Navigation = { 
+/**
+ * The call that began it, if one did.
+ */
+call: number | null, 
+/**
+ * That call is only the likeliest cause.
+ */
+guessed: boolean, 
+/**
+ * That call ended as it began it, so none of its requests was cut off.
+ */
+ended: boolean, sameDocument: boolean, };
 
 export type Library = { resources: Array<Json>, templates: Array<Json>, prompts: Array<Json>, };
 

@@ -9,11 +9,11 @@ use std::{
 use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
-    Listener, network,
+    Listener, network, scripting,
     tabs::{self, Tab, TabEvent},
 };
 use tabmux_hub::{Event, TabInfo, Ticket};
-use tabmux_protocol::{log::NetworkRequest, panel::TabId};
+use tabmux_protocol::{log::NetworkRequest, panel::TabId, provider::CallId};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{report_error, worker};
@@ -39,6 +39,7 @@ pub fn info(tab: Tab) -> TabInfo {
     TabInfo {
         id: tab.id,
         loading: tab.is_loading(),
+        container: tab.container(),
         url: tab.url.unwrap_or_default(),
         title: tab.title.unwrap_or_default(),
         discarded: tab.discarded,
@@ -119,8 +120,12 @@ pub async fn inspect(tab: TabId, revision: u64) {
     worker::dispatch([tabs::get(tab).await.map_or(Event::TabClosed(tab), inspected)]);
 }
 
-pub async fn open(ticket: Ticket, url: String) {
-    let opened = tabs::create(&url, false).await;
+pub async fn check_arrival(call: CallId, tab: TabId) {
+    worker::dispatch([Event::ArrivalChecked { call, has_page: scripting::has_page(tab).await }]);
+}
+
+pub async fn open(ticket: Ticket, url: String, container: Option<String>) {
+    let opened = tabs::create_behind(&url, container.as_deref()).await;
     worker::dispatch([Event::TabOpened(ticket, opened.map(info).map_err(String::from))]);
 }
 

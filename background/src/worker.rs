@@ -122,7 +122,10 @@ fn perform(effects: Vec<Effect>) {
             Effect::Inspect { tab, revision } => spawn_local(tabs::inspect(tab, revision)),
             Effect::Thaw(tab) => spawn_local(tabs::thaw(tab)),
             Effect::Reload(tab) => spawn_local(tabs::reload(tab)),
-            Effect::OpenTab(ticket, url) => spawn_local(tabs::open(ticket, url)),
+            Effect::CheckArrival { call, tab } => spawn_local(tabs::check_arrival(call, tab)),
+            Effect::OpenTab { ticket, url, container } => {
+                spawn_local(tabs::open(ticket, url, container))
+            }
             Effect::CloseTab(tab) => spawn_local(tabs::close(tab)),
         }
     }

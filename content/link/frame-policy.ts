@@ -10,10 +10,18 @@ interface FeaturePolicy {
   allowsFeature(feature: string): boolean;
 }
 
+/** What `policy_header.rs` has marked this document's response with, if its header limits `tools`. */
+function headerAllows(): 'none' | 'self' | 'any' {
+  const [response] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const marks = response?.serverTiming?.filter(({ name }) => name === 'tools-policy') ?? [];
+  return marks.some(({ description }) => description === 'none') ? 'none' : marks.length > 0 ? 'self' : 'any';
+}
+
 /** Stays pending while an ancestor has no relay to vouch for its child. */
 export async function mayOfferTools(): Promise<boolean> {
   const policy = (document as { featurePolicy?: FeaturePolicy }).featurePolicy;
   if (policy?.features().includes('tools')) return policy.allowsFeature('tools');
+  if (headerAllows() === 'none') return false;
   let origin = window.origin;
   for (let child: Window = window; child !== child.parent; child = child.parent) {
     const answer = await ask(child.parent, origin);
@@ -31,7 +39,9 @@ export function vouchForChildren(): void {
     const child = childTowards(asker);
     if (!child || !event.isTrusted || event.data?.type !== QUESTION) return;
     event.stopImmediatePropagation();
-    const allowed = passesOnTools(containerOf(child, document), String(event.data.origin));
+    const [origin, limit] = [String(event.data.origin), headerAllows()];
+    const isWithinHeader = limit === 'any' || (limit === 'self' && origin === window.origin);
+    const allowed = isWithinHeader && passesOnTools(containerOf(child, document), origin);
     asker?.postMessage({ type: ANSWER, nonce: event.data.nonce, allowed }, '*');
   };
   window.addEventListener('message', onMessage, true);

@@ -14,13 +14,15 @@ export interface ForeignContext extends Partial<EventTarget> {
   waitForToolsUntil?(ready: unknown): void;
 }
 
+/** A bound function reads alike, but has no name there. */
+export const isBuiltIn = (method: unknown): boolean => /^function [\w ]+\(\) \{\s+\[native code]/.test(String(method));
+
 export function adopt(context: ForeignContext, provider: Provider, registrar: Registrar, late: boolean): void {
   const listed = new ListedTools(context, provider);
   context.addEventListener?.('toolchange', listed.refresh);
   if (late) listed.refresh();
   // A page's own runtime that is already at work has state that we never saw, so it is left alone.
-  const builtIn = String(context.registerTool).includes('[native code]');
-  if (builtIn || !late) listenIn(context, provider, registrar, listed);
+  if (isBuiltIn(context.registerTool) || !late) listenIn(context, provider, registrar, listed);
 }
 
 /** Sees each registration first, and so keeps what the context drops: `outputSchema`, an error's message. */

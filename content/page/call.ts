@@ -1,5 +1,5 @@
 // One call from the worker, from its start to its one outcome.
-import { type FailureKind, type Outcome, PAYLOAD_BYTES, type Run, type Update } from '../wire.ts';
+import { type FailureKind, type Outcome, PAYLOAD_BYTES, type Run, UNKNOWN, type Update } from '../wire.ts';
 import { exceeds, isObject, stringify } from './builtins.ts';
 import { describe, describeThrown } from './describe.ts';
 import type { Outbox } from './outbox.ts';
@@ -50,18 +50,19 @@ export class Call {
     this.#outbox.report({ console: { call: this.run.call, line } });
   }
 
-  navigating(sameDocument: boolean): void {
-    if (!this.#ended) this.#outbox.report({ navigating: { call: this.run.call, sameDocument } });
-  }
-
   /** Takes an `Outcome` as JSON. */
   end(outcome: string): void {
     if (!this.#ended) this.#outbox.reportText(done(this.run.call, outcome));
     this.#ended = true;
   }
 
-  cancel(): void {
+  /** Nothing more of it is reported. */
+  silence(): void {
     this.#ended = true;
+  }
+
+  cancel(): void {
+    this.silence();
     this.#controller.abort();
   }
 
@@ -82,6 +83,22 @@ export class Refusal extends Error {
   /** Unlike `instanceof`, this cannot throw, whatever the page threw. */
   static outcomeOf(thrown: unknown): string | undefined {
     return isObject(thrown) && #kind in thrown ? failed(thrown.#kind, thrown.message) : undefined;
+  }
+}
+
+/** A form's handler took the submission and gave no answer. It may still send the form itself. */
+export class Unanswered extends Refusal {
+  readonly #brand = true;
+
+  constructor() {
+    super(
+      'outcomeUnknown',
+      `The form was handed to the page's script, which gave no answer with respondWith(). ${UNKNOWN}`,
+    );
+  }
+
+  static is(thrown: unknown): boolean {
+    return isObject(thrown) && #brand in thrown && thrown.#brand;
   }
 }
 

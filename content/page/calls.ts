@@ -1,11 +1,14 @@
 // Runs the worker's calls, and watches the page while any are running.
-import type { Run } from '../wire.ts';
+import type { Navigation, Run } from '../wire.ts';
 import { now } from './builtins.ts';
-import { Call, done, failed, returned, threw } from './call.ts';
+import { Call, done, failed, returned, threw, Unanswered } from './call.ts';
 import { captureConsole, mirror } from './console.ts';
 import { NavigationWatcher } from './navigation.ts';
 import type { Outbox } from './outbox.ts';
 import type { ExecuteOptions } from './registry.ts';
+
+/** How long a form's handler may take to check it and then submit it by script. */
+const SUBMISSION_WAIT_MS = 1000;
 
 /** What an operation comes to in this page. */
 export interface Job {
@@ -16,6 +19,7 @@ export interface Job {
 export class Calls {
   readonly #running = new Map<number, Call>();
   #current: Call | undefined;
+  #outbox: Outbox | undefined;
   #navigations: NavigationWatcher | undefined;
   #releaseConsole: (() => void) | undefined;
 
@@ -27,6 +31,10 @@ export class Calls {
     return this.#current;
   }
 
+  report(navigating: Navigation): void {
+    this.#outbox?.report({ navigating });
+  }
+
   start(run: Run, job: Job | undefined, outbox: Outbox): void {
     if (now() > run.deadline) {
       const late = failed('timedOut', 'The page got this call after its deadline, and did not run it. Try again.');
@@ -36,6 +44,7 @@ export class Calls {
       const gone = failed('notFound', 'The page has just withdrawn this, so it did not run. List the tools again.');
       return outbox.reportText(done(run.call, gone));
     }
+    this.#outbox = outbox;
     const call = new Call(run, job.readOnly, outbox);
     const navigations = (this.#navigations ??= new NavigationWatcher(this));
     this.#releaseConsole ??= captureConsole(() => (this.#current ? [this.#current] : this.all()));
@@ -52,7 +61,10 @@ export class Calls {
     mirror(run, 'called with', 'callTool' in run.operation ? run.operation.callTool.arguments : {});
     this.#execute(call, job).then(
       (value) => end('returned', value, returned),
-      (thrown) => end('threw', thrown, threw),
+      async (thrown) => {
+        const sent = Unanswered.is(thrown) && (await navigations.navigatesWithin(call, SUBMISSION_WAIT_MS));
+        return sent ? end('returned', null, returned) : end('threw', thrown, threw);
+      },
     );
   }
 

@@ -76,7 +76,7 @@ function discoveryMethods(peers: () => Peer[]) {
     async getTools(options?: { fromOrigins?: string[] }): Promise<ListedTool[]> {
       checkOrigins(options?.fromOrigins);
       const entries = peers().flatMap((peer) =>
-        Array.from(peer.registry.tools.values(), (tool) => {
+        peer.registry.firstHand().map((tool) => {
           const entry = list(tool, peer.window);
           registrations.set(entry, tool);
           return entry;

@@ -11,8 +11,10 @@ export interface PageHook {
   readonly registry: Registry;
   /** Add to this to have a userscript's tools known by its name, and removed with it. */
   readonly resolvers: Set<OwnerResolver>;
-  /** The page's scripts ran before there was a `modelContext`, and it has offered no tool since. */
+  /** The page's scripts ran before there was a `modelContext` and it has no tool, or it has two servers. */
   needsReload(): boolean;
+  /** Removes the properties that were added to the page. */
+  withdraw(): void;
 }
 
 /** Throws for a window of another origin. */

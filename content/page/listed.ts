@@ -3,8 +3,9 @@
 import type { Definition } from '../wire.ts';
 import type { ForeignContext } from './adopt.ts';
 import { clearTimeout, parse, setTimeout, stringify } from './builtins.ts';
+import { Unanswered } from './call.ts';
 import type { ListedTool } from './context.ts';
-import { clickToggles } from './forms/fill.ts';
+import { clickToggles, whileHeldBack } from './forms/fill.ts';
 import { findToolForm } from './forms/form.ts';
 import type { Provider } from './provider.ts';
 import type { Execute, Tool } from './registry.ts';
@@ -12,8 +13,10 @@ import type { Execute, Tool } from './registry.ts';
 /** Some releases of Chrome leave a `getTools()` pending for ever. */
 const LIST_TIMEOUT_MS = 2000;
 
+export type Lister = Pick<ForeignContext, 'getTools' | 'executeTool'>;
+
 export class ListedTools {
-  readonly #context: ForeignContext;
+  readonly #context: Lister;
   readonly #provider: Provider;
   readonly #known = new Map<string, { tool: Tool; entry: ListedTool }>();
   /** Names that came or went since the list was asked for, so that it may be wrong about them. */
@@ -22,7 +25,7 @@ export class ListedTools {
   #awaiting = false;
   #stale = false;
 
-  constructor(context: ForeignContext, provider: Provider) {
+  constructor(context: Lister, provider: Provider) {
     this.#context = context;
     this.#provider = provider;
     provider.registry.watchers.add((name) => this.#touched.add(name));
@@ -55,7 +58,7 @@ export class ListedTools {
   #apply(all: ListedTool[]): void {
     const { tools } = this.#provider.registry;
     const entries = new Map(
-      all.filter((entry) => (entry.source ?? entry.window) === window).map((entry) => [entry.name, entry]),
+      all.filter((entry) => (entry.source ?? entry.window ?? window) === window).map((entry) => [entry.name, entry]),
     );
     for (const name of this.#touched) {
       if (!tools.has(name) && entries.delete(name)) this.#stale = true;
@@ -85,22 +88,26 @@ export class ListedTools {
   async #run(entry: ListedTool, input: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
     const form = findToolForm(entry.name);
     // The browser sets `checked` without a click, which React does not notice.
-    if (form) clickToggles(form, input);
+    if (form) await whileHeldBack(form, () => clickToggles(form, input));
     // It also hides why a form's answer was rejected, so this listens in on `respondWith`.
     let rejection: { reason: unknown } | undefined;
+    let unanswered = false;
     const overhear = (event: Event): void => {
       const original = Reflect.get(event, 'respondWith');
       if (!original || event.target !== form) return;
+      unanswered = true;
       const respondWith = (response: unknown): void => {
         Promise.resolve(response).catch((reason) => (rejection = { reason }));
         original.call(event, response);
+        unanswered = false;
       };
-      Object.assign(event, { respondWith });
+      Reflect.defineProperty(event, 'respondWith', { value: respondWith, configurable: true });
     };
     window.addEventListener('submit', overhear, true);
     try {
       return readResult(await this.#context.executeTool?.(entry, inEitherForm(input), { signal }));
     } catch (error) {
+      if (unanswered) throw new Unanswered();
       throw rejection ? rejection.reason : error;
     } finally {
       window.removeEventListener('submit', overhear, true);

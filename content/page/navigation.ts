@@ -1,17 +1,28 @@
-// Decides which running call, if any, began a navigation. The hub counts such a call as a success
-// even if its page never answers, so in doubt it is nobody's.
-import { nextTask } from './builtins.ts';
+// Reports each navigation that begins during a call, and which call began it. The hub counts such
+// a call as a success even if its page never answers, so whatever is less than certain is a guess.
+import type { Navigation as Report } from '../wire.ts';
+import { nextTask, queueMicrotask, setTimeout } from './builtins.ts';
 import type { Call } from './call.ts';
+
+/** An outcome reaches us within this many microtasks of the tool's last statement. */
+const MICROTASKS_TO_END = 50;
 
 export interface RunningCalls {
   all(): Call[];
   /** The call whose `execute` is on the stack. */
   current(): Call | undefined;
+  report(navigation: Report): void;
 }
 
-interface Attempt {
+interface Claim {
   owner: Call | undefined;
-  /** Without an owner, a call that ends in the same task takes it. */
+  /** The owner ended as it began the navigation. */
+  ended: boolean;
+}
+
+interface Attempt extends Claim {
+  guess: Call | undefined;
+  /** While the script that began it still runs, a call that ends takes it. */
   claimable: boolean;
   /** Read after the page's own listeners, which may prevent it or keep it in the document. */
   fate(): 'prevented' | 'sameDocument' | 'newDocument';
@@ -19,39 +30,52 @@ interface Attempt {
 
 export class NavigationWatcher {
   readonly #calls: RunningCalls;
+  readonly #navigators = new WeakSet<Call>();
+  readonly #awaited = new Map<Call, () => void>();
   #attempts: Attempt[] = [];
   /** A form was submitted lately, and the browser starts its navigation in a later task. */
-  #submission: { owner: Call | undefined; started: Promise<void> } | undefined;
+  #submission: (Claim & { started: Promise<void> }) | undefined;
+  /** A `navigate` event has told of the navigation that the next `beforeunload` belongs to. */
+  #unloadIsKnown = false;
+  /** A call has begun to leave the document, and the hub must hear if another navigation wins. */
+  #departing = false;
 
   constructor(calls: RunningCalls) {
     this.#calls = calls;
     const navigation: Navigation | undefined = window.navigation;
-    if (navigation) navigation.addEventListener('navigate', (event) => this.#onNavigate(event, navigation));
-    else window.addEventListener('beforeunload', (event) => this.#onBeforeUnload(event));
+    navigation?.addEventListener('navigate', (event) => this.#onNavigate(event, navigation));
+    window.addEventListener('beforeunload', (event) => this.#onBeforeUnload(event, !navigation));
     // `form.submit()` fires only the second of these.
     for (const type of ['submit', 'formdata']) window.addEventListener(type, (event) => this.#onSubmit(event), true);
-    window.addEventListener('pagehide', () => this.#settle(), true);
+    window.addEventListener('pagehide', (event) => event.isTrusted && this.#onGone(), true);
   }
 
   /** Calls `end` once any navigation that this call began has been reported. */
   beforeEnd(call: Call, end: () => void): void {
     const submission = this.#submission;
-    if (submission) {
-      submission.owner ??= call;
-      void submission.started.then(() => (this.#settle(call), end()));
-    } else {
-      this.#settle(call);
-      end();
+    for (const claim of [...this.#attempts.filter(({ claimable }) => claimable), submission]) {
+      if (claim && (claim.owner ??= call) === call) claim.ended = true;
     }
+    const settle = (): void => (this.#settle(), end());
+    if (submission) void submission.started.then(settle);
+    else settle();
+  }
+
+  /** Whether the call has begun a navigation, or begins one within this time. */
+  async navigatesWithin(call: Call, milliseconds: number): Promise<boolean> {
+    if (this.#navigators.has(call)) return true;
+    await new Promise<void>((resolve) => (this.#awaited.set(call, resolve), setTimeout(resolve, milliseconds)));
+    this.#awaited.delete(call);
+    return this.#navigators.has(call);
   }
 
   #onSubmit({ target }: Event): void {
     const calls = this.#calls.all();
     if (calls.length === 0) return;
-    const toolName = (target as Element).getAttribute?.('toolname');
-    const owner = this.#calls.current() ?? calls.find((call) => call.toolName === toolName);
+    const toolName = target instanceof Element ? Element.prototype.getAttribute.call(target, 'toolname') : null;
+    const owner = this.#calls.current() ?? calls.find((call) => call.toolName === toolName) ?? this.#submission?.owner;
     // Twice, since the browser queues its own task only after this event.
-    const submission = { owner: owner ?? this.#submission?.owner, started: nextTask().then(nextTask) };
+    const submission = { owner, ended: false, started: nextTask().then(nextTask) };
     this.#submission = submission;
     void submission.started.then(() => this.#submission === submission && (this.#submission = undefined));
   }
@@ -63,16 +87,25 @@ export class NavigationWatcher {
     // Live-reload scripts reload pages at any moment.
     const guess = userInitiated || navigationType === 'reload' ? undefined : this.#onlySuspect();
     const { currentEntry } = navigation;
-    this.#record(guess, !userInitiated, () => {
-      if (event.defaultPrevented) return 'prevented';
+    this.#unloadIsKnown = this.#record(guess, !userInitiated, () => {
       const intercepted = navigation.transition || navigation.currentEntry !== currentEntry;
-      return destination.sameDocument || intercepted ? 'sameDocument' : 'newDocument';
+      if (!(event.defaultPrevented || destination.sameDocument || intercepted)) return 'newDocument';
+      this.#unloadIsKnown = false;
+      return event.defaultPrevented ? 'prevented' : 'sameDocument';
     });
   }
 
-  /** Without the Navigation API, the user's navigations look the same as a script's. */
-  #onBeforeUnload(event: Event): void {
-    this.#record(undefined, true, () => (event.defaultPrevented ? 'prevented' : 'newDocument'));
+  /** The browser's own navigations fire only this, and so do all without the Navigation API. */
+  #onBeforeUnload(event: Event, byScript: boolean): void {
+    if (this.#unloadIsKnown) this.#unloadIsKnown = false;
+    else this.#record(undefined, byScript, () => (event.defaultPrevented ? 'prevented' : 'newDocument'));
+  }
+
+  /** The browser now fails the page's requests, so what a tool says from here on means nothing. */
+  #onGone(): void {
+    this.#settle();
+    this.#departing = this.#unloadIsKnown = false;
+    for (const call of this.#calls.all()) call.silence();
   }
 
   #onlySuspect(): Call | undefined {
@@ -80,17 +113,35 @@ export class NavigationWatcher {
     return suspects.length === 1 ? suspects[0] : undefined;
   }
 
-  #record(guess: Call | undefined, claimable: boolean, fate: Attempt['fate']): void {
-    if (this.#calls.all().length === 0) return;
-    const owner = this.#calls.current() ?? this.#submission?.owner ?? guess;
-    if (this.#attempts.push({ owner, claimable, fate }) === 1) void nextTask().then(() => this.#settle());
+  #record(guess: Call | undefined, byScript: boolean, fate: Attempt['fate']): boolean {
+    if (this.#calls.all().length === 0 && !this.#departing) return false;
+    const current = this.#calls.current();
+    const submission = byScript && !current ? this.#submission : undefined;
+    const attempt = {
+      owner: current ?? submission?.owner,
+      ended: submission?.ended ?? false,
+      guess,
+      claimable: byScript,
+      fate,
+    };
+    let left = MICROTASKS_TO_END;
+    const countDown = (): void => void (left-- > 0 ? queueMicrotask(countDown) : (attempt.claimable = false));
+    countDown();
+    if (this.#attempts.push(attempt) === 1) void nextTask().then(() => this.#settle());
+    return true;
   }
 
-  #settle(ending?: Call): void {
-    if (this.#attempts.length === 0) return;
-    for (const { owner, claimable, fate } of this.#attempts.splice(0)) {
+  #settle(): void {
+    for (const { owner, ended, guess, fate } of this.#attempts.splice(0)) {
       const outcome = fate();
-      if (outcome !== 'prevented') (owner ?? (claimable ? ending : undefined))?.navigating(outcome === 'sameDocument');
+      if (outcome === 'prevented') continue;
+      const sameDocument = outcome === 'sameDocument';
+      const call = (owner ?? guess)?.run.call ?? null;
+      this.#calls.report({ call, guessed: !owner, ended, sameDocument });
+      this.#departing ||= call !== null && !sameDocument;
+      if (!owner) continue;
+      this.#navigators.add(owner);
+      this.#awaited.get(owner)?.();
     }
   }
 }

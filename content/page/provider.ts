@@ -51,7 +51,10 @@ export class Provider {
 
   /** Also offers what an MCP server in this page has. */
   useTabTransport(): TabTransport {
-    return (this.#transport = new TabTransport((server) => this.#connection()?.post({ server })));
+    return (this.#transport = new TabTransport(
+      (server) => this.#connection()?.post({ server }),
+      (why) => this.reject('Tab Transport', why),
+    ));
   }
 
   reject(givenName: unknown, error: unknown): void {
@@ -142,7 +145,11 @@ export class Provider {
       if (tool) {
         const { annotations } = tool.definition;
         return {
-          readOnly: isObject(annotations) && annotations.readOnlyHint === true,
+          readOnly:
+            isObject(annotations) &&
+            annotations.readOnlyHint === true &&
+            !annotations.consequentialHint &&
+            !annotations.destructiveHint,
           start: (options) => this.registry.run(tool, isObject(input) ? input : {}, options),
         };
       }

@@ -71,6 +71,11 @@ export class Registry {
     return tool;
   }
 
+  /** A polyfill may repeat these in its own list, and must not get its own tools back. */
+  firstHand(): Tool[] {
+    return [...this.tools.values()].filter((tool) => !tool.secondHand);
+  }
+
   /** Runs a tool, with the events that the draft fires around it. */
   run(tool: Tool, input: Record<string, unknown>, options: ExecuteOptions): unknown {
     if (tool.secondHand) return tool.execute(input, options);

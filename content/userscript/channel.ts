@@ -1,5 +1,6 @@
 // A script's port to the worker, opened when first needed.
 import type { Fault } from './errors.ts';
+import { retireEvent } from './launch.ts';
 import type { FromScript, ToScript } from './wire.ts';
 
 const RETRY_MS = 1000;
@@ -35,7 +36,9 @@ export class Channel {
     this.#run = run;
     run.signal.addEventListener('abort', () => this.#close());
     // The browser closes the port of a page in the back/forward cache, but tells only the worker.
-    addEventListener('pageshow', (event) => event.persisted && this.#reopen(), { signal: run.signal });
+    // The script may also have been replaced meanwhile, which the worker says to any new port.
+    const onShow = (event: PageTransitionEvent): unknown => event.persisted && (this.#close(), this.#connect());
+    addEventListener('pageshow', onShow, { signal: run.signal });
   }
 
   listen(listener: (news: News) => void): void {
@@ -64,7 +67,11 @@ export class Channel {
   }
 
   #open(): void {
-    if (this.#port || this.#run.signal.aborted || !(this.#kept || this.#waiting.length > 0)) return;
+    if (this.#kept || this.#waiting.length > 0) this.#connect();
+  }
+
+  #connect(): void {
+    if (this.#port || this.#run.signal.aborted) return;
     if (!canConnect()) return this.#run.abort();
     this.#port = connect('script');
     this.#port.onMessage.addListener((piece: string) => this.#onPiece(piece));
@@ -100,7 +107,7 @@ export class Channel {
     if (piece.startsWith('+')) return;
     this.#partial = '';
     for (const message of JSON.parse(batch) as ToScript[]) {
-      if (message === 'retire') return this.#run.abort();
+      if (message === 'retire') return void dispatchEvent(new Event(retireEvent()));
       if (message === 'ready') {
         this.#ready = true;
         for (const waiting of this.#waiting.splice(0)) this.#post(waiting);

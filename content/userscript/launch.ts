@@ -21,6 +21,9 @@ type Body = (this: Window, api: object) => Promise<void>;
 
 const RUNS = Symbol.for('tabmux.userscripts');
 
+/** Ends this revision's run in each world of the document. */
+export const retireEvent = (): string => `tabmux-retire-${launch.revision}`;
+
 /**
  * Ends the script's earlier run in this world, and gives what will end the new one. Gives nothing if
  * this revision runs already, as when a page was loading during the install.
@@ -33,7 +36,7 @@ export function begin(): AbortController | undefined {
   earlier?.controller.abort();
   const controller = new AbortController();
   runs.set(launch.id, { revision: launch.revision, controller });
-  addEventListener(`tabmux-retire-${launch.revision}`, () => controller.abort(), { once: true });
+  addEventListener(retireEvent(), () => controller.abort(), { once: true });
   return controller;
 }
 

@@ -1,4 +1,4 @@
-// Tells whether a tool in the page's world is being registered by this script.
+// Tells whether a tool or a listener is being registered by this script, in a world that it shares.
 
 const FRAMES = 30;
 const REGISTERING = /\b(registerTool|provideContext|clearContext)\b/;

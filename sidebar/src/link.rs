@@ -65,16 +65,20 @@ impl Drop for Running {
     }
 }
 
-/// Starts a call. `tab` is a tab's handle.
-pub fn call(
+/// Starts a call that the user makes by hand. `tab` is a tab's handle.
+pub fn run(
     operation: Operation,
     tab: Option<String>,
-    caller: Caller,
     on_update: impl Fn(Update) + 'static,
 ) -> Running {
+    call(Call { id: 0, operation, tab, previous_tab: None, caller: Caller::Panel }, on_update)
+}
+
+/// Starts a call, under an id of this link's choosing.
+pub fn call(call: Call, on_update: impl Fn(Update) + 'static) -> Running {
     let (sender, reply) = oneshot::channel();
     let id = wait(Waiter::Call(sender, Rc::new(on_update)));
-    post(FromPanel::Call(Call { id, operation, tab, caller }));
+    post(FromPanel::Call(Call { id, ..call }));
     Running { id, reply }
 }
 

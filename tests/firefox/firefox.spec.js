@@ -3,7 +3,7 @@
 import { Firefox } from '../support/firefox.js';
 import { eventually, expect, test as base } from '../support/fixtures.js';
 import { oneTool, toolbox } from '../support/toolbox.js';
-import { matching, offering, Scripts, STRICT_CSP, userscript } from '../userscripts/support.js';
+import { bell, matching, offering, Scripts, STRICT_CSP, userscript } from '../userscripts/support.js';
 
 const test = base.extend({
   /** Firefox, beside the shared Chromium and for the same user. */
@@ -18,6 +18,14 @@ const test = base.extend({
 });
 
 const shows = (page, text) => eventually(() => page.evaluate(() => document.body.innerText)).toContain(text);
+
+/** Grants the optional permission, unless an earlier test has. */
+async function allowScripts(panel) {
+  if (await panel.evaluate(() => browser.permissions.contains({ permissions: ['userScripts'] }))) return;
+  await panel.bringToFront();
+  await shows(panel, 'about:addons');
+  await panel.click('button::-p-text(Show the switch)');
+}
 
 test.afterEach(({ fox }) => fox.closeTabs());
 
@@ -57,8 +65,7 @@ test('userscripts run once the user allows them, with and without grants', async
   );
 
   const panel = await fox.openPanel('scripts');
-  await shows(panel, 'about:addons');
-  await panel.click('button::-p-text(Show the switch)');
+  await allowScripts(panel);
   // The script in the page's world has a second registration, for its errors.
   await eventually(() => panel.evaluate(async () => (await browser.userScripts?.getScripts())?.length)).toBe(3);
 
@@ -81,4 +88,59 @@ test('userscripts run once the user allows them, with and without grants', async
     expect(await panel.evaluate(() => document.body.innerText.match(/plain slip/g))).toHaveLength(1);
   });
   await scripts.removeAll();
+});
+
+test('containers count as separate accounts, and a pin reopens in its own', async ({ fox, agent, site }) => {
+  const url = site.page(() => {
+    if (location.search) document.cookie = `account=${location.search.slice(1)}`;
+    history.replaceState(null, '', location.pathname);
+    document.modelContext.registerTool({ name: 'who', description: 'A tool', execute: () => document.cookie });
+  });
+  const panel = await fox.openPanel(`sites/${encodeURIComponent(site.origin)}`);
+  const open = (account, cookieStoreId) =>
+    panel.evaluate(async (properties) => (await browser.tabs.create(properties)).id, {
+      url: `${url}?${account}`,
+      cookieStoreId,
+      active: false,
+    });
+  const close = (id) => panel.evaluate((id) => browser.tabs.remove(id), id);
+  const tabs = async () =>
+    (await agent.call('list_tabs')).structuredContent.tabs.filter(({ origin }) => origin === site.origin);
+  const [work, personal] = [await open('work', 'firefox-container-2'), await open('personal', 'firefox-default')];
+  await eventually(tabs).toHaveLength(2);
+
+  const { name } = await agent.tool(site, 'who');
+  const { tab } = (await tabs()).find(({ container }) => container === 'firefox-container-2');
+  expect(await agent.call(name)).toMatchObject({
+    isError: true,
+    text: expect.stringContaining(`"${tab}" in firefox-container-2`),
+  });
+  expect((await agent.call('call_tool', { name, tab })).text).toBe('account=work');
+
+  await close(personal);
+  await eventually(tabs).toHaveLength(1);
+  await panel.evaluate(() =>
+    [...document.querySelectorAll('label')].find((it) => it.innerText.startsWith('Pin')).click(),
+  );
+  await shows(panel, 'pinned');
+  await close(work);
+  await eventually(tabs).toHaveLength(0);
+  expect((await agent.call(name)).text).toBe('account=work');
+});
+
+test('a script that is an MCP server runs once after an update', async ({ fox, agent, site }) => {
+  const scripts = new Scripts(fox.home);
+  const panel = await fox.openPanel('scripts');
+  const page = await fox.open(site.page());
+  for (const version of ['1', '2']) {
+    await scripts.tryAdd(
+      userscript('Bell', [matching(site), '@grant GM_getValue'], bell, { version, listen: 'listener' }),
+    );
+    await allowScripts(panel);
+    await eventually(() => agent.tools(site)).toMatchObject([{ description: version }]);
+    await agent.run(site, 'ring');
+  }
+  expect(await page.title()).toBe('Test page12');
+  await scripts.removeAll();
+  await eventually(() => agent.names(site)).toEqual([]);
 });

@@ -46,6 +46,14 @@ test('structured content that cannot fit does not make the client throw', async 
   const result = { ...text('Summary'), structuredContent: { text: 'x'.repeat(30_000) } };
   const { answer, whole } = await receive(home, standIn, typed, result, limit);
   expect([answer.isError, answer.content[0].text, JSON.parse(whole)]).toEqual([true, 'Summary', result]);
+  expect(answer.text).toMatch(/The tool ran.*do not repeat the call/);
+});
+
+test('a client that would hide an image behind structured content gets the content', async ({ home, standIn }) => {
+  await standIn({ tools: [plain] });
+  const result = { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }], structuredContent: { id: 7 } };
+  const answer = await (await home.connect([], 'codex-mcp-client')).call(plain.name, { result });
+  expect([answer.text, answer.structuredContent]).toEqual(['<image>\n{"id":7}', undefined]);
 });
 
 test('an image that cannot fit is left out, not halved', async ({ home, standIn }) => {

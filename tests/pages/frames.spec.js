@@ -130,3 +130,26 @@ test('each file is a site of its own, and agents learn no path until it is allow
   expect((await agent.run(first, 'first')).text).toBe('first');
   expect((await agent.call('list_tabs')).text).not.toContain('second');
 });
+
+for (const [policy, expected] of [
+  ['tools=()', []],
+  ['camera=(self), tools=(), usb=(self)', []],
+  ['tools=("https://other.example")', []],
+  ['camera=(),tools=(self)', ['child', 'top']],
+  ['devtools=(), tools=*', ['child', 'guest', 'top']],
+]) {
+  test(`Permissions-Policy: ${policy}`, async ({ chrome, agent, site, newSite }) => {
+    const [guest, later] = [await newSite(), await newSite()];
+    await chrome.open(later.page(oneTool, { data: 'before' }));
+    await agent.tool(later, 'before');
+    const body =
+      iframe(site.page(offer, { data: 'child' })) + iframe(guest.page(offer, { data: 'guest' }), 'allow="tools"');
+    const page = await chrome.open(site.page(offer, { data: 'top', body, headers: { 'permissions-policy': policy } }));
+    await Promise.all(page.frames().map((frame) => frame.evaluate(() => outcome)));
+    await chrome.open(later.page(oneTool, { data: 'after' }));
+    await agent.tool(later, 'after');
+    await eventually(async () => [...(await agent.names(site)), ...(await agent.names(guest))].sort()).toEqual(
+      expected,
+    );
+  });
+}

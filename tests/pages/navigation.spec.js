@@ -2,7 +2,8 @@
 import { expect, test, withAdd } from './fixtures.js';
 
 const WAYS = {
-  'after an await': async (url) => (await fetch(url), location.assign(url), new Promise(() => {})),
+  'after an await': async (url) => (await fetch(url), location.assign(url)),
+  'and never returns': (url) => (location.assign(url), new Promise(() => {})),
   'by a link': (url) => (Object.assign(document.createElement('a'), { href: url }).click(), 'Clicked'),
   'by form.submit()': (url) => (Object.assign(document.forms[0], { action: url }).submit(), 'Submitted'),
   'by requestSubmit()': async (url) => (
@@ -71,4 +72,16 @@ test('of two running calls, only the one that navigated succeeds', async ({ visi
 
   expect((await agent.run(site, 'go')).text).toMatch(/^Left\n.*\/arrival/s);
   expect(await hanging).toMatchObject({ isError: true, text: expect.stringContaining('unknown') });
+});
+
+test('a redirect during a call that then gives no result is no success', async ({ visit, agent, site }) => {
+  const page = await visit(withAdd);
+  await page.evaluate(
+    (url) => add('save', () => new Promise(() => void fetch(url).then(() => location.assign(url)))),
+    site.page(undefined, { path: '/sign-in' }),
+  );
+  expect(await agent.run(site, 'save')).toMatchObject({
+    _meta: { 'tabmux/error': 'outcomeUnknown' },
+    text: expect.stringContaining('/sign-in'),
+  });
 });

@@ -243,3 +243,52 @@ test('a plain MCP server on the Tab Transport', async ({ visit, agent, site }) =
   expect((await interrupted).text).toMatch(/stopped.*unknown/);
   await expectNames(agent, site, []);
 });
+
+const HIDE = "Object.defineProperty(document, 'modelContext', { value: undefined, configurable: true });";
+const REMOVE_ALL = `for (const name of ['modelContext', 'modelContextTesting'])
+  for (const holder of [document, navigator, Document.prototype, Navigator.prototype]) delete holder[name];`;
+const PING = "{ name: 'ping', description: 'Answers', execute: () => 'pong' }";
+/** A polyfill of the first generation, which can be told of tools but not asked for them. */
+const HOME_MADE = `{ isOwn: true, tools: [], registerTool(tool) { this.tools.push(tool); },
+  provideContext({ tools }) { this.tools = tools; } }`;
+const scripts = (...texts) => texts.map((text) => `<script>${text}</script>`).join('');
+
+const INSISTENT = {
+  'hides the context while its polyfill loads': (site) =>
+    scripts(`delete Document.prototype.modelContext; ${HIDE}`) +
+    packageTag(site, '@mcp-b/webmcp-polyfill') +
+    scripts(`delete document.modelContext;
+      window.isOwn = document.modelContext.__isWebMCPPolyfill;
+      document.modelContext.registerTool(${PING});`),
+  'removes every context, and brings its polyfill much later': (site) =>
+    scripts(REMOVE_ALL) +
+    bundleTag(
+      site,
+      '/app.js',
+      `import { initializeWebMCPPolyfill } from '@mcp-b/webmcp-polyfill';
+      addEventListener('load', () => setTimeout(() => {
+        initializeWebMCPPolyfill();
+        window.isOwn = document.modelContext.__isWebMCPPolyfill;
+        document.modelContext.registerTool(${PING});
+      }));`,
+    ),
+  'defines its own over the one that is there': () =>
+    scripts(
+      `Object.defineProperty(navigator, 'modelContext', { value: ${HOME_MADE}, configurable: true });`,
+      `window.isOwn = navigator.modelContext.isOwn;
+      onload = () => navigator.modelContext.provideContext({ tools: [${PING}] });`,
+    ),
+  'assigns its own and uses it at once': () =>
+    scripts(`navigator.modelContext = ${HOME_MADE};
+      window.isOwn = navigator.modelContext.isOwn;
+      navigator.modelContext.registerTool(${PING});`),
+};
+
+for (const [way, body] of Object.entries(INSISTENT)) {
+  test(`a page that ${way} works, and its tools are found`, async ({ visit, agent, site }) => {
+    const page = await visit(undefined, { body: body(site) });
+    expect((await agent.run(site, 'ping')).text).toBe('pong');
+    expect(await page.evaluate(() => window.isOwn)).toBe(true);
+    expect(await agent.names(site)).toEqual(['ping']);
+  });
+}

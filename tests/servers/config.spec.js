@@ -85,3 +85,13 @@ test('a browser with a bare PATH finds what the shell and the installers have', 
   expect((await whoami(agent, 'py')).args).toEqual(['.local/bin/uvx-for-test']);
   await expect(view.card('none')).toContainText(/cannot find a program `no-such-program`.*PATH tried: .*managed\/bin/);
 });
+
+test('a server that asks for a sandbox is not started, and a tool filter holds', async ({ chrome, agent, view }) => {
+  configure(chrome.home, {
+    boxed: { ...node(UNRULY), sandboxEnabled: true },
+    narrow: { ...node(UNRULY), includeTools: ['whoami'] },
+  });
+  await expect(view.card('boxed')).toContainText('asks for a sandbox');
+  await whoami(agent, 'narrow');
+  expect((await listed(agent)).filter((name) => /^(boxed|narrow)_/.test(name))).toEqual(['narrow__whoami']);
+});

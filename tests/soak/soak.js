@@ -10,17 +10,28 @@ const CALLS_PER_FAULT = 100;
 /** Well short of the product's own 60 s, so that a call which only a timeout would end counts. */
 const HANG_MS = 25_000;
 
-/** Each run of `work` tells the server before it answers, so no reload can hide it. */
+/** One call in this many moves its page, by a form or by a reload. */
+const CALLS_PER_MOVE = 60;
+const FORM = `<form toolname="send" tooldescription="Sends its token" toolautosubmit action="/sent">
+  <input name="token"><button>Send</button></form>`;
+
+/** A call has done its work once the server has its token, whether or not the page hears back. */
 function workPage() {
-  document.modelContext.registerTool({
-    name: 'work',
-    description: 'Answers with its token, after a pause',
-    async execute({ token, pause }) {
-      await fetch(`/ran?${token}`, { keepalive: true });
-      if (pause) await fetch(`/pause?${pause}`);
-      return `${location.origin} ${token}`;
-    },
-  });
+  async function work({ token, pause = 0 }) {
+    await fetch(`/work?token=${token}&pause=${pause}`, { method: 'POST' }).catch(() => {
+      throw new Error('The work was not done');
+    });
+    return `${location.origin} ${token}`;
+  }
+  const tools = { work, reload: (input) => work(input).finally(() => location.reload()) };
+  for (const [name, execute] of Object.entries(tools))
+    document.modelContext.registerTool({ name, description: 'Answers with its token, after a pause', execute });
+}
+
+/** What an agent takes from a result: that the call `ran`, had `no effect`, or is `unknown`. */
+function claimOf(result) {
+  if (!result.isError) return 'ran';
+  return result._meta?.['tabmux/error'] === 'outcomeUnknown' ? 'unknown' : 'no effect';
 }
 
 /** A linear congruential generator: the same seed plans the same calls and faults. */
@@ -40,19 +51,23 @@ export async function soak(browser, { calls, seed }) {
   const runs = new Map();
   const sites = await Promise.all(Array.from({ length: SITES }, () => Site.start()));
   for (const site of sites) {
-    site.url = site.page(workPage);
-    site.route('/pause', (request, response) => setTimeout(() => response.end(), request.url.split('?')[1]));
-    site.route('/ran', (request, response) => {
-      const token = request.url.split('?')[1];
-      runs.set(token, (runs.get(token) ?? 0) + 1);
-      response.end();
-    });
+    site.url = site.page(workPage, { body: FORM });
+    const take = (request) => {
+      const query = new URL(request.url, site.origin).searchParams;
+      runs.set(query.get('token'), (runs.get(query.get('token')) ?? 0) + 1);
+      return query;
+    };
+    site.route('/work', (request, response) => setTimeout(() => response.end(), take(request).get('pause')));
+    site.route('/sent', (request, response) => (take(request), response.writeHead(303, { location: site.url }).end()));
   }
   const control = await browser.openControl();
   const tabs = [];
   while (tabs.length < TABS) tabs.push(await browser.open(sites[tabs.length % SITES].url));
   const agents = [await browser.home.connect(), await browser.home.connect()];
-  for (const site of sites) site.tool = (await agents[0].tool(site, 'work')).name;
+  for (const site of sites) {
+    site.tools = {};
+    for (const tool of ['work', 'reload', 'send']) site.tools[tool] = (await agents[0].tool(site, tool)).name;
+  }
 
   const report = {
     calls,
@@ -68,16 +83,19 @@ export async function soak(browser, { calls, seed }) {
   };
   const count = (table, key) => void (table[key] = (table[key] ?? 0) + 1);
 
-  async function call(index, site, pause) {
+  const claims = [];
+
+  async function call(index, site, tool, pause) {
     const [token, started] = [`t${index}`, performance.now()];
     const result = await agents[index % 2]
-      .call(site.tool, { token, pause }, { timeout: HANG_MS })
+      .call(site.tools[tool], tool === 'send' ? { token } : { token, pause }, { timeout: HANG_MS })
       .catch((error) => error);
     report.slowestMs = Math.max(report.slowestMs, Math.round(performance.now() - started));
-    if (result instanceof Error && /timed out/.test(result.message)) report.hung++;
-    else if (result instanceof Error || result.isError)
-      count(report.errors, result._meta?.['tabmux/error'] ?? result.message);
-    else if (result.content[0].text === `${site.origin} ${token}`) report.answered++;
+    if (result instanceof Error)
+      return /timed out/.test(result.message) ? report.hung++ : count(report.errors, result.message);
+    claims.push({ token, tool, claim: claimOf(result), text: result.text });
+    if (result.isError) count(report.errors, result._meta?.['tabmux/error']);
+    else if (tool === 'send' || result.content[0].text === `${site.origin} ${token}`) report.answered++;
     else report.misrouted++;
   }
 
@@ -87,7 +105,7 @@ export async function soak(browser, { calls, seed }) {
     const started = performance.now();
     await eventually(() => browser.hostId() ?? oldHost).not.toBe(oldHost);
     const probe = () =>
-      agents[0].call(sites[0].tool, { token: `probe${probes++}` }).then(
+      agents[0].call(sites[0].tools.work, { token: `probe${probes++}` }).then(
         (result) => !result.isError,
         () => false,
       );
@@ -97,6 +115,7 @@ export async function soak(browser, { calls, seed }) {
 
   const faults = {
     reload: (index) => tabs[index].send('Page.reload'),
+    navigate: (index) => tabs[index].send('Page.navigate', { url: `${sites[index % SITES].url}?${probes++}` }),
     async close(index) {
       await tabs[index].close();
       tabs[index] = await browser.open(sites[index % SITES].url);
@@ -108,13 +127,14 @@ export async function soak(browser, { calls, seed }) {
     },
     killHost: () => recover(browser.killHost()),
   };
-  const odds = ['reload', 'reload', 'reload', 'close', 'close', 'stopWorker', 'killHost'];
+  const odds = ['reload', 'reload', 'navigate', 'close', 'close', 'stopWorker', 'killHost'];
 
   const random = seeded(seed);
   for (let made = 0; made < calls;) {
     const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [
       made++,
       sites[random(SITES)],
+      ['send', 'reload'][random(2 * CALLS_PER_MOVE)] ?? 'work',
       random(3) * 10,
     ]);
     const [fault, tab, delay] = [odds[random(odds.length)], random(TABS), random(80)];
@@ -133,5 +153,6 @@ export async function soak(browser, { calls, seed }) {
     }
   }
   sites.forEach((site) => site.stop());
-  return { ...report, ranTwice: [...runs.values()].filter((times) => times > 1).length };
+  const untrue = claims.filter(({ token, claim }) => claim !== 'unknown' && runs.has(token) !== (claim === 'ran'));
+  return { ...report, untrue, ranTwice: [...runs.values()].filter((times) => times > 1).length };
 }

@@ -4,12 +4,14 @@ import { soak } from './soak.js';
 const calls = Number(process.env.SOAK_CALLS ?? 1_000);
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
-test(`${calls} calls under random faults: none hangs, runs twice or goes astray`, async ({ launchBare }) => {
+test(`${calls} calls under random faults: none hangs, runs twice, goes astray or is misreported`, async ({
+  launchBare,
+}) => {
   test.setTimeout(120_000 + calls * 100);
   const report = await soak(await launchBare(), { calls, seed });
   console.log(JSON.stringify(report, null, 2));
 
-  expect(report).toMatchObject({ hung: 0, ranTwice: 0, misrouted: 0 });
+  expect(report).toMatchObject({ hung: 0, ranTwice: 0, misrouted: 0, untrue: [] });
   expect(report.answered).toBeGreaterThan(calls / 2);
   const [early, last] = [report.memory[0], report.memory.at(-1)];
   expect(last.mcpMb - early.mcpMb, 'growth of `tabmux mcp`, in MB').toBeLessThan(3);

@@ -136,23 +136,19 @@ test.describe('GM_xmlhttpRequest', () => {
     await chrome.open(site.page(null, { headers: STRICT_CSP }));
   });
 
-  test('reaches a @connect host in both spellings, through its redirects too', async () => {
+  test('reaches a @connect host in both spellings', async () => {
     const details = { url: echo(api), headers: { 'X-Key': 'k' }, responseType: 'json' };
     expect(await run(request, { ...details, method: 'post', data: 'é' })).toEqual({
       status: 200,
       finalUrl: details.url,
       response: { method: 'POST', key: 'k', cookie: 'id=1', body: 'é' },
     });
-    expect(await run(request, { ...details, url: redirect(api, '/moved', '/echo') })).toMatchObject({
-      finalUrl: details.url,
-      response: { key: 'k', cookie: 'id=1' },
-    });
     const withCallback = (url) =>
       new Promise((done) => GM_xmlhttpRequest({ url, anonymous: true, onload: (r) => done(r.responseText) }));
     expect(await run(withCallback, details.url)).toBe('{"method":"GET","body":""}');
   });
 
-  test('gives another host no cookie, header or body, and takes nothing from it', async ({ chrome, newSite }) => {
+  test('sends another host nothing', async ({ chrome, newSite }) => {
     const [outside, seen] = [await newSite(), []];
     await chrome.context.addCookies([{ name: 'id', value: '2', url: outside.origin }]);
     const url = outside.route('/private', ({ method, headers }, response) => {
@@ -163,11 +159,24 @@ test.describe('GM_xmlhttpRequest', () => {
     expect(await run(request, { url: redirect(api, '/post', url, 307), method: 'POST', data: 'x' })).toContain(
       'redirect',
     );
+    expect(await run(request, { url: redirect(api, '/get', url) })).toContain('redirect');
     expect(seen).toEqual([]);
-    expect(await run(request, { url: redirect(api, '/get', url), headers: { 'X-Key': 'k' } })).toContain(
-      '@connect does not name',
-    );
-    expect(seen).toEqual([['GET', undefined, undefined]]);
+  });
+
+  test('is sent once, and follows a redirect only with @connect *', async ({ chrome, agent, newSite, scripts }) => {
+    const cookies = [];
+    const url = api.route('/once', ({ headers }, response) => {
+      cookies.push(headers.cookie);
+      response.writeHead(302, { location: echo(api) }).end();
+    });
+    expect(await run(request, { url })).toContain('sent once');
+    expect(cookies).toEqual(['id=1']);
+
+    const site = await newSite();
+    const anywhere = await openConsole({ scripts, agent, site }, ['@grant GM_xmlhttpRequest', '@connect *']);
+    await chrome.open(site.page());
+    expect(await anywhere(request, { url, responseType: 'json' })).toMatchObject({ response: { cookie: 'id=1' } });
+    expect(cookies).toEqual(['id=1', 'id=1']);
   });
 
   test('stops at its timeout and at the size limit, and goes on working', async () => {

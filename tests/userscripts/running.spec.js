@@ -153,3 +153,23 @@ test('the notes example keeps the notes of each site apart', async ({ chrome, ag
   await agent.run(site, 'delete_note', { title: 'Sizes' });
   expect(await titles(site)).toEqual([]);
 });
+
+test('a script cannot break out into the pages that it excludes', async ({ chrome, site, scripts }) => {
+  const [host, port] = site.origin.slice('http://'.length).split(':');
+  const exclusions = [`@exclude-match *://${host}/match*`, '@exclude */glob', `@exclude http://${host}:${port}/port*`];
+  const escape = 'document.documentElement.dataset.escaped = "";';
+  const header = [matching(site), ...exclusions, '@exclude /regex$/'];
+  await scripts.add(userscript('Wrapper', header, `}).call(this); }); ${escape} (function () { (function () {`));
+  await scripts.add(userscript('Block', header, `}).call(this); }); } ${escape} { (function () { (function () {`));
+  await scripts.add(userscript('Last', [matching(site), '@run-at document-idle'], 'window.done = true;'));
+  const registered = await (await chrome.openPanel()).evaluate(() => chrome.userScripts.getScripts());
+  expect(registered.find((script) => script.excludeMatches)).toMatchObject({
+    excludeMatches: [`*://${host}/match*`],
+    excludeGlobs: expect.arrayContaining(['*/glob', `http://${host}:${port}/port*`]),
+  });
+  for (const path of ['/match', '/glob', '/port', '/regex']) {
+    const page = await chrome.open(site.page(null, { path }));
+    await page.waitForFunction(() => window.done);
+    expect(await marks(page), path).toEqual([]);
+  }
+});

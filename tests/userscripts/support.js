@@ -102,3 +102,23 @@ export const test = base.extend({
     scripts.stopWatching();
   },
 });
+
+/** The code of a script that is an MCP server on the Tab Transport. A call adds its version to the title. */
+export function bell({ version, listen }) {
+  const send = (payload) =>
+    postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'server-to-client', payload }, '*');
+  const results = {
+    initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'bell', version } },
+    'tools/list': { tools: [{ name: 'ring', description: version, inputSchema: { type: 'object' } }] },
+    'tools/call': { content: [] },
+  };
+  const serve = ({ data: { direction, payload } }) => {
+    if (direction !== 'client-to-server' || payload.id === undefined) return;
+    if (payload.method === 'tools/call') document.title += version;
+    send({ jsonrpc: '2.0', id: payload.id, result: results[payload.method] ?? {} });
+  };
+  if (listen === 'handler') window.onmessage = serve;
+  else if (listen === 'listener') addEventListener('message', serve);
+  else EventTarget.prototype.addEventListener.call(window, 'message', serve);
+  send('mcp-server-ready');
+}

@@ -41,7 +41,13 @@ fn manifest(mut manifest: Value) -> Option<Value> {
     // Firefox grants `userScripts` only when the user asks for it.
     manifest["optional_permissions"].as_array_mut()?.push("userScripts".into());
     let permissions = manifest["permissions"].as_array_mut()?;
-    permissions.retain(|name| name != "sidePanel" && name != "userScripts");
+    permissions.retain(|name| {
+        name != "sidePanel"
+            && name != "userScripts"
+            && name != "declarativeNetRequestWithHostAccess"
+    });
+    // Without it, no tab can be opened in a container.
+    permissions.push("cookies".into());
     let chrome_only = ["key", "minimum_chrome_version", "side_panel"];
     manifest.as_object_mut()?.retain(|key, _| !chrome_only.contains(&key.as_str()));
     Some(manifest)

@@ -3,11 +3,14 @@
 use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
+    policy_header,
     scripting::{self, Unreachable},
     session, tabs,
 };
 use tabmux_protocol::panel::{TabAccess, TabId};
 use wasm_bindgen_futures::spawn_local;
+
+use crate::report_error;
 
 /// A frozen or busy page runs the scripts only when it next can.
 const ANSWER_TIMEOUT_MS: u32 = 2_000;
@@ -21,7 +24,8 @@ const JOINED: &str = "joinedOpenTabs";
 pub async fn start() {
     if session::get::<bool>(JOINED).await.is_none() {
         session::set(JOINED, &true);
-        join_open_tabs().await;
+        let (marked, ()) = futures::join!(policy_header::mark_responses(), join_open_tabs());
+        marked.unwrap_or_else(|error| report_error("to watch for Permissions-Policy", error));
     }
 }
 

@@ -30,6 +30,7 @@ struct Instance {
     installed: Rc<Installed>,
     has_secret: bool,
     site: Option<String>,
+    is_in_container: bool,
     /// Dropping one aborts it.
     fetches: RefCell<BTreeMap<RequestId, RemoteHandle<()>>>,
 }
@@ -87,12 +88,15 @@ fn serve_tools(port: Port, installed: &Installed) {
 
 async fn serve(port: Port, installed: Rc<Installed>, has_secret: bool) {
     let ticket = worker::ticket();
-    let site = providers::site_of(&port.sender());
+    let sender = port.sender();
+    let site = providers::site_of(&sender);
+    let is_in_container = sender.tab.is_some_and(|tab| tab.container().is_some());
     let Ok(link) = port.listen(move |batch| receive(ticket, &batch), move |_| close(ticket)) else {
         return;
     };
     let fetches = RefCell::default();
-    let instance = Rc::new(Instance { link, installed, has_secret, site, fetches });
+    let instance =
+        Rc::new(Instance { link, installed, has_secret, site, is_in_container, fetches });
     INSTANCES.with_borrow_mut(|all| all.insert(ticket, instance.clone()));
     let values = match instance.reads_values() {
         true => values::all(&instance.installed.record.id).await,
@@ -153,7 +157,8 @@ impl Instance {
     }
 
     fn fetch(self: &Rc<Self>, id: RequestId, request: HttpRequest) {
-        let (installed, page) = (self.installed.clone(), self.site.clone().unwrap_or_default());
+        let (installed, origin) = (self.installed.clone(), self.site.clone().unwrap_or_default());
+        let page = xhr::Page { origin, is_in_container: self.is_in_container };
         let instance = Rc::downgrade(self);
         let (task, handle) = async move {
             let outcome = xhr::fetch(request, &installed.script.connects, &page).await;

@@ -10,7 +10,7 @@ use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     session,
-    user_scripts::{self, Injection, World},
+    user_scripts::{self, Injection, Pages, World},
 };
 use tabmux_protocol::script::ScriptId;
 use tabmux_userscript::RunAt;
@@ -127,9 +127,11 @@ async fn register(installed: &Installed, registered: &[String]) -> Result<Vec<In
         parts.push((format!("{}{REPORTER}", record.revision), reporter));
     }
     parts.push((record.revision.clone(), injection));
-    let matches = Vec::from_iter(script.scope.browser_patterns());
+    let (exclude_matches, exclude_globs) = script.scope.browser_exclusions();
+    let (matches, all_frames) = (script.scope.browser_patterns(), !script.scope.top_only);
+    let pages = Pages { matches, exclude_matches, exclude_globs, all_frames };
     for (id, injection) in parts.iter().filter(|(id, _)| !registered.contains(id)) {
-        injection.register(id, &matches, !script.scope.top_only).await?;
+        injection.register(id, &pages).await?;
     }
     Ok(parts.into_iter().map(|(_, injection)| injection).collect())
 }

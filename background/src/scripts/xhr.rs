@@ -1,8 +1,7 @@
 //! `GM_xmlhttpRequest`, within the script's `@connect`.
 //!
 //! `fetch` never says where a redirect leads before it has gone there. So unless every host is
-//! allowed, a script's own request is never redirected: a bare one, without cookies, headers or
-//! body, finds the destination, and the request is sent again if that is allowed.
+//! allowed, a request is not redirected.
 
 use data_encoding::BASE64;
 use gloo_utils::format::JsValueSerdeExt;
@@ -18,29 +17,34 @@ use web_sys::{RequestCredentials, RequestInit, RequestRedirect};
 
 use super::http::{self, Answer};
 
-/// `page` is the origin of the document that asks.
+/// The document that asks.
+pub struct Page {
+    pub origin: String,
+    pub is_in_container: bool,
+}
+
 pub async fn fetch(
-    mut request: HttpRequest,
+    request: HttpRequest,
     connects: &Connects,
-    page: &str,
+    page: &Page,
 ) -> Result<HttpResponse, Error> {
-    let origin = allowed_origin(&request.url, connects, page)?;
-    let mut answer = send(&request, connects.allow_all()).await?;
-    if is_redirect(&answer) {
-        request.url = destination(&request).await?;
-        let new_origin = allowed_origin(&request.url, connects, page).map_err(|_| {
-            // Where it leads may itself be private.
-            Error("The request was redirected to a host that @connect does not name.".into())
-        })?;
-        if new_origin != origin {
-            request.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
-        }
-        answer = send(&request, false).await?;
+    let url = http::web_url(&request.url, None).map_err(Error)?;
+    if !connects.allow(&url.origin(), &page.origin) {
+        return Err(Error(format!("Refused: the header lacks `@connect {}`.", url.hostname())));
     }
-    if is_redirect(&answer) {
-        return Err(Error(
-            "The redirect depends on cookies or headers: use its target URL.".into(),
-        ));
+    if page.is_in_container && !request.anonymous {
+        let why = "Refused: this tab is in a container, and the request would carry the cookies of \
+                   no container. Set `anonymous: true`, or use the page's own fetch.";
+        return Err(Error(why.into()));
+    }
+    let answer = send(&request, connects.allow_all()).await?;
+    // A redirect that was not followed is opaque, with no status.
+    if answer.response.status() == 0 {
+        return Err(Error(format!(
+            "The {} request was sent once and answered with a redirect. The browser hides where that \
+             leads, so it is followed only with `@connect *`. Otherwise, use the final URL.",
+            request.method
+        )));
     }
     let too_large = |why| Error(format!("The response could not be read: {why}."));
     Ok(HttpResponse {
@@ -50,27 +54,6 @@ pub async fn fetch(
         headers: answer.headers()?,
         body: BASE64.encode(&answer.body(PAYLOAD_BYTES).await.map_err(too_large)?),
     })
-}
-
-fn allowed_origin(url: &str, connects: &Connects, page: &str) -> Result<String, Error> {
-    let url = http::web_url(url, None).map_err(Error)?;
-    match connects.allow(&url.origin(), page) {
-        true => Ok(url.origin()),
-        false => Err(Error(format!("Refused: the header lacks `@connect {}`.", url.hostname()))),
-    }
-}
-
-async fn destination(request: &HttpRequest) -> Result<String, Error> {
-    let HttpRequest { method, url, .. } = request;
-    if !matches!(method.as_str(), "GET" | "HEAD") {
-        return Err(Error(format!(
-            "The {method} request was sent and answered with a redirect, which is followed only \
-             with `@connect *`."
-        )));
-    }
-    let (method, url) = (method.clone(), url.clone());
-    let bare = HttpRequest { method, url, anonymous: true, ..HttpRequest::default() };
-    Ok(send(&bare, true).await?.response.url())
 }
 
 async fn send(request: &HttpRequest, follow: bool) -> Result<Answer, Error> {
@@ -87,9 +70,4 @@ async fn send(request: &HttpRequest, follow: bool) -> Result<Answer, Error> {
         options.set_body(&Uint8Array::from(&bytes[..]));
     }
     http::send(&request.url, &options).await
-}
-
-/// One that was not followed is opaque, with no status.
-fn is_redirect(answer: &Answer) -> bool {
-    answer.response.status() == 0
 }

@@ -1,7 +1,7 @@
 // A call of a form's tool: fill it, submit it or wait for the user to, and take the page's answer.
 import { nextTask } from '../builtins.ts';
-import { Refusal } from '../call.ts';
-import { fill } from './fill.ts';
+import { Refusal, Unanswered } from '../call.ts';
+import { fill, whileHeldBack } from './fill.ts';
 import { attribute, type Control, elementsOf } from './form.ts';
 
 /** Set on a form that waits for the user, in place of the draft's `:tool-form-active`. */
@@ -39,11 +39,9 @@ export class FormCaller {
     const form = this.#form;
     const automatic = attribute(form, 'toolautosubmit') !== null;
     if (!automatic && !submitButton(form))
-      throw new Refusal('threw', 'The form has no submit button, and no toolautosubmit.');
+      throw new Refusal('threw', 'The form was not submitted: it has no submit button, and no toolautosubmit.');
     signal.throwIfAborted();
-    fill(form, input);
-    // Frameworks render the new values, and may enable the button, in a later task.
-    await nextTask();
+    await whileHeldBack(form, () => fill(form, input));
     signal.throwIfAborted();
     if (!form.isConnected) throw new Refusal('threw', 'The form left the page before it was submitted.');
     const over = new AbortController();
@@ -106,13 +104,7 @@ function nextSubmission(form: HTMLFormElement, signal: AbortSignal): Promise<Sub
       Object.defineProperties(event, { agentInvoked: { value: true }, respondWith: { value: respondWith } });
       void nextTask().then(() => {
         if (responded || !event.defaultPrevented) resolve(responded ?? { answer: null });
-        else
-          reject(
-            new Refusal(
-              'threw',
-              'The page took the submission with preventDefault(), but gave no answer with respondWith().',
-            ),
-          );
+        else reject(new Unanswered());
       });
     };
     window.addEventListener('submit', onSubmit, { capture: true, signal });

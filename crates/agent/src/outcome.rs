@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabmux_protocol::halves::Difference;
 
 use crate::head;
 
@@ -38,18 +39,19 @@ impl Outcome {
         Self { text: text.into(), images: Vec::new(), is_error: true }
     }
 
-    /// Reads a `CallToolResult`, keeping `limit` characters of its text.
-    pub fn of(result: &Value, limit: usize) -> Self {
+    /// Reads a `CallToolResult`, keeping `limit` characters of its text and all of the notice.
+    pub fn of(result: &Value, notice: Option<&str>, limit: usize) -> Self {
         let mut outcome = Self { is_error: result["isError"] == true, ..Self::default() };
         let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
         let mut lines: Vec<_> = blocks.iter().map(|block| outcome.describe(block)).collect();
-        if !blocks.iter().any(|block| block["type"] == "text") {
-            lines.extend(result.get("structuredContent").map(Value::to_string));
+        if Difference::of(result).only_in_structure {
+            lines.push(result["structuredContent"].to_string());
         }
         outcome.text = match lines.join("\n") {
             text if text.trim().is_empty() => "[The tool returned nothing.]".into(),
             text => cut(&text, limit),
         };
+        outcome.text.extend(notice.into_iter().flat_map(|notice| ["\n", notice]));
         outcome
     }
 

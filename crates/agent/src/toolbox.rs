@@ -6,6 +6,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabmux_protocol::{
+    mask,
     panel::{SiteView, TabId, TabView, ToolView},
     site::Rule,
 };
@@ -84,7 +85,8 @@ impl<'a> Toolbox<'a> {
         let front = self.front.filter(|tab| self.tools.iter().any(|tool| is_page_of(tab, tool)));
         front.map_or_else(String::new, |tab| {
             let address = tab.url.split(['?', '#']).next().unwrap_or_default();
-            let [address, title] = [address, &tab.title].map(|text| head(text, SUMMARY_LENGTH));
+            let (address, title) = (mask::url(address), mask::title(&tab.title));
+            let [address, title] = [&address, &title].map(|text| head(text, SUMMARY_LENGTH));
             format!("The user is looking at {address}, titled {}.", json!(title))
         })
     }
@@ -100,7 +102,7 @@ impl<'a> Toolbox<'a> {
 
     /// Under `ask` the service worker confirms the call, and once is enough.
     pub(crate) fn must_confirm(&self, tool: &ToolView) -> bool {
-        let harmless = tool.definition.hint("readOnlyHint") && !target(tool).consequential;
+        let harmless = tool.definition.is_read_only();
         !harmless && tool.rule == Some(Rule::Allow) && !self.trusted.contains(tool.origin.as_str())
     }
 
@@ -141,11 +143,10 @@ impl<'a> Toolbox<'a> {
 }
 
 pub(crate) fn target(tool: &ToolView) -> Target {
-    let hints = ["destructiveHint", "consequentialHint"];
     Target {
         origin: tool.origin.clone(),
         tool: tool.definition.name.clone(),
-        consequential: hints.iter().any(|hint| tool.definition.hint(hint)),
+        consequential: tool.definition.is_consequential(),
     }
 }
 

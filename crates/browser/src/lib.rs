@@ -6,6 +6,7 @@ mod api;
 pub mod damage;
 pub mod network;
 pub mod outline;
+pub mod policy_header;
 mod port;
 pub mod recording;
 pub mod runtime;

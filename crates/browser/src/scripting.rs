@@ -39,6 +39,11 @@ pub async fn join(tab: TabId) -> std::result::Result<Joined, Unreachable> {
     }
 }
 
+/// False for the browser's message that a page could not be loaded, where no script may run.
+pub async fn has_page(tab: TabId) -> bool {
+    needs_reload(tab).await.is_ok()
+}
+
 async fn inject(tab: TabId) -> Result<()> {
     for (file, world) in [("relay.js", "ISOLATED"), ("page.js", "MAIN")] {
         let target = json!({ "tabId": tab, "allFrames": true });

@@ -21,11 +21,17 @@ pub struct Tab {
     pub discarded: bool,
     pub frozen: bool,
     pub last_accessed: Timestamp,
+    cookie_store_id: Option<String>,
 }
 
 impl Tab {
     pub fn is_loading(&self) -> bool {
         self.status.as_deref() == Some("loading")
+    }
+
+    /// Its Firefox container, unless that is the default one.
+    pub fn container(&self) -> Option<String> {
+        self.cookie_store_id.clone().filter(|id| id != "firefox-default")
     }
 }
 
@@ -60,6 +66,14 @@ pub async fn active(window: Option<i32>) -> Result<Option<Tab>> {
 
 pub async fn create(url: &str, active: bool) -> Result<Tab> {
     call("tabs.create", &[json!({ "url": url, "active": active })]).await
+}
+
+pub async fn create_behind(url: &str, container: Option<&str>) -> Result<Tab> {
+    let mut properties = json!({ "url": url, "active": false });
+    if let Some(container) = container {
+        properties["cookieStoreId"] = container.into();
+    }
+    call("tabs.create", &[properties]).await
 }
 
 pub async fn activate(tab: TabId) -> Result<Tab> {

@@ -1,6 +1,8 @@
 //! `chrome.userScripts`, which works only after the user allows it: in Chrome by a switch, in
 //! Firefox as an optional permission.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use tabmux_protocol::panel::TabId;
@@ -27,6 +29,14 @@ pub struct Injection {
     pub texts: Vec<String>,
     /// `document_start`, `document_end` or `document_idle`.
     pub run_at: &'static str,
+}
+
+/// Where a registered script runs.
+pub struct Pages {
+    pub matches: BTreeSet<String>,
+    pub exclude_matches: BTreeSet<String>,
+    pub exclude_globs: BTreeSet<String>,
+    pub all_frames: bool,
 }
 
 /// What the last text came to in one document.
@@ -66,10 +76,18 @@ impl Injection {
     }
 
     /// Makes it run in each page that loads from now on.
-    pub async fn register(&self, id: &str, matches: &[String], all_frames: bool) -> Result<()> {
+    pub async fn register(&self, id: &str, pages: &Pages) -> Result<()> {
         let mut script = self.options();
         script["id"] = json!(id);
-        script["matches"] = json!(matches);
+        let Pages { matches, exclude_matches, exclude_globs, all_frames } = pages;
+        let lists = [
+            ("matches", matches),
+            ("excludeMatches", exclude_matches),
+            ("excludeGlobs", exclude_globs),
+        ];
+        for (name, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+            script[name] = json!(list);
+        }
         script["allFrames"] = json!(all_frames);
         script["runAt"] = json!(self.run_at);
         call::<IgnoredAny>("userScripts.register", &[json!([script])]).await.map(drop)

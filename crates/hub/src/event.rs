@@ -7,7 +7,7 @@ use tabmux_protocol::{
     catalog::CatalogChange,
     log::{LogEntry, NetworkRequest},
     panel::{QuestionId, SiteEdit, TabId, ViewChange},
-    provider::{Order, Report},
+    provider::{CallId, Order, Report},
     site::{Backup, Rule, Settings, SiteRecord},
     tool::Definition,
 };
@@ -54,6 +54,8 @@ pub struct TabInfo {
     pub frozen: bool,
     pub active: bool,
     pub last_accessed: Timestamp,
+    /// Its Firefox container, which has cookies of its own. `None` for the default one.
+    pub container: Option<String>,
 }
 
 /// The tools of a frozen or discarded frame, which cannot announce them to a new worker.
@@ -91,6 +93,11 @@ pub enum Event {
     TabReplaced {
         old: TabId,
         new: TabId,
+    },
+    /// The outcome of [`Effect::CheckArrival`].
+    ArrivalChecked {
+        call: CallId,
+        has_page: bool,
     },
     /// The outcome of [`Effect::OpenTab`].
     TabOpened(Ticket, Result<TabInfo, String>),
@@ -166,8 +173,17 @@ pub enum Effect {
     /// Activate a frozen tab, then give the focus back.
     Thaw(TabId),
     Reload(TabId),
+    /// Find out whether the tab shows a page, or the browser's message that it could load none.
+    CheckArrival {
+        call: CallId,
+        tab: TabId,
+    },
     /// Open a tab in the background.
-    OpenTab(Ticket, String),
+    OpenTab {
+        ticket: Ticket,
+        url: String,
+        container: Option<String>,
+    },
     CloseTab(TabId),
 }
 

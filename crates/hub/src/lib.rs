@@ -119,6 +119,7 @@ impl Hub {
             Event::TabFocused(tab) => self.focus_tab(tab),
             Event::TabClosed(tab) => self.close_tab(tab),
             Event::TabReplaced { old, new } => self.replace_tab(old, new),
+            Event::ArrivalChecked { call, has_page } => self.calls.note_arrival(call, has_page),
             Event::TabOpened(visit, opened) => self.visit_opened(visit, opened),
             Event::Network { tab, key, request } => self.calls.note_request(tab, key, request),
             Event::ClientJoined(client) => self.welcome(client),

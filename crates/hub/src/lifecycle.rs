@@ -7,6 +7,7 @@ use tabmux_protocol::{Timestamp, origin::site_of_url, panel::TabId, provider::Re
 use crate::{
     Hub, Place, ProviderId, Sleeper,
     provider::{Frame, Kind, Provider},
+    tabs::Tab,
 };
 
 /// The longest that a departed frame's tools stay listed while its tab loads.
@@ -73,9 +74,7 @@ impl Hub {
             }
             Report::Update { call, update } => self.relay_update(id, call, update),
             Report::Console { call, line } => self.calls.note_console(id, call, line),
-            Report::Navigating { call, same_document } => {
-                self.calls.note_navigation(id, call, same_document)
-            }
+            Report::Navigating(navigation) => self.calls.note_navigation(id, navigation),
             Report::Done { call, outcome } => {
                 self.note_pong(id, call);
                 self.take_outcome(id, call, outcome);
@@ -194,12 +193,13 @@ impl Hub {
     pub(crate) fn pin_of(&self, origin: &str, tab: TabId) -> Option<Pin> {
         let frames =
             self.registry.of_site(origin).filter(|(_, provider)| provider.tab() == Some(tab));
-        let asleep = self.tabs.get(&tab)?.info.is_asleep();
+        let info = &self.tabs.get(&tab)?.info;
+        let asleep = info.is_asleep();
         let current = frames.filter(|(_, provider)| asleep || provider.is_connected());
         let tools: Vec<_> = current.flat_map(|(_, provider)| provider.definitions()).collect();
         (!tools.is_empty()).then(|| Pin {
-            url: self.tabs[&tab].info.url.clone(),
-            container: None,
+            url: info.url.clone(),
+            container: info.container.clone(),
             tools,
         })
     }
@@ -209,7 +209,9 @@ impl Hub {
         let Some(old) = self.policy.record(origin).and_then(|record| record.pin.as_ref()) else {
             return;
         };
-        let Some(tab) = self.tabs_by_focus().into_iter().find(|tab| tab.info.url == old.url) else {
+        let is_its_page =
+            |tab: &&Tab| tab.info.url == old.url && tab.info.container == old.container;
+        let Some(tab) = self.tabs_by_focus().into_iter().find(is_its_page) else {
             return;
         };
         let Some(mut new) = self.pin_of(origin, tab.info.id) else { return };
@@ -233,11 +235,12 @@ impl Hub {
         if let Some(id) = old.map(|(id, _)| id) {
             self.registry.remove(id);
         }
-        if let Some(Pin { url, tools, .. }) =
+        if let Some(Pin { url, container, tools }) =
             self.policy.record(origin).and_then(|record| record.pin.clone())
         {
             let id = self.ticket();
-            self.registry.insert(id, Provider::new(origin.to_owned(), Kind::Pin { url }));
+            self.registry
+                .insert(id, Provider::new(origin.to_owned(), Kind::Pin { url, container }));
             self.registry.change_tools(id, tools, &[]);
         }
     }

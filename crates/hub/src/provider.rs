@@ -33,6 +33,7 @@ pub enum Kind {
     /// Stands in for a pinned site's page.
     Pin {
         url: String,
+        container: Option<String>,
     },
 }
 

@@ -198,7 +198,7 @@ impl Hub {
                  panel, or with `tabmux sites allow {site}`."
             ));
         }
-        self.start_visit(url, Purpose::OpenPage(asker));
+        self.start_visit(url, None, Purpose::OpenPage(asker));
         Ok(())
     }
 

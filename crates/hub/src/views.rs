@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tabmux_protocol::{
     catalog::{Listed, Overview, SiteLibrary, TabSummary},
+    mask,
     origin::site_of_url,
     panel::{Question, SiteView, TabId, TabView, ToolView},
     tool::Finding,
@@ -81,9 +82,10 @@ impl Hub {
         let summary = |(origin, tools): (&str, BTreeSet<&str>)| TabSummary {
             tab: self.tab_handle(tab.info.id),
             origin: origin.to_owned(),
-            url: if page_shows { &tab.info.url } else { origin }.to_owned(),
-            title: if page_shows { tab.info.title.clone() } else { String::new() },
+            url: if page_shows { mask::url(&tab.info.url) } else { origin.to_owned() },
+            title: if page_shows { mask::title(&tab.info.title) } else { String::new() },
             state: self.tab_state(tab),
+            container: tab.info.container.clone(),
             tools: tools.into_iter().map(str::to_owned).collect(),
         };
         sites.into_iter().map(summary).collect()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tabmux_protocol::{Json, Timestamp, host::OpenedPage, origin::site_of_url, panel::TabId};
+use tabmux_protocol::{Json, Timestamp, host::OpenedPage, mask, origin::site_of_url, panel::TabId};
 
 use crate::{Asker, Effect, Hub, TabInfo, Ticket, policy::shows};
 
@@ -27,7 +27,7 @@ pub enum Purpose {
 }
 
 impl Hub {
-    pub(crate) fn start_visit(&mut self, url: String, purpose: Purpose) {
+    pub(crate) fn start_visit(&mut self, url: String, container: Option<String>, purpose: Purpose) {
         if self.visits.values().all(|visit| visit.purpose != purpose) {
             if let Purpose::Pin(origin) = &purpose {
                 self.close_earlier_attempts(origin);
@@ -35,7 +35,7 @@ impl Hub {
             let ticket = self.ticket();
             self.visits.insert(ticket, Visit { purpose, tab: None, since: self.now });
             self.is_due(self.now + VISIT_LIMIT_MS);
-            self.effects.push(Effect::OpenTab(ticket, url));
+            self.effects.push(Effect::OpenTab { ticket, url, container });
         }
     }
 
@@ -118,16 +118,20 @@ impl Hub {
     /// Where the tab is and which tools it has, with nothing of a site that agents may not see.
     pub(crate) fn whereabouts(&self, id: TabId) -> String {
         let Some(tab) = self.tabs.get(&id) else { return "The tab has closed.".into() };
-        let place =
-            match site_of_url(&tab.info.url).map(|site| (self.policy.site_rule(&site), site)) {
-                Some((rule, _)) if shows(rule) => tab.info.url.clone(),
-                Some((None, site)) => {
-                    format!("{}, which waits for the user's approval", public_origin(&site))
-                }
-                _ => "a page that agents may not see".into(),
-            };
+        let place = self.place_of(&tab.info);
         let loading = if tab.info.loading { " (still loading)" } else { "" };
         format!("The tab is now at {place}{loading}. {}", self.tools_sentence(id))
+    }
+
+    /// The tab's address, as far as agents may know it.
+    pub(crate) fn place_of(&self, tab: &TabInfo) -> String {
+        match site_of_url(&tab.url).map(|site| (self.policy.site_rule(&site), site)) {
+            Some((rule, _)) if shows(rule) => mask::url(&tab.url),
+            Some((None, site)) => {
+                format!("{}, which waits for the user's approval", public_origin(&site))
+            }
+            _ => "a page that agents may not see".into(),
+        }
     }
 
     pub(crate) fn tools_sentence(&self, tab: TabId) -> String {

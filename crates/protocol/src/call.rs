@@ -3,7 +3,32 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Json;
+use crate::{Json, halves};
+
+/// Ends the message of each call that may or may not have done its work.
+pub const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
+
+/// How browsers and common libraries say that a request got no answer.
+const NO_ANSWER: [&str; 12] = [
+    "Failed to fetch",
+    "NetworkError when attempting to fetch resource",
+    "Load failed",
+    "fetch failed",
+    "Network Error",
+    "network error",
+    "Request aborted",
+    "aborted a request",
+    "operation was aborted",
+    "aborted without reason",
+    "signal timed out",
+    "operation timed out",
+];
+
+/// Whether a tool's error is that of a request which its server may still have carried out.
+pub fn is_cut_off(error: &str) -> bool {
+    let error = error.trim_end_matches(['.', ' ', '\n', '"', '}']);
+    NO_ANSWER.iter().any(|words| error.ends_with(words))
+}
 
 /// Chosen by the caller; unique among the calls and requests in flight on its link.
 pub type RequestId = u32;
@@ -15,6 +40,8 @@ pub struct Call {
     pub operation: Operation,
     /// A tab's handle. Without one, the most recently focused tab that has the tool.
     pub tab: Option<String>,
+    /// The handle of the tab that took this caller's last call to the site.
+    pub previous_tab: Option<String>,
     pub caller: Caller,
 }
 
@@ -70,7 +97,7 @@ pub struct Reply {
     pub id: RequestId,
     /// A valid MCP result of the operation's kind. A tool's may have `isError`.
     pub outcome: Result<Json, Failure>,
-    /// The handle of the tab that ran it.
+    /// The handle of the tab that ran it, or that the caller is told would run it.
     pub tab: Option<String>,
     /// What else the caller should know: where the tab went, which tools are there now.
     pub notice: Option<String>,
@@ -81,10 +108,20 @@ impl Reply {
         Self { id, outcome: Err(failure), tab: None, notice: None }
     }
 
-    /// The whole reply to a tool call as one MCP `CallToolResult`.
+    /// The whole reply to a tool call as one MCP `CallToolResult`, for a program or a person.
     pub fn tool_result(&self) -> Value {
-        let too_deep =
-            |error| Failure::new(FailureKind::Limit, format!("Unreadable result: {error}."));
+        let mut result = self.without_notice();
+        if let Some(notice) = &self.notice {
+            halves::add_text(&mut result, notice);
+        }
+        result
+    }
+
+    pub fn without_notice(&self) -> Value {
+        let too_deep = |error| {
+            let message = format!("The tool ran, but its result cannot be read: {error}.");
+            Failure::new(FailureKind::Limit, message)
+        };
         let parsed = self.outcome.clone().and_then(|result| result.parse().map_err(too_deep));
         let mut result: Value = parsed.unwrap_or_else(|failure| {
             json!({
@@ -93,9 +130,6 @@ impl Reply {
                 "_meta": { "tabmux/error": failure.kind },
             })
         });
-        if let (Some(notice), Some(content)) = (&self.notice, result["content"].as_array_mut()) {
-            content.push(json!({ "type": "text", "text": notice }));
-        }
         if let Some(tab) = &self.tab {
             result["_meta"]["tabmux/tab"] = json!(tab);
         }

@@ -77,6 +77,9 @@ pub struct TabSummary {
     pub url: String,
     pub title: String,
     pub state: TabState,
+    /// Its Firefox container, unless that is the default one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     /// Stable names.
     pub tools: Vec<String>,
 }

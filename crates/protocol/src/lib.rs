@@ -7,6 +7,7 @@
 pub mod batch;
 pub mod call;
 pub mod catalog;
+pub mod halves;
 pub mod host;
 mod json;
 pub mod limits;

@@ -64,15 +64,25 @@ pub enum Report {
         call: CallId,
         line: ConsoleLine,
     },
-    /// This call has begun a navigation. Sent before its `Done`, which may never come.
-    Navigating {
-        call: CallId,
-        same_document: bool,
-    },
+    Navigating(Navigation),
     Done {
         call: CallId,
         outcome: Outcome,
     },
+}
+
+/// A frame has begun a navigation during a call. Sent before that call's `Done`, which may never come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase", default)]
+pub struct Navigation {
+    /// The call that began it, if one did.
+    pub call: Option<CallId>,
+    /// That call is only the likeliest cause.
+    pub guessed: bool,
+    /// That call ended as it began it, so none of its requests was cut off.
+    pub ended: bool,
+    pub same_document: bool,
 }
 
 /// MCP objects, as the provider listed them.

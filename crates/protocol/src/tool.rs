@@ -32,6 +32,15 @@ impl Definition {
         let annotations = annotations.and_then(|json| json.parse::<serde_json::Value>().ok());
         annotations.is_some_and(|annotations| annotations[name] == true)
     }
+
+    pub fn is_consequential(&self) -> bool {
+        self.hint("destructiveHint") || self.hint("consequentialHint")
+    }
+
+    /// A hint that it has consequences outweighs one that it only reads.
+    pub fn is_read_only(&self) -> bool {
+        self.hint("readOnlyHint") && !self.is_consequential()
+    }
 }
 
 /// What registered a tool.

@@ -7,8 +7,11 @@ use serde_json::{Value, json};
 use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
     Json,
+    call::UNKNOWN,
+    halves,
     sdk::{STATUS_TOOL, TAB_ARGUMENT, TABS_TOOL, text_result},
 };
+use tabmux_schema::Arguments;
 use tokio::{sync::oneshot, time::timeout};
 
 use crate::{
@@ -145,9 +148,15 @@ async fn call_page_tool(
 ) -> Result<Json, String> {
     let (catalog, arguments) = (catalog(worker).await, Json::of(arguments));
     let Some(tool) = catalog.tool(name) else { return call(worker, name, &arguments, limit).await };
-    let arguments = tool.check_arguments(&arguments).map_err(|failure| failure.message)?;
-    let returned = call(worker, &tool.definition.name, &arguments, limit).await?;
-    tool.result(&returned).map(|result| result.json).map_err(|failure| failure.message)
+    let Arguments { json, notice } =
+        tool.check_arguments(&arguments).map_err(|failure| failure.message)?;
+    let returned = call(worker, &tool.definition.name, &json, limit).await?;
+    let result = tool.result(&returned).map_err(|failure| failure.message)?.json;
+    let mut result = result
+        .parse()
+        .map_err(|error| format!("The tool ran, but its result cannot be read: {error}."))?;
+    halves::even_out(&mut result, notice.as_deref());
+    Ok(Json::of(&result))
 }
 
 async fn call(
@@ -173,7 +182,7 @@ async fn ask(
         .map_err(|_| "The browser is too busy or has just left, so the call did not run.")?;
     timeout(limit, answer)
         .await
-        .map_err(|_| format!("The browser did not answer in {} s.", limit.as_secs()))?
+        .map_err(|_| format!("The browser did not answer in {} s. {UNKNOWN}", limit.as_secs()))?
         .map_err(|_| "The browser disconnected during the call, which may or may not have run.")?
         .map_err(|error| error.message)
 }

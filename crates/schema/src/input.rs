@@ -13,7 +13,7 @@ use crate::{
     json::{self, Object},
     lint::{Lint, Lints},
     repair::{self, keys::Renames},
-    tree,
+    tree, unknown_keys,
 };
 
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
@@ -80,6 +80,14 @@ fn add_own_items(keywords: &mut Object, lints: &mut Lints) {
     keywords.insert("items".into(), json!({}));
 }
 
+#[derive(Debug, PartialEq)]
+pub struct Arguments {
+    /// As the page expects them.
+    pub json: Json,
+    /// For the caller, if the schema lacks some of their keys.
+    pub notice: Option<String>,
+}
+
 pub struct ArgumentCheck {
     schema: Value,
     renames: Renames,
@@ -93,7 +101,7 @@ impl ArgumentCheck {
         Self { renames: Renames::of(&schema, lints), check: Check::new(schema.clone()), schema }
     }
 
-    pub fn run(&self, arguments: &Json) -> Result<Json, Failure> {
+    pub fn run(&self, arguments: &Json) -> Result<Arguments, Failure> {
         let invalid = |why: &str| {
             let message = format!("Invalid arguments: {why}. The tool did not run.");
             Failure::new(FailureKind::InvalidArguments, message)
@@ -109,6 +117,6 @@ impl ArgumentCheck {
             json = Json::of(&value);
         }
         self.check.run(&value, json.text().len(), &self.renames).map_err(|why| invalid(&why))?;
-        Ok(json)
+        Ok(Arguments { json, notice: unknown_keys::notice(&self.schema, &value, &self.renames) })
     }
 }

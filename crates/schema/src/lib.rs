@@ -13,6 +13,7 @@ mod output;
 mod repair;
 mod result;
 mod tree;
+mod unknown_keys;
 
 use std::sync::OnceLock;
 
@@ -22,6 +23,7 @@ use tabmux_protocol::{
     tool::{Definition, Problem},
 };
 
+pub use input::Arguments;
 pub use result::ToolResult;
 
 use crate::{input::ArgumentCheck, lint::Lints, output::ResultCheck};
@@ -65,8 +67,7 @@ impl Tool {
         })
     }
 
-    /// Checks a caller's arguments, and gives them as the page expects them.
-    pub fn check_arguments(&self, arguments: &Json) -> Result<Json, Failure> {
+    pub fn check_arguments(&self, arguments: &Json) -> Result<Arguments, Failure> {
         let compile = || Box::new(ArgumentCheck::new(&self.definition));
         self.argument_check.get_or_init(compile).run(arguments)
     }

@@ -1,7 +1,7 @@
 //! The MCP object that stands for a tool in `tools/list`.
 
 use serde_json::{Value, json};
-use tabmux_protocol::{Json, limits::DEFINITION_BYTES};
+use tabmux_protocol::{Json, limits::DEFINITION_BYTES, tool::Definition};
 
 use crate::{
     Tool, input,
@@ -35,7 +35,8 @@ pub fn mcp_object(tool: &Tool, lints: &mut Lints) -> Option<Json> {
         object["outputSchema"] = schema;
     }
     object["_meta"] = json!({ "tabmux/origin": tool.origin, "tabmux/name": definition.name });
-    if let Some(annotations) = annotations(definition.annotations.as_ref(), lints) {
+    if let Some(mut annotations) = annotations(definition.annotations.as_ref(), lints) {
+        translate_hints(&mut annotations, definition);
         // Clients drop the annotations that MCP lacks, but they keep `_meta`.
         for (name, hint) in &annotations {
             if name.ends_with("Hint") && !MCP_HINTS.contains(&name.as_str()) {
@@ -45,6 +46,16 @@ pub fn mcp_object(tool: &Tool, lints: &mut Lints) -> Option<Json> {
         object["annotations"] = annotations.into();
     }
     Some(Json::of(&object))
+}
+
+/// Clients decide by MCP's hints alone whether to ask before a call, or to have its result reviewed.
+fn translate_hints(annotations: &mut Object, definition: &Definition) {
+    if let Some(read_only) = annotations.get_mut("readOnlyHint") {
+        *read_only = definition.is_read_only().into();
+    }
+    if annotations.get("untrustedContentHint") == Some(&Value::Bool(true)) {
+        annotations.insert("openWorldHint".into(), true.into());
+    }
 }
 
 fn annotations(given: Option<&Json>, lints: &mut Lints) -> Option<Object> {

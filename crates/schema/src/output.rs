@@ -4,7 +4,7 @@
 //! it. So only keywords on which every validator agrees are listed: what passes here passes there.
 
 use serde_json::{Value, json};
-use tabmux_protocol::{limits::DEFINITION_BYTES, tool::Definition};
+use tabmux_protocol::{halves, limits::DEFINITION_BYTES, tool::Definition};
 
 use crate::{
     check::Check,
@@ -82,12 +82,45 @@ const INHERITED: &[&str] = &[
 ];
 
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Option<Value> {
-    let schema = portable(definition, lints)?;
+    let mut schema = portable(definition, lints)?;
     if schema["type"] != "object" {
         lints.add(Lint::OutputNotAnObject);
         return None;
     }
+    admit_added_fields(&mut schema);
     Some(schema)
+}
+
+/// A result must still pass with the fields that Tabmux adds to it.
+fn admit_added_fields(schema: &mut Value) {
+    let Some(root) = schema.as_object_mut() else { return };
+    if root.keys().any(|keyword| keyword == "$ref" || tree::applies_in_place(keyword)) {
+        // Any schema in it may then describe the result itself.
+        return loosen(schema, |keywords| {
+            keywords.contains_key("minProperties")
+                | remove(keywords, &["additionalProperties"])
+                | remove_limits_on_keys(keywords)
+        });
+    }
+    remove_limits_on_keys(root);
+    if root
+        .get("additionalProperties")
+        .is_some_and(|others| *others != true && *others != json!({}))
+    {
+        for field in [halves::NOTICE, halves::TEXT] {
+            schema["properties"][field] = json!({ "type": "string" });
+        }
+    }
+}
+
+fn remove_limits_on_keys(keywords: &mut Object) -> bool {
+    let is_object = |keyword, test: fn(&Value) -> bool| keywords.get(keyword).is_some_and(test);
+    let fixes_an_object = is_object("const", Value::is_object)
+        || is_object("enum", |options| {
+            options.as_array().into_iter().flatten().any(Value::is_object)
+        });
+    remove(keywords, &["maxProperties", "propertyNames"])
+        | (fixes_an_object && remove(keywords, &["const", "enum"]))
 }
 
 fn portable(definition: &Definition, lints: &mut Lints) -> Option<Value> {

@@ -120,3 +120,18 @@ pub fn allows_type(keywords: &Object, name: &str) -> bool {
         None => false,
     }
 }
+
+/// Adds the schemas that describe the same value, up to a number that no honest schema reaches.
+pub fn with_all_in_place<'a>(root: &'a Value, mut pending: Vec<&'a Value>) -> Vec<&'a Value> {
+    const MOST: usize = 256;
+    let mut found = Vec::new();
+    while let Some(schema) = pending.pop().filter(|_| found.len() < MOST) {
+        found.push(schema);
+        pending.extend(schema["$ref"].as_str().and_then(|name| resolve(root, name)));
+        let in_place = ["allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"];
+        let inner =
+            in_place.into_iter().flat_map(|name| schema.get(name).map(|value| (name, value)));
+        pending.extend(inner.flat_map(|(name, value)| held(name, value)).take(MOST));
+    }
+    found
+}

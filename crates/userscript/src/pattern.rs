@@ -74,6 +74,22 @@ impl Pattern {
         format!("{scheme}://{host}{path}")
     }
 
+    /// A match pattern for exactly the URLs that this one matches, if there is one.
+    pub fn exact_browser_pattern(&self) -> Option<String> {
+        let address = self.address()?;
+        (address.port.is_none() && !address.path.contains('#')).then(|| self.browser_pattern())
+    }
+
+    /// The browser's globs for one that has no exact match pattern. They may match fewer URLs.
+    pub fn browser_globs(&self) -> Vec<String> {
+        let globs = match &self.form {
+            Form::Glob => vec![encode(&self.text)],
+            Form::Address(address) if self.exact_browser_pattern().is_none() => address.globs(),
+            Form::Address(_) | Form::Regex => Vec::new(),
+        };
+        globs.into_iter().flat_map(|glob| [format!("{glob}#*"), glob]).collect()
+    }
+
     pub fn is_for_any_host(&self) -> bool {
         self.address().is_none_or(|address| address.host == "*")
     }
@@ -118,6 +134,16 @@ impl Address {
 
     fn domain(&self) -> &str {
         self.host.strip_prefix("*.").unwrap_or(&self.host)
+    }
+
+    /// None for subdomains, since a glob's `*` would run on into the path.
+    fn globs(&self) -> Vec<String> {
+        let glob = |scheme: &&str| {
+            let port = self.port.filter(|port| *port != default_port(scheme));
+            let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+            format!("{scheme}://{}{port}{}", self.domain(), self.path)
+        };
+        self.schemes.iter().filter(|_| self.host != "*").map(glob).collect()
     }
 
     fn regex(&self) -> String {

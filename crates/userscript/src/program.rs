@@ -20,7 +20,7 @@ pub struct Program<'a> {
     pub libraries: &'a [String],
     /// The same for every text of the script.
     pub id: &'a str,
-    /// Names this text of the script.
+    /// Names this text of the script. It is made of letters and digits, at random.
     pub revision: &'a str,
 }
 
@@ -79,7 +79,12 @@ impl Program<'_> {
         let file = self.file();
         let granted = self.script.grants.names().filter(|name| !ALWAYS.contains(name));
         let names = ALWAYS.into_iter().chain(granted).collect::<Vec<_>>().join(", ");
-        let mut body = format!("window[Symbol.for('{file}')]?.(function ({{ {names} }}) {{");
+        // A script that closed this block, to run where it has no launcher, would strand the last `break`.
+        // That is a syntax error, and the script cannot know the label.
+        let (label, slot) =
+            (format!("run_{}", self.revision), format!("window[Symbol.for('{file}')]"));
+        let mut body =
+            format!("{label}: {{ if (!{slot}) break {label}; {slot}(function ({{ {names} }}) {{");
         // A syntax error has the file's name only if that stands before it, and in all other cases
         // the last name counts, which must not be one that a library brings.
         let name = format!("//# sourceURL={file}");
@@ -87,7 +92,7 @@ impl Program<'_> {
             body.extend([if index == 0 { &name } else { "" }, "\n", library, "\n;"]);
         }
         format!(
-            "{body}return (async function () {{{name}\n{}\n}}).call(this); }});\n{name}",
+            "{body}return (async function () {{{name}\n{}\n}}).call(this); }}); break {label}; }}\n{name}",
             self.code()
         )
     }

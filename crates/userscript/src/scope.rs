@@ -1,7 +1,7 @@
 //! Where a script runs.
 //!
-//! The browser enforces [`Scope::browser_patterns`], so they decide what a script can reach. What
-//! they cannot express (ports, globs, regular expressions, exclusions) is left to a guard in the page.
+//! The browser is given all that its patterns and globs can express, so a script's text does not even
+//! reach most other pages. A guard in the page then decides exactly.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -20,6 +20,12 @@ pub struct Scope {
 impl Scope {
     pub fn browser_patterns(&self) -> BTreeSet<String> {
         self.includes.iter().map(Pattern::browser_pattern).collect()
+    }
+
+    /// The match patterns and the globs of the pages that the browser is to leave out.
+    pub fn browser_exclusions(&self) -> (BTreeSet<String>, BTreeSet<String>) {
+        let patterns = self.excludes.iter().filter_map(Pattern::exact_browser_pattern);
+        (patterns.collect(), self.excludes.iter().flat_map(Pattern::browser_globs).collect())
     }
 
     /// The source and flags of the regular expressions to match, and of those not to.

@@ -46,7 +46,7 @@ fn arguments(typed: &str) -> Result<Map<String, Value>, String> {
 impl Call {
     pub async fn run(self) -> Result<ExitCode> {
         let gateway = Gateway::new(Browsers::watch()?, Scope::default());
-        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab, updates: None };
+        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab, ..Asker::default() };
         let mut reply =
             gateway.call_tool(&self.name, self.arguments.unwrap_or_default(), asker).await;
         // Kept apart, so that a script reads nothing but what the tool returned.

@@ -12,7 +12,7 @@ use tabmux_protocol::{
 };
 
 use super::{Asker, Gateway, search, view::mcp_object};
-use crate::origin;
+use crate::{lock, origin, output};
 
 pub const NAMES: [&str; 4] = ["list_tabs", "find_tools", "call_tool", "open_page"];
 
@@ -96,7 +96,23 @@ pub(super) async fn call(
     mut arguments: Map<String, Value>,
     asker: Asker,
 ) -> Result<Reply, Failure> {
-    let arguments = &mut arguments;
+    let mut reply = answer(gateway, name, &mut arguments, asker).await?;
+    // Each key that a tool knows has been taken out.
+    if let Some(key) = arguments.keys().next() {
+        let key = json!(output::shortened(key, 80));
+        let ignored = format!("The schema of {name} has no {key}, which was ignored.");
+        reply.notice =
+            Some(reply.notice.map_or(ignored.clone(), |more| format!("{ignored} {more}")));
+    }
+    Ok(reply)
+}
+
+async fn answer(
+    gateway: &Gateway,
+    name: &str,
+    arguments: &mut Map<String, Value>,
+    asker: Asker,
+) -> Result<Reply, Failure> {
     let answer = match name {
         "list_tabs" => list_tabs(gateway).await,
         "find_tools" => {
@@ -104,7 +120,7 @@ pub(super) async fn call(
             let limit = optional(arguments, "limit")?.unwrap_or(DEFAULT_MATCHES);
             find_tools(gateway, &query, limit.clamp(1, MOST_MATCHES)).await
         }
-        "open_page" => open_page(gateway, required(arguments, "url")?).await?,
+        "open_page" => open_page(gateway, required(arguments, "url")?, &asker).await?,
         _ => {
             let name: String = required(arguments, "name")?;
             let asker = Asker { tab: optional(arguments, "tab")?.or(asker.tab), ..asker };
@@ -210,7 +226,7 @@ fn explain_what_is_missing(gateway: &Gateway, answer: &mut Value) {
 }
 
 /// Tries the browsers that have the site open first, and then any other, until one allows it.
-async fn open_page(gateway: &Gateway, url: String) -> Result<Value, Failure> {
+async fn open_page(gateway: &Gateway, url: String, asker: &Asker) -> Result<Value, Failure> {
     let is_web = url::Url::parse(&url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
     let site = origin::parse(&url).ok().filter(|_| is_web);
     let site = site.ok_or_else(|| invalid("url", "expected an http or https URL"))?;
@@ -232,6 +248,15 @@ async fn open_page(gateway: &Gateway, url: String) -> Result<Value, Failure> {
         match link.request(HostRequest::OpenPage { url: url.clone() }).await {
             Ok(OpenedPage { tab, summary, tools }) => {
                 let view = gateway.view();
+                if let Some(last_tabs) = &asker.last_tabs {
+                    // It may have been led to another site, or embed some.
+                    let origins = tools
+                        .iter()
+                        .filter_map(|name| view.tool(name))
+                        .map(|tool| tool.origin.clone());
+                    lock(last_tabs)
+                        .extend(origins.chain([site]).map(|origin| (origin, tab.clone())));
+                }
                 return Ok(
                     json!({ "tab": tab, "summary": summary, "tools": view.offered_names(&tools) }),
                 );

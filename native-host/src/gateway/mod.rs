@@ -7,6 +7,7 @@ mod search;
 pub mod view;
 
 use std::{
+    collections::HashMap,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -33,10 +34,15 @@ use crate::{
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(50);
 const REGISTRATION_WAIT: Duration = Duration::from_secs(2);
 
+/// By origin, the tab that took a caller's last call.
+pub type LastTabs = Mutex<HashMap<String, String>>;
+
 /// Who makes a call, and how.
+#[derive(Default)]
 pub struct Asker {
     pub client: String,
     pub tab: Option<String>,
+    pub last_tabs: Option<Arc<LastTabs>>,
     pub updates: Option<UnboundedSender<Update>>,
 }
 
@@ -118,7 +124,8 @@ impl Gateway {
             _ => None,
         };
         let link = only_browser.ok_or_else(|| self.not_found("tool", name))?;
-        send_over(&link, Operation::CallTool { name: name.to_owned(), arguments }, asker).await
+        send_over(&link, Operation::CallTool { name: name.to_owned(), arguments }, asker, None)
+            .await
     }
 
     /// The offered name of a site's tool. The page may be about to register it, after a call that
@@ -164,7 +171,15 @@ impl Gateway {
         asker: Asker,
     ) -> Result<Reply, Failure> {
         let link = self.browsers.roster().route(listed, asker.tab.as_deref())?;
-        send_over(&link, operation, asker).await
+        let last_tabs =
+            asker.last_tabs.clone().filter(|_| matches!(operation, Operation::CallTool { .. }));
+        let previous_tab =
+            last_tabs.as_ref().and_then(|tabs| lock(tabs).get(&listed.origin).cloned());
+        let reply = send_over(&link, operation, asker, previous_tab).await?;
+        if let (Some(last_tabs), Some(tab)) = (last_tabs, &reply.tab) {
+            lock(&last_tabs).insert(listed.origin.clone(), tab.clone());
+        }
+        Ok(reply)
     }
 
     fn not_found(&self, kind: &str, name: &str) -> Failure {
@@ -181,12 +196,26 @@ impl Gateway {
     }
 }
 
-async fn send_over(link: &Link, operation: Operation, asker: Asker) -> Result<Reply, Failure> {
+async fn send_over(
+    link: &Link,
+    operation: Operation,
+    asker: Asker,
+    previous_tab: Option<String>,
+) -> Result<Reply, Failure> {
     let arguments = operation.arguments().map_or(0, |arguments| arguments.text().len());
     if arguments > PAYLOAD_BYTES {
-        let message = format!("The arguments pass the limit of {} MB.", PAYLOAD_BYTES >> 20);
+        let message = format!(
+            "The arguments pass the limit of {} MB. The tool did not run.",
+            PAYLOAD_BYTES >> 20
+        );
         return Err(Failure::new(FailureKind::Limit, message));
     }
-    let call = Call { id: 0, operation, tab: asker.tab, caller: Caller::Client(asker.client) };
+    let call = Call {
+        id: 0,
+        operation,
+        tab: asker.tab,
+        previous_tab,
+        caller: Caller::Client(asker.client),
+    };
     Ok(link.call(call, asker.updates).await)
 }

@@ -11,7 +11,10 @@ pub mod stdio;
 mod token;
 mod updates;
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
 use anyhow::Result;
 use tokio::sync::watch;
@@ -19,7 +22,7 @@ use tokio::sync::watch;
 use self::overflow::Overflow;
 use crate::{
     browsers::Browsers,
-    gateway::{Gateway, Scope, view::Editions},
+    gateway::{Gateway, LastTabs, Scope, view::Editions},
 };
 
 /// Leaves a margin under the 10 MiB that the official TypeScript client buffers.
@@ -53,6 +56,8 @@ struct Server {
     overflow: Overflow,
     /// The lists as clients were last told of them.
     announced: watch::Receiver<Editions>,
+    /// For clients that have no session, by their names.
+    last_tabs: Mutex<HashMap<String, Arc<LastTabs>>>,
 }
 
 impl Server {
@@ -62,6 +67,6 @@ impl Server {
         let limit = options.max_text.unwrap_or(options.max_result);
         let media_room = options.max_result.saturating_sub(limit);
         let overflow = Overflow::new(limit as usize, media_room as usize);
-        Ok(Arc::new(Self { gateway, overflow, announced }))
+        Ok(Arc::new(Self { gateway, overflow, announced, last_tabs: Mutex::default() }))
     }
 }

@@ -10,6 +10,7 @@ use std::{
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use tabmux_protocol::halves::{self, Difference};
 
 use crate::lock;
 
@@ -21,6 +22,9 @@ const ENVELOPE_BYTES: usize = 280;
 /// The oldest results are dropped past either of these.
 const KEPT_BYTES: usize = 128 * 1024 * 1024;
 const KEPT_RESULTS: usize = 64;
+
+const RAN: &str = "The tool ran and gave the result above, so do not repeat the call. It is marked \
+    as an error only because of its size.";
 
 struct Kept {
     id: String,
@@ -40,7 +44,7 @@ impl Kept {
             count => format!("{count} parts, the resources {} to {}", self.uri(1), self.uri(count)),
         };
         format!(
-            "[Result truncated: its {} bytes pass the limit of {limit}. Read the whole as {parts}.]",
+            "[Result truncated to fit in {limit} bytes. Read the whole, {} bytes, as {parts}.]",
             self.bytes
         )
     }
@@ -66,7 +70,13 @@ impl Overflow {
         self.limit - ENVELOPE_BYTES
     }
 
-    pub fn fit_tool_result(&self, mut result: Value, has_output_schema: bool) -> Value {
+    /// The result with even halves and the notice, or as much of that as fits.
+    pub fn fit_tool_result(
+        &self,
+        mut result: Value,
+        notice: Option<&str>,
+        has_output_schema: bool,
+    ) -> Value {
         let (mut room, mut media) = (self.media_room, Vec::new());
         for (index, block) in result["content"].as_array_mut().into_iter().flatten().enumerate() {
             if matches!(block["type"].as_str(), Some("image" | "audio"))
@@ -79,7 +89,7 @@ impl Overflow {
         if let Some(blocks) = result["content"].as_array_mut() {
             blocks.retain(|block| !block.is_null());
         }
-        let mut result = self.cut(result, has_output_schema);
+        let mut result = self.fit(result, notice, has_output_schema);
         if let Some(blocks) = result["content"].as_array_mut() {
             for (index, block) in media {
                 blocks.insert(index.min(blocks.len()), block);
@@ -88,25 +98,40 @@ impl Overflow {
         result
     }
 
+    fn fit(&self, result: Value, notice: Option<&str>, has_output_schema: bool) -> Value {
+        let notice = notice.map(|notice| prefix_within(notice, self.room() / 6));
+        let evened = |mut result: Value| {
+            halves::even_out(&mut result, notice);
+            self.fits(wire_size(&result)).then_some(result)
+        };
+        let text_alone = || {
+            let mut result = result.clone();
+            result.as_object_mut()?.remove("structuredContent");
+            evened(result)
+        };
+        let difference = Difference::of(&result);
+        let may_drop_structure = !difference.only_in_structure && !has_output_schema;
+        let whole = self.fits(wire_size(&result)).then(|| evened(result.clone())).flatten();
+        let whole = whole.or_else(|| may_drop_structure.then(text_alone).flatten());
+        whole.unwrap_or_else(|| self.cut(result, notice, &difference, has_output_schema))
+    }
+
     /// Clients reject a success without `structuredContent` from a tool
     /// that has an `outputSchema`, so for such a tool the text gives way first.
-    fn cut(&self, mut result: Value, has_output_schema: bool) -> Value {
-        if self.fits(wire_size(&result)) {
-            return result;
-        }
-        let mut structured =
+    fn cut(
+        &self,
+        mut result: Value,
+        notice: Option<&str>,
+        difference: &Difference,
+        has_output_schema: bool,
+    ) -> Value {
+        let keeps_structure = has_output_schema || self.fits(wire_size(&result));
+        let structured =
             result.as_object_mut().and_then(|result| result.remove("structuredContent"));
-        let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+        let blocks = result["content"].take();
+        let blocks = blocks.as_array().map_or(&[][..], Vec::as_slice);
         let texts: Vec<_> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
-        let text_says_all = structured.as_ref().is_none_or(|structured| {
-            texts.iter().any(|text| {
-                serde_json::from_str::<Value>(text).is_ok_and(|text| text == *structured)
-            })
-        });
-        if text_says_all && !has_output_schema && self.fits(wire_size(&result)) {
-            return result;
-        }
-        let kept = if text_says_all && texts.len() == blocks.len() {
+        let kept = if !difference.only_in_structure && texts.len() == blocks.len() {
             self.split(&texts.join("\n"), "text/plain")
         } else {
             let mut whole = json!({ "content": blocks });
@@ -115,30 +140,41 @@ impl Overflow {
             }
             self.split(&whole.to_string(), "application/json")
         };
-
-        let blocks = result["content"].take();
         result["_meta"] = match result["_meta"]["tabmux/tab"].take() {
             Value::Null => json!({ "tabmux/parts": kept.parts.len() }),
             tab => json!({ "tabmux/parts": kept.parts.len(), "tabmux/tab": tab }),
         };
-        let ending = [
-            json!({ "type": "text", "text": kept.notice(self.limit) }),
-            json!({ "type": "resource_link", "name": "part 1", "uri": kept.uri(1) }),
-        ];
+        let truncation = kept.notice(self.limit);
+        let link = json!({ "type": "resource_link", "name": "part 1", "uri": kept.uri(1) });
         self.keep(kept);
+
+        let text = |text: &str| json!({ "type": "text", "text": text });
+        let mut ending: Vec<_> = notice.into_iter().chain([&*truncation]).map(text).collect();
+        ending.push(link);
         let mut room = self.room().saturating_sub(wire_size(&result) + wire_size(&ending));
-        structured.take_if(|structured| !has_output_schema || wire_size(structured) + 24 > room);
-        match structured {
+        let structured = structured.filter(|_| keeps_structure).map(|mut structured| {
+            let lacks_text = !difference.only_in_content.is_empty();
+            let notices: Vec<_> =
+                notice.into_iter().chain(lacks_text.then_some(&*truncation)).collect();
+            if !notices.is_empty() {
+                structured[halves::NOTICE] = notices.join(" ").into();
+            }
+            structured
+        });
+        match structured.filter(|structured| wire_size(structured) + 24 <= room) {
             Some(structured) => {
                 room -= wire_size(&structured) + 24;
                 result["structuredContent"] = structured;
             }
-            None if has_output_schema => result["isError"] = json!(true),
+            None if has_output_schema && result["isError"] != true => {
+                result["isError"] = json!(true);
+                room = room.saturating_sub(wire_size(&text(RAN)) + 16);
+                ending.insert(0, text(RAN));
+            }
             None => {}
         }
-        let blocks = blocks.as_array().into_iter().flatten();
         result["content"] =
-            blocks.filter_map(|block| fit_block(block, &mut room)).chain(ending).collect();
+            blocks.iter().filter_map(|block| fit_block(block, &mut room)).chain(ending).collect();
         result
     }
 
@@ -243,8 +279,8 @@ mod tests {
         let text = |length| json!({ "type": "text", "text": "x".repeat(length) });
         let overflow = Overflow::new(1_000, 5_000);
         let short = json!({ "content": [text(10), image, text(20)] });
-        assert_eq!(overflow.fit_tool_result(short.clone(), false), short);
-        let cut = overflow.fit_tool_result(json!({ "content": [text(2_000), image] }), false);
+        assert_eq!(overflow.fit_tool_result(short.clone(), None, false), short);
+        let cut = overflow.fit_tool_result(json!({ "content": [text(2_000), image] }), None, false);
         assert_eq!((&cut["content"][1], &cut["_meta"]["tabmux/parts"]), (&image, &json!(3)));
     }
 
@@ -258,7 +294,7 @@ mod tests {
         ) {
             let overflow = Overflow::new(limit, 0);
             let on_the_wire = |result: &Value| wire_size(&json!({ "jsonrpc": "2.0", "id": 1_000_000, "result": result }));
-            let cut = overflow.fit_tool_result(json!({ "content": [{ "type": "text", "text": text }] }), false);
+            let cut = overflow.fit_tool_result(json!({ "content": [{ "type": "text", "text": text }] }), None, false);
             prop_assert!(on_the_wire(&cut) <= limit);
             prop_assert!(text.starts_with(cut["content"][0]["text"].as_str().unwrap()));
 
@@ -270,6 +306,25 @@ mod tests {
                 next = part["contents"][0]["_meta"]["tabmux/next"].clone();
             }
             prop_assert_eq!(whole, text);
+        }
+
+        #[test]
+        fn a_notice_stays_in_each_half_and_a_success_is_never_a_bare_error(
+            sizes in (0..1_500usize, 0..1_500usize),
+            has_schema: bool,
+            limit in SMALLEST_LIMIT as usize..3_000,
+        ) {
+            let content = json!([{ "type": "text", "text": "x".repeat(sizes.0) }]);
+            let result = json!({ "content": content, "structuredContent": { "y": "y".repeat(sizes.1) } });
+            let fitted = Overflow::new(limit, 0).fit_tool_result(result, Some("It moved."), has_schema);
+            prop_assert!(wire_size(&fitted) + ENVELOPE_BYTES <= limit);
+            let says_all = |half: String| {
+                let has_both = [("x", sizes.0), ("y", sizes.1)].iter().all(|(it, size)| half.contains(&it.repeat(*size)));
+                half.contains("It moved.") && (has_both || half.contains("truncated"))
+            };
+            prop_assert!(says_all(fitted["content"].to_string()));
+            prop_assert!(fitted.get("structuredContent").is_none_or(|half| says_all(half.to_string())));
+            prop_assert_eq!(fitted["isError"] == true, fitted.to_string().contains("do not repeat"));
         }
     }
 }

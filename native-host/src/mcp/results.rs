@@ -9,25 +9,37 @@ use tabmux_protocol::{
     Json,
     call::{Failure, FailureKind, Reply},
     catalog::{resource_uri, split_resource_uri},
+    halves,
 };
 
 use super::overflow::Overflow;
 
-/// More than a reply's notice and `_meta` add to its result.
-const DRESSING_BYTES: usize = 200;
+/// More than the keys around a reply's notice, and its `_meta`, add to its result.
+const DRESSING_BYTES: usize = 300;
+/// Evening out may write a result once more, with every character escaped.
+const MOST_GROWTH: usize = 3;
+/// Given `structuredContent`, this client shows its model no images.
+const STRUCTURE_HIDES_IMAGES: &str = "codex-mcp-client";
 
 pub fn tool(
     reply: &Reply,
     overflow: &Overflow,
     revision: &ProtocolVersion,
-    has_output_schema: impl FnOnce() -> bool,
+    client: &str,
+    has_output_schema: impl Fn() -> bool,
 ) -> CallToolResult {
-    let mut result = reply.tool_result();
-    let notice = reply.notice.as_ref().map_or(0, String::len);
+    let (mut result, notice) = (reply.without_notice(), reply.notice.as_deref());
     let size =
-        reply.outcome.as_ref().map(|result| result.text().len() + 2 * notice + DRESSING_BYTES);
-    if !size.is_ok_and(|size| overflow.fits(size)) {
-        result = overflow.fit_tool_result(result, has_output_schema());
+        reply.outcome.as_ref().map(|result| result.text().len() + 2 * notice.map_or(0, str::len));
+    if size.is_ok_and(|size| overflow.fits(MOST_GROWTH * size + DRESSING_BYTES)) {
+        halves::even_out(&mut result, notice);
+    } else {
+        result = overflow.fit_tool_result(result, notice, has_output_schema());
+    }
+    let has_image =
+        || result["content"].as_array().into_iter().flatten().any(|block| block["type"] == "image");
+    if client == STRUCTURE_HIDES_IMAGES && has_image() && !has_output_schema() {
+        result.as_object_mut().and_then(|result| result.remove("structuredContent"));
     }
     for block in result["content"].as_array_mut().into_iter().flatten() {
         downgrade(block, revision);

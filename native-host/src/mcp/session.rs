@@ -21,8 +21,8 @@ use tokio::{sync::mpsc, task::JoinSet};
 
 use super::{Server, changes::Follower, lists, overflow, presence::Presence, results, updates};
 use crate::{
-    gateway::{Asker, builtin},
-    output,
+    gateway::{Asker, LastTabs, builtin},
+    lock, output,
 };
 
 const INSTRUCTIONS: &str = "Tabmux offers the tools of the web pages open in the user's browser. \
@@ -38,6 +38,7 @@ pub struct Session {
     /// What runs beside a session from before 2026-07-28, and ends with it.
     background: OnceLock<JoinSet<()>>,
     least_log_severity: AtomicUsize,
+    last_tabs: Arc<LastTabs>,
 }
 
 impl Session {
@@ -47,6 +48,7 @@ impl Session {
             server,
             background: OnceLock::new(),
             least_log_severity: AtomicUsize::new(0),
+            last_tabs: Arc::default(),
         }
     }
 
@@ -61,8 +63,14 @@ impl Session {
         call: impl FnOnce(Asker) -> F,
     ) -> Result<F::Output, ErrorData> {
         let (sender, receiver) = mpsc::unbounded_channel();
+        let client = client_name(context.client_info());
+        let last_tabs = match self.background.get() {
+            Some(_) => self.last_tabs.clone(),
+            None => lock(&self.server.last_tabs).entry(client.clone()).or_default().clone(),
+        };
         let asker = Asker {
-            client: client_name(context.client_info()),
+            client,
+            last_tabs: Some(last_tabs),
             tab: context.meta.get("tabmux/tab").and_then(Value::as_str).map(str::to_owned),
             updates: Some(sender),
         };
@@ -205,7 +213,8 @@ impl ServerHandler for Session {
             definition.is_some_and(|definition| definition.get("outputSchema").is_some())
         };
         let revision = context.protocol_version().unwrap_or_default();
-        Ok(results::tool(&reply, overflow, &revision, has_output_schema).into())
+        let client = client_name(context.client_info());
+        Ok(results::tool(&reply, overflow, &revision, &client, has_output_schema).into())
     }
 
     async fn get_prompt(

@@ -22,8 +22,8 @@ impl Agent {
     }
 
     /// `result` is an MCP `CallToolResult`.
-    pub fn end_call(&mut self, result: &Value, limits: Limits) {
-        let outcome = Outcome::of(result, limits.result_length);
+    pub fn end_call(&mut self, result: &Value, notice: Option<&str>, limits: Limits) {
+        let outcome = Outcome::of(result, notice, limits.result_length);
         self.move_call(CallState::Running, CallState::Ended(outcome));
     }
 

@@ -163,7 +163,7 @@ fn a_conversation_stored_during_a_call_does_not_run_it_again() {
 
 #[test]
 fn results_are_cut_at_a_character_and_binary_data_never_becomes_text() {
-    let of = |result| Outcome::of(&result, 500);
+    let of = |result| Outcome::of(&result, None, 500);
     let long = of(json!({ "content": text(&"é".repeat(501)) }));
     assert_eq!(long.text, "é".repeat(500) + "\n[Cut: these are the first 500 of 501 characters.]");
     assert_eq!(of(json!({ "content": text(&"é".repeat(500)) })).text, "é".repeat(500));

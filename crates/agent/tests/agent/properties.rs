@@ -118,7 +118,7 @@ proptest! {
                     rig.agent.decide(confirmed);
                 }
                 (Some(Action::Call { .. }), _) => {
-                    rig.agent.end_call(&json!({ "content": text(&"x".repeat(number * 2)) }), rig.limits);
+                    rig.agent.end_call(&json!({ "content": text(&"x".repeat(number * 2)) }), None, rig.limits);
                 }
                 (Some(Action::Wait { .. }), _) => {}
             }

@@ -86,7 +86,7 @@ impl Rig {
         let Some(Action::Call { name, arguments, .. }) = self.step() else {
             panic!("expected a call")
         };
-        self.agent.end_call(&json!({ "content": content }), self.limits);
+        self.agent.end_call(&json!({ "content": content }), None, self.limits);
         format!("{name} {}", arguments.text())
     }
 

@@ -2,25 +2,25 @@
 
 use std::mem;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tabmux_protocol::{
     Json,
-    call::{Failure, FailureKind, Operation, Reply},
+    call::{Failure, FailureKind, Operation, Reply, UNKNOWN, is_cut_off},
     log::{Excerpt, LogEnd},
     provider::{CallId, Order, Outcome},
 };
 use tabmux_schema::library;
 
-use super::{Call, Finished, Landing, Navigation, Running, Stage, clip};
+use super::{Call, Finished, Landing, Move, Running, Stage, clip};
 use crate::{Effect, Hub, ProviderId, provider::Provider};
 
 /// How long the browser may take to say why a frame's port closed.
 const CAUSE_WAIT_MS: f64 = 250.0;
-/// How long a page that a tool navigated to may take, once loaded, to show that it has tools.
-const LANDING_GRACE_MS: f64 = 300.0;
-const LANDING_LIMIT_MS: f64 = 4_000.0;
-const ROUTE_CHANGE_LIMIT_MS: f64 = 1_000.0;
-const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
+const LEFT: &str = "The page was being left during the call, which cuts off its requests.";
+
+pub(super) fn unknown(cause: &str) -> Failure {
+    Failure::new(FailureKind::OutcomeUnknown, format!("{cause} {UNKNOWN}"))
+}
 
 impl Hub {
     /// The only place where a call leaves the hub.
@@ -38,7 +38,9 @@ impl Hub {
             // The notice names tools, which the caller's list must have by then.
             self.publish();
         }
-        let Call { asker, tab, mut entry, trace, .. } = call;
+        let Call { asker, tab, mut notices, mut entry, trace, .. } = call;
+        notices.extend(notice);
+        let notice = (!notices.is_empty()).then(|| notices.join(" "));
         let tab = tab.map(|tab| self.tab_handle(tab));
         entry.end = Some(LogEnd {
             duration_ms: self.now - entry.started,
@@ -63,8 +65,17 @@ impl Hub {
         self.end(id, Err(Failure::new(kind, message)), None);
     }
 
+    /// Fails a call at whatever stage it is, and says what that means for its work.
+    pub(super) fn cut_short(&mut self, id: CallId, kind: FailureKind, cause: &str) {
+        let fate = match &self.calls.open[&id].stage {
+            Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => "It did not run.",
+            Stage::Running(_) | Stage::Lost { .. } | Stage::Landing(_) => UNKNOWN,
+        };
+        self.fail(id, kind, &format!("{cause} {fate}"));
+    }
+
     /// Takes the call's stage, so that ending it sends its provider no cancellation.
-    fn take_stage(&mut self, id: CallId) -> Option<Stage> {
+    pub(super) fn take_stage(&mut self, id: CallId) -> Option<Stage> {
         self.calls.open.get_mut(&id).map(|call| mem::replace(&mut call.stage, Stage::Waiting))
     }
 
@@ -75,23 +86,55 @@ impl Hub {
     pub(crate) fn take_outcome(&mut self, provider: ProviderId, id: CallId, outcome: Outcome) {
         let Some(tab) = self.calls.run_by(provider, id).map(|call| call.tab) else { return };
         let Some(Stage::Running(running)) = self.take_stage(id) else { return };
+        let has_result = !matches!(&outcome, Outcome::Returned(json) if json.text() == "null");
         let outcome = self.finish(id, &running, outcome);
-        let (leaving, limit) = match running.navigation {
-            Some(Navigation::NewDocument) => (Some(provider), LANDING_LIMIT_MS),
-            Some(Navigation::SameDocument) => (None, ROUTE_CHANGE_LIMIT_MS),
-            None => {
-                let changed =
-                    self.registry.get(provider).is_some_and(|now| now.revision != running.revision);
-                let notice = tab
-                    .filter(|_| changed)
-                    .map(|tab| format!("The page's tools changed. {}", self.tools_sentence(tab)));
-                return self.end(id, outcome, notice);
-            }
+        let outcome = self.doubt(id, &running, outcome, has_result);
+        if let Some(moved) = running.moved {
+            let landing = Landing::new(moved, provider, outcome, has_result, self.now);
+            return self.set_stage(id, Stage::Landing(landing));
+        }
+        let changed =
+            self.registry.get(provider).is_some_and(|now| now.revision != running.revision);
+        let notice = tab
+            .filter(|_| changed)
+            .map(|tab| format!("The page's tools changed. {}", self.tools_sentence(tab)));
+        self.end(id, outcome, notice);
+    }
+
+    /// A tool whose request was cut off knows nothing of its fate, whatever it says.
+    fn doubt(
+        &mut self,
+        id: CallId,
+        running: &Running,
+        outcome: Result<Finished, Failure>,
+        has_result: bool,
+    ) -> Result<Finished, Failure> {
+        let error = match &outcome {
+            Err(failure) if failure.kind == FailureKind::Threw => Some(failure.message.clone()),
+            Ok(finished) if finished.is_error && has_result => Some(finished.text()),
+            Ok(_) if running.interrupted => None,
+            _ => return outcome,
         };
-        self.set_stage(
-            id,
-            Stage::Landing(Landing { leaving, since: self.now, limit: self.now + limit, outcome }),
-        );
+        let may_write = running.tool.as_ref().is_some_and(|tool| !tool.definition.is_read_only());
+        match error {
+            Some(error) if running.interrupted => {
+                Err(unknown(&format!("{LEFT} It then gave this error: {}.", json!(error))))
+            }
+            Some(error) if may_write && is_cut_off(&error) => Err(unknown(&format!(
+                "A request got no answer, and may still have been carried out: {}.",
+                json!(error)
+            ))),
+            None if may_write && has_result => {
+                let notice =
+                    format!("{LEFT} If the result tells of a failure, check what the tool did.");
+                self.calls.open.entry(id).and_modify(|call| call.notices.push(notice));
+                outcome
+            }
+            None if may_write && running.moved != Some(Move::NewDocument) => {
+                Err(unknown(&format!("{LEFT} The tool gave no result.")))
+            }
+            _ => outcome,
+        }
     }
 
     /// Makes a valid MCP result, or a failure, of what the provider gave.
@@ -139,31 +182,36 @@ impl Hub {
             .map(|frame| frame.tab_url.clone());
         for id in self.calls.matching(|call| call.runner() == Some(provider)) {
             let Some(Stage::Running(running)) = self.take_stage(id) else { continue };
-            match (&url, running.navigation, running.tool) {
-                (None, ..) => {
-                    self.fail(
-                        id,
-                        FailureKind::OutcomeUnknown,
-                        &format!("The tool's server stopped during the call. {UNKNOWN}"),
-                    );
-                }
-                (_, Some(Navigation::NewDocument), Some(tool)) => {
+            let Some(url) = url.clone() else {
+                self.end(id, Err(unknown("The tool's server stopped during the call.")), None);
+                continue;
+            };
+            let (moved, outcome) = match (running.moved, running.tool) {
+                (Some(moved @ Move::NewDocument), Some(tool)) => {
                     let text = "The tool navigated its page before it returned a result.";
                     let content = json!({ "content": [{ "type": "text", "text": text }] });
                     // A client holds even this result to the tool's `outputSchema`.
-                    let outcome = tool
-                        .result(&Json::of(&content))
-                        .map(|result| Finished { result: result.json, is_error: result.is_error });
-                    let limit = self.now + LANDING_LIMIT_MS;
-                    self.set_stage(
-                        id,
-                        Stage::Landing(Landing { leaving: None, since: self.now, limit, outcome }),
-                    );
+                    let result = tool.result(&Json::of(&content));
+                    (
+                        moved,
+                        result.map(|result| Finished {
+                            result: result.json,
+                            is_error: result.is_error,
+                        }),
+                    )
                 }
-                (Some(url), ..) => {
-                    self.set_stage(id, Stage::Lost { since: self.now, url: url.clone() })
+                (Some(moved @ Move::Suspected), _) => {
+                    (moved, Err(unknown("The page navigated before the tool gave a result.")))
                 }
-            }
+                _ => {
+                    self.set_stage(id, Stage::Lost { since: self.now, url });
+                    continue;
+                }
+            };
+            self.set_stage(
+                id,
+                Stage::Landing(Landing::new(moved, provider, outcome, false, self.now)),
+            );
         }
     }
 
@@ -182,46 +230,8 @@ impl Hub {
         };
         if cause.is_some() || self.is_due(since + CAUSE_WAIT_MS) {
             let cause = cause.unwrap_or("The page crashed, reloaded or was left");
-            self.fail(
-                id,
-                FailureKind::OutcomeUnknown,
-                &format!("{cause} during the call. {UNKNOWN}"),
-            );
+            self.end(id, Err(unknown(&format!("{cause} during the call."))), None);
         }
-    }
-
-    pub(super) fn land(&mut self, id: CallId) {
-        let Some(Call { stage: Stage::Landing(landing), tab: Some(tab), .. }) =
-            self.calls.open.get_mut(&id)
-        else {
-            return;
-        };
-        let tab = *tab;
-        if landing
-            .leaving
-            .take_if(|old| !self.registry.get(*old).is_some_and(Provider::is_connected))
-            .is_some()
-        {
-            landing.since = self.now;
-        }
-        let (has_left, since, limit) = (landing.leaving.is_none(), landing.since, landing.limit);
-        let settles_at = self.settles_at(tab, since, LANDING_GRACE_MS).filter(|_| has_left);
-        if self.is_due(settles_at.map_or(limit, |moment| moment.min(limit))) {
-            self.end_landing(id);
-        }
-    }
-
-    fn end_landing(&mut self, id: CallId) {
-        let Some(tab) = self.calls.open[&id].tab else { return };
-        let Some(Stage::Landing(landing)) = self.take_stage(id) else { return };
-        self.drop_left_behind(tab);
-        let pending = if landing.leaving.is_some() {
-            "A navigation has begun but not arrived yet. "
-        } else {
-            ""
-        };
-        let notice = format!("{pending}{}", self.whereabouts(tab));
-        self.end(id, landing.outcome, Some(notice));
     }
 
     pub(super) fn time_out(&mut self, id: CallId) {
@@ -243,5 +253,13 @@ impl Hub {
             ),
         };
         self.fail(id, kind, &message);
+    }
+}
+
+impl Finished {
+    fn text(&self) -> String {
+        let result: Value = self.result.parse().unwrap_or_default();
+        let blocks = result["content"].as_array().into_iter().flatten();
+        clip(blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"))
     }
 }

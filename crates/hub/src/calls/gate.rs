@@ -10,7 +10,7 @@ use tabmux_protocol::{
     provider::{CallId, Order, Run},
     site::Rule,
 };
-use tabmux_schema::Tool;
+use tabmux_schema::{Arguments, Tool};
 
 use super::{Call, Running, Stage};
 use crate::{
@@ -22,11 +22,11 @@ use crate::{
 
 const WAKE_LIMIT_MS: f64 = 3_000.0;
 
-struct Route {
-    provider: ProviderId,
-    origin: String,
+pub(super) struct Route {
+    pub provider: ProviderId,
+    pub origin: String,
     own_name: String,
-    tool: Option<Rc<Tool>>,
+    pub tool: Option<Rc<Tool>>,
 }
 
 impl Hub {
@@ -45,11 +45,14 @@ impl Hub {
         if !shows(rule) {
             return Err(self.refusal(call, &route));
         }
-        let operation = own_operation(&call.operation, &route)?;
+        let (operation, unknown_keys) = own_operation(&call.operation, &route)?;
         let approved = matches!(call.stage, Stage::Approved { .. });
         // The user's own click is the confirmation.
         let must_ask = rule == Some(Rule::Ask) && !approved && call.entry.caller != Caller::Panel;
+        let other_tab = if approved { None } else { self.check_tab_choice(id, &route)? };
         if self.make_ready(route.provider)? {
+            let notices = unknown_keys.filter(|_| !must_ask).into_iter().chain(other_tab);
+            self.calls.open.entry(id).and_modify(|call| call.notices.extend(notices));
             match must_ask {
                 true => self.ask(id, route),
                 false => self.dispatch(id, route, operation),
@@ -134,8 +137,8 @@ impl Hub {
     /// Whether the provider can take a call now. If not, starts whatever will make it so.
     fn make_ready(&mut self, id: ProviderId) -> Result<bool, Failure> {
         let Some(provider) = self.registry.get(id) else { return Ok(false) };
-        if let Kind::Pin { url } = &provider.kind {
-            self.start_visit(url.clone(), Purpose::Pin(provider.origin.clone()));
+        if let Kind::Pin { url, container } = &provider.kind {
+            self.start_visit(url.clone(), container.clone(), Purpose::Pin(provider.origin.clone()));
             return Ok(false);
         }
         let Some(tab) = provider.tab().and_then(|tab| self.tabs.get(&tab)) else { return Ok(true) };
@@ -205,7 +208,8 @@ impl Hub {
             provider: route.provider,
             tool: route.tool,
             revision: provider.revision,
-            navigation: None,
+            moved: None,
+            interrupted: false,
         });
         let mirror_as =
             self.settings.mirror_to_console.then(|| call.entry.caller.label().to_owned());
@@ -238,19 +242,29 @@ impl Hub {
                 && !shows(self.policy.tool_rule(&call.entry.origin, &call.entry.own_name))
         };
         for id in self.calls.matching(is_revoked) {
-            self.fail(id, FailureKind::NotAllowed, "The user withdrew access during the call.");
+            self.cut_short(
+                id,
+                FailureKind::NotAllowed,
+                "The user withdrew access during the call.",
+            );
         }
     }
 }
 
-/// The operation in the provider's own terms, with checked arguments.
-fn own_operation(operation: &Operation, route: &Route) -> Result<Operation, Failure> {
+/// The operation in the provider's own terms, with checked arguments and any notice about those.
+fn own_operation(
+    operation: &Operation,
+    route: &Route,
+) -> Result<(Operation, Option<String>), Failure> {
     let name = route.own_name.clone();
     Ok(match (operation.arguments(), &route.tool) {
         (Some(arguments), Some(tool)) => {
-            Operation::CallTool { name, arguments: tool.check_arguments(arguments)? }
+            let Arguments { json, notice } = tool.check_arguments(arguments)?;
+            (Operation::CallTool { name, arguments: json }, notice)
         }
-        (Some(arguments), None) => Operation::GetPrompt { name, arguments: arguments.clone() },
-        (None, _) => Operation::ReadResource { uri: name },
+        (Some(arguments), None) => {
+            (Operation::GetPrompt { name, arguments: arguments.clone() }, None)
+        }
+        (None, _) => (Operation::ReadResource { uri: name }, None),
     })
 }

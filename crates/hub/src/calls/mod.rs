@@ -2,18 +2,22 @@
 
 mod ending;
 mod gate;
+mod landing;
+mod tab_choice;
 
 use std::{collections::BTreeMap, rc::Rc};
 
 use tabmux_protocol::{
     Json, Timestamp,
-    call::{self, Failure, FailureKind, Operation, Update},
+    call::{self, FailureKind, Operation, Update},
     log::{Excerpt, LogEntry, NetworkRequest, OperationKind},
+    mask,
     panel::{Question, TabId},
-    provider::{CallId, ConsoleLine},
+    provider::{CallId, ConsoleLine, Navigation},
 };
 use tabmux_schema::Tool;
 
+use self::landing::Landing;
 use crate::{Asker, Client, Effect, Hub, ProviderId};
 
 const KEPT_CONSOLE_LINES: usize = 200;
@@ -32,10 +36,13 @@ struct Call {
     /// As the caller named it.
     operation: Operation,
     named_tab: Option<String>,
+    previous_tab: Option<String>,
     deadline: Timestamp,
     stage: Stage,
     /// The tab that it was sent to.
     tab: Option<TabId>,
+    /// What the caller is told beside the outcome.
+    notices: Vec<String>,
     entry: LogEntry,
     trace: Trace,
 }
@@ -65,21 +72,18 @@ struct Running {
     tool: Option<Rc<Tool>>,
     /// The provider's, when the call was sent.
     revision: u32,
-    navigation: Option<Navigation>,
+    moved: Option<Move>,
+    /// Its document began to go, which cuts off requests that a server may still carry out.
+    interrupted: bool,
 }
 
+/// What a call has done to its page.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Navigation {
+enum Move {
     SameDocument,
+    /// It may be what began the navigation to a new document.
+    Suspected,
     NewDocument,
-}
-
-struct Landing {
-    /// The document that has yet to go, for a navigation to a new one.
-    leaving: Option<ProviderId>,
-    since: Timestamp,
-    limit: Timestamp,
-    outcome: Result<Finished, Failure>,
 }
 
 struct Finished {
@@ -124,21 +128,44 @@ impl Calls {
         }
     }
 
-    pub fn note_navigation(&mut self, provider: ProviderId, id: CallId, same_document: bool) {
-        let Some(Call { stage: Stage::Running(running), tab: Some(_), .. }) =
-            self.run_by(provider, id)
-        else {
-            return;
-        };
-        let navigation =
-            Some(if same_document { Navigation::SameDocument } else { Navigation::NewDocument });
-        if navigation > running.navigation {
-            running.navigation = navigation;
+    pub fn note_navigation(&mut self, provider: ProviderId, navigation: Navigation) {
+        let Navigation { call: owner, guessed, ended, same_document } = navigation;
+        let moved = Some(match (same_document, guessed) {
+            (true, _) => Move::SameDocument,
+            (_, true) => Move::Suspected,
+            _ => Move::NewDocument,
+        });
+        for (id, call) in self.open.iter_mut().filter(|(_, call)| call.tab.is_some()) {
+            let is_owner = owner == Some(*id);
+            match &mut call.stage {
+                Stage::Running(running) if running.provider == provider => {
+                    running.interrupted |= !(same_document || is_owner && ended);
+                    if is_owner && moved > running.moved {
+                        running.moved = moved;
+                    } else if !is_owner
+                        && !same_document
+                        && running.moved == Some(Move::NewDocument)
+                    {
+                        // Its own navigation is abandoned, perhaps before the server heard of it.
+                        running.moved = Some(Move::Suspected);
+                    }
+                }
+                Stage::Landing(landing) if !is_owner && !same_document => {
+                    landing.note_overtaking(provider)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn note_arrival(&mut self, id: CallId, has_page: bool) {
+        if let Some(Call { stage: Stage::Landing(landing), .. }) = self.open.get_mut(&id) {
+            landing.note_arrival(has_page);
         }
     }
 
     pub fn note_request(&mut self, tab: TabId, key: String, mut request: NetworkRequest) {
-        request.url = clip(request.url);
+        request.url = clip(mask::url(&request.url));
         for call in self.open.values_mut().filter(|call| call.tab == Some(tab)) {
             let requests = &mut call.trace.requests;
             match requests.iter().position(|(known, _)| *known == key) {
@@ -163,7 +190,7 @@ impl Call {
 
 impl Hub {
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
-        let call::Call { id, operation, tab, caller } = request;
+        let call::Call { id, operation, tab, previous_tab, caller } = request;
         // Taken from the clock, so that it rises across workers with nothing stored.
         self.calls.last_serial = (self.calls.last_serial + 1).max(self.now as u64 * 1_000);
         let entry = LogEntry {
@@ -185,6 +212,8 @@ impl Hub {
             asker: Asker { client, id },
             operation,
             named_tab: tab,
+            previous_tab,
+            notices: Vec::new(),
             deadline: self.now + self.call_timeout_ms(),
             stage: Stage::Waiting,
             tab: None,
@@ -235,7 +264,7 @@ impl Hub {
 
     pub(crate) fn cancel_calls(&mut self, withdrawn: impl Fn(Asker) -> bool) {
         for id in self.calls.matching(|call| withdrawn(call.asker)) {
-            self.fail(id, FailureKind::Cancelled, "The caller cancelled the call.");
+            self.cut_short(id, FailureKind::Cancelled, "The caller cancelled the call.");
         }
     }
 }

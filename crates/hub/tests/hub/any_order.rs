@@ -2,7 +2,11 @@ use std::collections::BTreeSet;
 
 use proptest::{prelude::*, sample::Index};
 use tabmux_hub::{Asker, Effect, Event, ProviderId, Request, TabInfo};
-use tabmux_protocol::{panel::SiteEdit, provider::Report, site::Rule};
+use tabmux_protocol::{
+    panel::SiteEdit,
+    provider::{Navigation, Report},
+    site::Rule,
+};
 
 use crate::rig::*;
 
@@ -27,7 +31,12 @@ fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
         (10, _, Some(run)) => {
             rig.send(Event::Report(
                 runs[run].0,
-                Report::Navigating { call: runs[run].1, same_document: bit(1) },
+                Report::Navigating(Navigation {
+                    call: Some(runs[run].1).filter(|_| bit(2)),
+                    guessed: bit(3),
+                    ended: bit(4),
+                    same_document: bit(1),
+                }),
             ));
         }
         (11, Some(provider), _) => rig.send(Event::ProviderClosed(provider)),
@@ -60,7 +69,7 @@ fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
         (21, ..) if !made.calls.is_empty() => rig.send(Event::Cancel(*pick.get(&made.calls))),
         (22, ..) => {
             let visit = rig.effects.iter().rev().find_map(|effect| match effect {
-                Effect::OpenTab(ticket, _) => Some(*ticket),
+                Effect::OpenTab { ticket, .. } => Some(*ticket),
                 _ => None,
             });
             rig.send(Event::TabOpened(

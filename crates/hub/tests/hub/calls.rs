@@ -108,8 +108,7 @@ fn a_navigating_tool_with_an_output_schema_gives_what_clients_accept() {
     let put = vec![Definition { name: "go".into(), output_schema, ..Definition::default() }];
     rig.send(Event::Report(page, Report::Tools { put, remove: Vec::new() }));
     let call = rig.call(HOST, LOCAL, "go");
-    let navigating = Report::Navigating { call: rig.runs()[0].1, same_document: false };
-    rig.send(Event::Report(page, navigating));
+    rig.send(Event::Report(page, navigating(rig.runs()[0].1)));
     rig.send(Event::ProviderClosed(page));
     rig.pass(4_000.0);
     let result = rig.replies(call)[0].tool_result();

@@ -14,7 +14,7 @@ fn pinned() -> Rig {
 /// The browser opens the tab that the hub asked for last.
 fn reopen(rig: &mut Rig, id: i32) {
     let visit = rig.effects.iter().rev().find_map(|effect| match effect {
-        Effect::OpenTab(ticket, _) => Some(*ticket),
+        Effect::OpenTab { ticket, .. } => Some(*ticket),
         _ => None,
     });
     rig.send(Event::TabOpened(visit.unwrap(), Ok(tab(id, LOCAL))));

@@ -8,7 +8,7 @@ use tabmux_protocol::{
     Json,
     call::{Call, Caller, FailureKind, Operation, Reply},
     panel::SiteEdit,
-    provider::{CallId, Order, Outcome, Report},
+    provider::{CallId, Navigation, Order, Outcome, Report},
     site::Settings,
     tool::Definition,
 };
@@ -38,6 +38,10 @@ pub fn offer(names: &[&str]) -> Report {
         ..Definition::default()
     };
     Report::Tools { put: names.iter().map(define).collect(), remove: Vec::new() }
+}
+
+pub fn navigating(call: CallId) -> Report {
+    Report::Navigating(Navigation { call: Some(call), ..Navigation::default() })
 }
 
 /// A hub with a host attached, a clock, and every effect so far.
@@ -91,7 +95,10 @@ impl Rig {
         let arguments = Json::of(&json!({ "id": asker.id }));
         let operation = Operation::CallTool { name: stable_name(origin, tool), arguments };
         let caller = if client == PANEL { Caller::Chat } else { Caller::Client("test".into()) };
-        self.send(Event::Call(client, Call { id: asker.id, operation, tab: None, caller }));
+        self.send(Event::Call(
+            client,
+            Call { id: asker.id, operation, tab: None, previous_tab: None, caller },
+        ));
         asker
     }
 

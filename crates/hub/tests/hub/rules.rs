@@ -1,5 +1,5 @@
 use tabmux_hub::{Effect, Event, Request};
-use tabmux_protocol::{call::FailureKind, panel::SiteEdit, provider::Report, site::Rule};
+use tabmux_protocol::{call::FailureKind, panel::SiteEdit, site::Rule};
 
 use crate::rig::*;
 
@@ -17,10 +17,7 @@ fn a_host_learns_only_the_origin_of_a_new_site() {
     let page = rig.open(tab(1, LOCAL), LOCAL, &["leave"]);
     let call = rig.call(HOST, LOCAL, "leave");
     rig.effects.retain(|effect| matches!(effect, Effect::Order(..)));
-    rig.send(Event::Report(
-        page,
-        Report::Navigating { call: rig.runs()[0].1, same_document: false },
-    ));
+    rig.send(Event::Report(page, navigating(rig.runs()[0].1)));
     rig.send(Event::ProviderClosed(page));
     rig.open(tab(1, REMOTE), REMOTE, &["secret_tool"]);
     rig.open(tab(2, "file:///secret.html"), "file:///secret.html", &["secret_tool"]);

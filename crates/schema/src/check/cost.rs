@@ -4,9 +4,11 @@
 //! unions within unions, or a thousand alternatives for each of a million items. This walk takes
 //! every path that the validator might, and gives up as soon as the allowance is spent.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::Value;
 
-use crate::{json::Object, tree};
+use crate::{json::Object, repair::loosen::loosen, tree};
 
 const BASE_STEPS: usize = 200_000;
 const STEPS_PER_BYTE: usize = 1;
@@ -14,6 +16,9 @@ const STEPS_PER_BYTE: usize = 1;
 const DEPTH: usize = 200;
 const BYTES_COPIED_PER_STEP: usize = 64;
 const STEPS_PER_MATCHED_BYTE: usize = 4;
+/// Past either of these, the search for costly keywords ends, and all that could be are skipped.
+const MOST_SKIPPED: usize = 64;
+const MOST_WALKS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
@@ -23,27 +28,119 @@ pub enum Work {
 }
 
 pub fn is_affordable(root: &Value, value: &Value, bytes: usize, work: Work) -> bool {
-    let mut meter = Meter { root, work, steps: BASE_STEPS + STEPS_PER_BYTE * bytes };
-    meter.apply(root, value, Place { depth: 0, in_union: false }).is_some()
+    Meter::new(root, bytes, work).apply(root, value, Place::default()).is_some()
 }
+
+/// Takes out the keyword that costs most for this value, again and again, until the rest is cheap.
+pub fn without_costly_keywords(mut schema: Value, value: &Value, bytes: usize) -> Value {
+    let mut meter = Meter::new(&schema, bytes, Work::Decide);
+    let allowance = meter.steps;
+    let mut steps_taken = 0;
+    let mut is_cheap = false;
+    while !is_cheap && meter.skipped.len() < MOST_SKIPPED && steps_taken < MOST_WALKS * allowance {
+        (meter.steps, meter.bill) = (allowance, Some(HashMap::new()));
+        is_cheap = meter.apply(&schema, value, Place::default()).is_some();
+        steps_taken += allowance - meter.steps;
+        match meter.bill.iter().flatten().max_by_key(|(_, steps)| **steps) {
+            Some((dearest, _)) if !is_cheap => meter.skipped.insert(*dearest),
+            _ => break,
+        };
+    }
+    let skipped = meter.skipped;
+    // Marked first, since removing one keyword moves the others.
+    let mark = Value::from("\0");
+    tree::edit(&mut schema, &mut |keywords| {
+        for (keyword, held) in keywords {
+            let is_suspect = keyword == "$ref" || can_be_costly(keyword);
+            if skipped.contains(&Site::from(&*held)) || (!is_cheap && is_suspect) {
+                held.clone_from(&mark);
+            }
+        }
+    });
+    loosen(&mut schema, |keywords| {
+        let count = keywords.len();
+        if keywords.get("patternProperties") == Some(&mark) {
+            keywords.shift_remove("additionalProperties");
+        }
+        keywords.retain(|_, held| *held != mark);
+        keywords.len() < count
+    });
+    schema
+}
+
+fn can_be_costly(keyword: &str) -> bool {
+    is_leaf(keyword) || tree::applies_in_place(keyword) || matches!(keyword, "items" | "contains")
+}
+
+fn is_leaf(keyword: &str) -> bool {
+    matches!(keyword, "pattern" | "patternProperties" | "enum" | "const" | "uniqueItems")
+}
+
+/// One keyword of one schema, by where its value lies.
+type Site = *const Value;
 
 /// Each method gives `None` once the allowance is spent.
 struct Meter<'a> {
     root: &'a Value,
     work: Work,
     steps: usize,
+    skipped: HashSet<Site>,
+    /// The steps that each keyword has caused, if that is wanted.
+    bill: Option<HashMap<Site, usize>>,
+    payer: Option<Site>,
+    /// Whether `payer` combines schemas. Its cost multiplies inside it, so it pays for all but leaves.
+    payer_combines: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Place {
     depth: usize,
     in_union: bool,
 }
 
-impl Meter<'_> {
+impl<'a> Meter<'a> {
+    fn new(root: &'a Value, bytes: usize, work: Work) -> Self {
+        let steps = BASE_STEPS + STEPS_PER_BYTE * bytes;
+        Self {
+            root,
+            work,
+            steps,
+            skipped: HashSet::new(),
+            bill: None,
+            payer: None,
+            payer_combines: false,
+        }
+    }
+
     fn spend(&mut self, steps: usize) -> Option<()> {
+        if let (Some(bill), Some(payer)) = (&mut self.bill, self.payer) {
+            *bill.entry(payer).or_default() += steps;
+        }
         self.steps = self.steps.checked_sub(steps)?;
         Some(())
+    }
+
+    /// Does a keyword's work, unless it is skipped.
+    fn charge(
+        &mut self,
+        keyword: &str,
+        held: &Value,
+        work: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        if self.bill.is_none() || !can_be_costly(keyword) {
+            return work(self);
+        }
+        if self.skipped.contains(&Site::from(held)) {
+            return Some(());
+        }
+        let outer = (self.payer, self.payer_combines);
+        if is_leaf(keyword) || !self.payer_combines {
+            (self.payer, self.payer_combines) =
+                (Some(Site::from(held)), tree::applies_in_place(keyword));
+        }
+        let done = work(self);
+        (self.payer, self.payer_combines) = outer;
+        done
     }
 
     /// Pays for reading or copying all of a value.
@@ -68,9 +165,9 @@ impl Meter<'_> {
         }
         let Some(keywords) = schema.as_object() else { return Some(()) };
         self.spend(keywords.len() / 4)?;
-        keywords
-            .iter()
-            .try_for_each(|(keyword, held)| self.keyword(keyword, held, value, place))?;
+        keywords.iter().try_for_each(|(keyword, held)| {
+            self.charge(keyword, held, |meter| meter.keyword(keyword, held, value, place))
+        })?;
         match value {
             Value::Array(items) => self.items(keywords, items, place),
             Value::Object(fields) => self.fields(keywords, fields, place),
@@ -104,8 +201,12 @@ impl Meter<'_> {
     fn items(&mut self, keywords: &Object, items: &[Value], place: Place) -> Option<()> {
         let first = keywords.get("prefixItems").and_then(Value::as_array).into_iter().flatten();
         first.zip(items).try_for_each(|(schema, item)| self.apply(schema, item, place))?;
-        for schema in ["items", "contains"].into_iter().filter_map(|name| keywords.get(name)) {
-            items.iter().try_for_each(|item| self.apply(schema, item, place))?;
+        for (keyword, schema) in
+            ["items", "contains"].iter().filter_map(|name| keywords.get_key_value(*name))
+        {
+            self.charge(keyword, schema, |meter| {
+                items.iter().try_for_each(|item| meter.apply(schema, item, place))
+            })?;
         }
         Some(())
     }
@@ -119,11 +220,13 @@ impl Meter<'_> {
             if let Some(schema) = declared.and_then(|declared| declared.get(key)).or(others) {
                 self.apply(schema, field, place)?;
             }
-            for schema in
-                by_pattern.into_iter().flat_map(|map| tree::held("patternProperties", map))
-            {
-                self.spend(STEPS_PER_MATCHED_BYTE * key.len())?;
-                self.apply(schema, field, place)?;
+            if let Some(map) = by_pattern {
+                self.charge("patternProperties", map, |meter| {
+                    tree::held("patternProperties", map).try_for_each(|schema| {
+                        meter.spend(STEPS_PER_MATCHED_BYTE * key.len())?;
+                        meter.apply(schema, field, place)
+                    })
+                })?;
             }
             if let Some(schema) = names {
                 self.apply(schema, &key.as_str().into(), place)?;

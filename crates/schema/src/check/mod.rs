@@ -46,14 +46,20 @@ impl Check {
         Self { validator: options.build(&schema).ok(), schema }
     }
 
-    /// Says which fields are wrong. A value too costly to check passes. `bytes` is its size.
+    /// Says which fields are wrong. `bytes` is the value's size.
     pub fn run(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {
-        let Some(validator) = &self.validator else { return Ok(()) };
-        let affords = |work| cost::is_affordable(&self.schema, value, bytes, work);
-        if !affords(Work::Decide) || validator.is_valid(value) {
-            return Ok(());
+        if cost::is_affordable(&self.schema, value, bytes, Work::Decide) {
+            return self.apply(value, bytes, renames);
         }
-        if !affords(Work::Explain) {
+        let schema = cost::without_costly_keywords(self.schema.clone(), value, bytes);
+        Self { validator: options().build(&schema).ok(), schema }.apply(value, bytes, renames)
+    }
+
+    fn apply(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {
+        let Some(validator) = self.validator.as_ref().filter(|it| !it.is_valid(value)) else {
+            return Ok(());
+        };
+        if !cost::is_affordable(&self.schema, value, bytes, Work::Explain) {
             return Err("it does not match the schema".into());
         }
         let errors: Vec<_> = if bytes <= SMALL_VALUE_BYTES {

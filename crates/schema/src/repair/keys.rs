@@ -108,7 +108,7 @@ impl Renames {
     fn restore_within(&self, root: &Value, schemas: Vec<&Value>, value: &mut Value) {
         match value {
             Value::Array(items) if !schemas.is_empty() => {
-                let schemas = with_all_in_place(root, schemas);
+                let schemas = tree::with_all_in_place(root, schemas);
                 for (index, item) in items.iter_mut().enumerate() {
                     let inner = schemas.iter().filter_map(|schema| {
                         schema["prefixItems"].get(index).or(schema.get("items"))
@@ -117,7 +117,7 @@ impl Renames {
                 }
             }
             Value::Object(fields) if !schemas.is_empty() => {
-                let schemas = with_all_in_place(root, schemas);
+                let schemas = tree::with_all_in_place(root, schemas);
                 let is_declared = |own: &&String| {
                     schemas.iter().any(|schema| schema["properties"].get(own.as_str()).is_some())
                 };
@@ -134,21 +134,6 @@ impl Renames {
             _ => {}
         }
     }
-}
-
-/// Adds the schemas that describe the same value, up to a number that no honest schema reaches.
-fn with_all_in_place<'a>(root: &'a Value, mut pending: Vec<&'a Value>) -> Vec<&'a Value> {
-    const MOST: usize = 256;
-    let mut found = Vec::new();
-    while let Some(schema) = pending.pop().filter(|_| found.len() < MOST) {
-        found.push(schema);
-        pending.extend(schema["$ref"].as_str().and_then(|name| tree::resolve(root, name)));
-        let in_place = ["allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"];
-        let held =
-            in_place.into_iter().flat_map(|name| schema.get(name).map(|value| (name, value)));
-        pending.extend(held.flat_map(|(name, value)| tree::held(name, value)).take(MOST));
-    }
-    found
 }
 
 fn is_key_character(character: char) -> bool {

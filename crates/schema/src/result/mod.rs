@@ -31,7 +31,9 @@ pub struct ToolResult {
 }
 
 pub fn of(returned: &Json, check: Option<&ResultCheck>) -> Result<ToolResult, Failure> {
-    let Parsed { value, json } = json::read_payload(returned, "the tool's result")?;
+    let Parsed { value, json } = json::read_payload(returned, "the result").map_err(|refusal| {
+        Failure::new(refusal.kind, format!("The tool ran. {}", refusal.message))
+    })?;
     let bytes = json.text().len();
     let mut repairs = Repairs::default();
     let is_promised_data = check.is_some_and(|check| {

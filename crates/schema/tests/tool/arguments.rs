@@ -7,7 +7,7 @@ use crate::{call, define, doubling, listed, nested, taking, with_field};
 fn valid_arguments_go_on_as_written() {
     let arguments = Json::from_text(r#"{ "field": 1.50 }"#.into()).unwrap();
     let tool = taking(&with_field(&json!({ "type": "number" })));
-    assert_eq!(tool.check_arguments(&arguments), Ok(arguments));
+    assert_eq!(tool.check_arguments(&arguments).unwrap().json, arguments);
     assert_eq!(call(&tool, &json!(null)), Ok(json!({})));
     assert!(call(&tool, &json!([])).unwrap_err().contains("must be a JSON object"));
 }
@@ -89,6 +89,59 @@ fn a_check_that_could_take_for_ever_is_left_to_the_page() {
     let wrong = json!({ "field": 1 });
     assert!(call(&taking(&doubling(4)), &wrong).is_err());
     assert!(call(&taking(&doubling(60)), &wrong).is_ok());
+}
+
+#[test]
+fn only_the_costly_keyword_is_skipped() {
+    let words: Vec<_> = (0..2_000).map(|index| format!("w{index}")).collect();
+    let branches: Vec<_> = words.iter().map(|word| json!({ "required": [word] })).collect();
+    let long = json!("x".repeat(500_000));
+    let cases = [
+        (json!({ "type": "string", "pattern": "^y" }), long.clone()),
+        (json!({ "items": { "pattern": "^y" } }), json!(vec!["x".repeat(9_000); 50])),
+        (json!({ "items": { "enum": words } }), json!(vec!["none"; 5_000])),
+        (json!({ "items": { "anyOf": branches } }), json!(vec![json!({}); 5_000])),
+        (json!({ "$ref": "#/$defs/d0" }), json!(1)),
+    ];
+    for (costly, field) in cases {
+        let mut schema = doubling(60);
+        schema["required"] = json!(["to"]);
+        let to = json!({ "pattern": "@", "anyOf": [{ "maxLength": 5 }] });
+        schema["properties"] = json!({ "field": costly, "again": { "pattern": "^y" }, "to": to });
+        let with = |to: &str| json!({ "field": field, "again": long, "to": to });
+        let tool = taking(&schema);
+        assert!(call(&tool, &with("a@b")).is_ok());
+        assert!(call(&tool, &with("ab")).unwrap_err().contains(r#""to" does not match"#));
+        assert!(call(&tool, &with("ada@example")).is_err());
+        assert!(
+            call(&tool, &json!({ "field": field })).unwrap_err().contains(r#""to" is required"#)
+        );
+    }
+}
+
+#[test]
+fn a_key_that_the_schema_lacks_is_named() {
+    let tool = taking(&json!({
+        "properties": {
+            "body": {},
+            "rows": { "items": { "$ref": "#/$defs/row" } },
+            "free": { "type": "object" },
+            "open": { "properties": { "a": {} }, "additionalProperties": true },
+        },
+        "anyOf": [{ "properties": { "state": {} } }],
+        "$defs": { "row": { "properties": { "size": {} } } },
+    }));
+    let notice = |arguments| tool.check_arguments(&Json::of(&arguments)).unwrap().notice;
+    let known =
+        json!({ "state": 1, "rows": [{ "size": 1 }], "free": { "x": 1 }, "open": { "x": 1 } });
+    assert_eq!(notice(known), None);
+    let said = notice(json!({ "bdy": 1, "rows": [{}, { "sise": 1 }] })).unwrap();
+    assert!(
+        said.contains(r#"no "bdy", "rows.1.sise","#) && said.contains("It has: body,"),
+        "{said}"
+    );
+    let free = define(|_| {}).check_arguments(&Json::of(&json!({ "any": 1 })));
+    assert_eq!(free.unwrap().notice, None);
 }
 
 #[test]

@@ -178,6 +178,19 @@ fn hints_that_mcp_lacks_are_also_in_meta() {
 }
 
 #[test]
+fn the_hints_of_webmcp_reach_clients_that_know_only_those_of_mcp() {
+    for (given, hint, expected) in [
+        (json!({ "readOnlyHint": true, "consequentialHint": true }), "readOnlyHint", false),
+        (json!({ "readOnlyHint": true, "destructiveHint": true }), "readOnlyHint", false),
+        (json!({ "readOnlyHint": true, "consequentialHint": false }), "readOnlyHint", true),
+        (json!({ "untrustedContentHint": true, "openWorldHint": false }), "openWorldHint", true),
+    ] {
+        let tool = define(|definition| definition.annotations = Some(Json::of(&given)));
+        assert_eq!(listed(&tool)["annotations"][hint], expected, "{given}");
+    }
+}
+
+#[test]
 fn an_output_schema_keeps_what_validators_agree_on() {
     let nullable = with_field(&json!({ "anyOf": [{ "type": "string" }, { "type": "null" }] }));
     assert_eq!(listed(&giving(&nullable))["outputSchema"], nullable);

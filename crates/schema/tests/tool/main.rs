@@ -40,7 +40,7 @@ fn listed(tool: &Tool) -> Value {
 /// The arguments that the page gets, or the caller's error.
 fn call(tool: &Tool, arguments: &Value) -> Result<Value, String> {
     let checked = tool.check_arguments(&Json::of(arguments));
-    checked.map(|json| json.parse().unwrap()).map_err(|failure| failure.message)
+    checked.map(|checked| checked.json.parse().unwrap()).map_err(|failure| failure.message)
 }
 
 fn result(tool: &Tool, returned: &Value) -> Value {

@@ -24,6 +24,24 @@ pub struct Spec {
     pub target: Target,
     /// How long the server may take to start, or to answer a ping.
     pub timeout: Duration,
+    /// The entry asks for VS Code's sandbox.
+    pub wants_sandbox: bool,
+    pub tools: ToolFilter,
+}
+
+/// Which of a server's tools the entry lets through.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolFilter {
+    /// `None` for all.
+    pub only: Option<Vec<String>>,
+    pub except: Vec<String>,
+}
+
+impl ToolFilter {
+    pub fn admits(&self, tool: &str) -> bool {
+        let has = |names: &Vec<String>| names.iter().any(|name| name == tool || name == "*");
+        self.only.as_ref().is_none_or(has) && !has(&self.except)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

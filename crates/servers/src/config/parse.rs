@@ -9,7 +9,7 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-use super::{Entry, Program, Remote, Spec, Target};
+use super::{Entry, Program, Remote, Spec, Target, ToolFilter};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -80,9 +80,17 @@ fn entry(server: &ObjectProp, fields: Fields) -> Result<Entry> {
             .filter(|seconds| (1.0..=3600.0).contains(seconds))
             .map(Duration::from_secs_f64)
     })?;
+    let wants_sandbox = match fields.value(&["sandboxEnabled"]).or(fields.value(&["sandbox"])) {
+        None | Some(Value::Bool(false)) => false,
+        Some(_) => true,
+    };
+    let tools = ToolFilter {
+        only: fields.names(&["includeTools", "enabledTools", "tools"]),
+        except: fields.names(&["excludeTools", "disabledTools"]).unwrap_or_default(),
+    };
     Ok(Entry {
         key: server.name.as_str().to_owned(),
-        spec: Spec { target, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT) },
+        spec: Spec { target, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), wants_sandbox, tools },
         share: fields.flag("share")? == Some(true),
         enabled: fields.flag("disabled")? != Some(true) && fields.flag("enabled")? != Some(false),
     })
@@ -132,6 +140,19 @@ impl<'a> Fields<'a> {
                 .map(Some)
                 .ok_or_else(|| self.mistake(field, &format!("must be {expected}"))),
         }
+    }
+
+    fn value(self, names: &[&str]) -> Option<Value> {
+        self.find(names).map(|field| Value::from(field.value.clone())).filter(|it| !it.is_null())
+    }
+
+    /// The names in all of these fields. One of another shape means something else to its program.
+    fn names(self, fields: &[&str]) -> Option<Vec<String>> {
+        let lists = self.all(fields).filter_map(|field| match Value::from(field.value.clone()) {
+            Value::String(name) => Some(vec![name]),
+            list => serde_json::from_value::<Vec<String>>(list).ok(),
+        });
+        lists.reduce(|all, more| [all, more].concat())
     }
 
     fn text(self, names: &[&str]) -> Result<Option<String>> {

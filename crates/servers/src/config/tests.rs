@@ -63,3 +63,30 @@ fn a_label_holds_no_secret() {
     assert_eq!(label(r#"{"command": "tool --key SECRET"}"#), "tool");
     assert_eq!(label(r#"{"url": "https://me:SECRET@a.test/SECRET?k=SECRET"}"#), "https://a.test");
 }
+
+#[test]
+fn the_limits_that_other_programs_put_on_a_server_are_read() {
+    let spec = |fields: &str| {
+        parse(&format!(r#"{{"servers": {{"a": {{"command": "x", {fields}}}}}}}"#))
+            .unwrap()
+            .remove(0)
+            .spec
+    };
+    for (fields, wants_sandbox) in [
+        (r#""sandboxEnabled": true"#, true),
+        (r#""SandboxEnabled": "true""#, true),
+        (r#""sandbox": {"network": {}}"#, true),
+        (r#""sandbox": {}, "sandboxEnabled": false"#, false),
+    ] {
+        assert_eq!(spec(fields).wants_sandbox, wants_sandbox, "{fields}");
+    }
+    for (fields, admitted) in [
+        (r#""includeTools": ["read", "drop"], "excludeTools": ["drop"]"#, vec!["read"]),
+        (r#""disabledTools": ["drop"], "tools": ["*"]"#, vec!["read", "write"]),
+        (r#""tools": {"read": {}}"#, vec!["read", "write", "drop"]),
+    ] {
+        let tools =
+            ["read", "write", "drop"].into_iter().filter(|tool| spec(fields).tools.admits(tool));
+        assert_eq!(tools.collect::<Vec<_>>(), admitted, "{fields}");
+    }
+}

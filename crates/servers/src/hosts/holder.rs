@@ -147,7 +147,10 @@ impl Holder {
 
     fn hear(&mut self, key: &str, event: Event) {
         match event {
-            Event::Tools(tools) => self.board.set_tools(key, tools),
+            Event::Tools(mut tools) => {
+                tools.retain(|tool| self.runs[key].spec.tools.admits(&tool.name));
+                self.board.set_tools(key, tools);
+            }
             Event::Library(library) => self.board.set_library(key, library),
             Event::Report(report) => self.board.report(key, report),
             Event::Running(orders) => {

@@ -47,7 +47,7 @@ pub async fn perform(
     else {
         return Some(failed(
             FailureKind::Unavailable,
-            "The server has stopped. Try again once it has restarted.",
+            "The server has stopped, so the call did not run. Try again once it has restarted.",
         ));
     };
     listener.progress_tokens().insert(sent.progress_token.clone(), run.call);
@@ -89,7 +89,7 @@ fn outcome(answer: Result<ServerResult, ServiceError>) -> Outcome {
         Err(ServiceError::ResponseTooLarge { .. }) => failed(
             FailureKind::Limit,
             format!(
-                "The server's result passed the limit of {} MB. Ask for less.",
+                "The tool ran, but its result passed the limit of {} MB. Ask for less.",
                 PAYLOAD_BYTES >> 20
             ),
         ),

@@ -25,6 +25,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 /// A server that has run for this long after its start-up time begins anew at the first.
 const SLOWEST_RETRY: Duration = Duration::from_secs(60);
 
+const NO_SANDBOX: &str = "This entry asks for a sandbox, which Tabmux does not have, so it is not \
+    started. To run it with all of your rights, set \"sandboxEnabled\" to false.";
+
 pub enum Event {
     Starting,
     /// Each connection takes orders on a channel of its own, so none can reach the next one.
@@ -50,6 +53,9 @@ pub struct Server {
 impl Server {
     /// Runs the server, again and again, until the sender of `stop` is dropped.
     pub async fn supervise(self, mut stop: oneshot::Receiver<()>) {
+        if self.spec.wants_sandbox {
+            return (self.emit)(Event::Refused(NO_SANDBOX.into()));
+        }
         let mut retry = FIRST_RETRY;
         loop {
             let started = Instant::now();

@@ -110,7 +110,7 @@ impl ReplayFile {
         let name = gateway.await_site_tool(site, &step.tool).await;
         let name =
             name.ok_or_else(|| format!("No open, allowed page of {site} offers this tool."))?;
-        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab.clone(), updates: None };
+        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab.clone(), ..Asker::default() };
         let (failed, actual) =
             match gateway.call_tool(&name, step.arguments.clone(), asker).await.outcome {
                 Ok(result) => {

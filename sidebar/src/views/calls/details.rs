@@ -99,7 +99,7 @@ fn replay(operation: Operation, tab: Option<String>) {
         let tab = app().tabs.get_clone().into_iter().find(|tab| tab.handle == *handle);
         tab.zip(tool).is_some_and(|(tab, tool)| tool.tabs.contains(&tab.id))
     };
-    let running = link::call(operation, tab.filter(holds_tool), Caller::Panel, drop);
+    let running = link::run(operation, tab.filter(holds_tool), drop);
     let route = app().route.get_clone();
     task::detach(async move {
         running.await;

@@ -1,6 +1,6 @@
 //! Performs the agent's actions. To stop is to drop this future, and with it the request or call.
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 use futures::{channel::oneshot, future::abortable};
 use gloo_timers::{callback::Timeout, future::TimeoutFuture};
@@ -8,7 +8,7 @@ use tabmux_agent::{
     Action, Agent, Surroundings, conversation::Message, settings::Endpoint, wire::Request,
 };
 use tabmux_protocol::{
-    call::{Caller, Operation, Update},
+    call::{Call, Caller, Operation, Update},
     panel::TabId,
 };
 
@@ -20,6 +20,9 @@ use crate::{active_tab, link, state::app, task};
 
 /// Text is drawn this often at most, however small the pieces in which it comes.
 const REDRAW_MS: u32 = 40;
+
+/// By origin, the tab that took the last call. Each message starts afresh, wherever the user is then.
+type LastTabs = HashMap<String, String>;
 
 impl Chat {
     pub fn send(self, message: Message) {
@@ -56,9 +59,10 @@ impl Chat {
 
     async fn run(self, front: Option<TabId>) {
         self.avoid_overwriting().await;
+        let mut last_tabs = LastTabs::new();
         while let Some((action, endpoint)) = self.next_action(front) {
             task::detach(self.save());
-            self.perform(action, &endpoint).await;
+            self.perform(action, &endpoint, &mut last_tabs).await;
             self.avoid_overwriting().await;
         }
         self.running.set(None);
@@ -78,7 +82,7 @@ impl Chat {
         Some((action?, endpoint))
     }
 
-    async fn perform(self, action: Action, endpoint: &Endpoint) {
+    async fn perform(self, action: Action, endpoint: &Endpoint, last_tabs: &mut LastTabs) {
         match action {
             Action::Fetch(request) => self.ask_model(request, endpoint).await,
             Action::Wait { seconds, reason } => {
@@ -94,12 +98,20 @@ impl Chat {
             }
             Action::Call { name, arguments, tab } => {
                 self.activity.set("Running a tool…".into());
-                let operation = Operation::CallTool { name, arguments };
-                let on_update = move |update| self.show_progress(update);
-                let result =
-                    link::call(operation, tab, Caller::Chat, on_update).await.tool_result();
+                let tool = app().tools.with(|tools| tools.get(&name).cloned());
+                let origin = tool.map(|tool| tool.origin.clone()).unwrap_or_default();
+                let call = Call {
+                    id: 0,
+                    operation: Operation::CallTool { name, arguments },
+                    tab,
+                    previous_tab: last_tabs.get(&origin).cloned(),
+                    caller: Caller::Chat,
+                };
+                let reply = link::call(call, move |update| self.show_progress(update)).await;
+                last_tabs.extend(reply.tab.clone().map(|tab| (origin, tab)));
+                let (result, notice) = (reply.without_notice(), reply.notice.as_deref());
                 let limits = self.settings.with(|settings| settings.limits);
-                self.agent.update(|agent| agent.end_call(&result, limits));
+                self.agent.update(|agent| agent.end_call(&result, notice, limits));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 use serde_json::Value;
 use sycamore::prelude::*;
 use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
-use tabmux_protocol::call::{Caller, FailureKind, Operation, RequestId, Update};
+use tabmux_protocol::call::{FailureKind, Operation, RequestId, Update};
 
 use crate::{dom, link, state::app, task};
 
@@ -111,7 +111,7 @@ impl Draft {
 
     pub fn run(self, operation: Operation, tab: Option<String>) {
         let started = js_sys::Date::now();
-        let running = link::call(operation, tab, Caller::Panel, move |update| {
+        let running = link::run(operation, tab, move |update| {
             self.progress.set(describe(update));
         });
         self.progress.set("Running…".into());
