@@ -5,6 +5,8 @@ import { type Tracker, track } from '../sdk/client/tracker.ts';
 const BATCH_SIZE = 500;
 const MAX_WAITING = 10_000;
 const RETRY_MS = 1000;
+/** `crates/browser/src/recording.rs` reads what is stored under it. */
+const UNSENT = 'unsent-events:1:';
 const RUNNING = Symbol.for('tabmux.recorder');
 
 const writer = randomId();
@@ -51,7 +53,12 @@ function send(): void {
 
 function leave(): void {
   tracker?.flush();
-  if (inFlight !== undefined && waiting.length > inFlight) port?.postMessage(JSON.stringify(waiting.slice(inFlight)));
+  // A worker that is still waking would never get these. The browser does the writing.
+  if (waiting.length > 0 && chrome.runtime?.id) {
+    void chrome.storage.local.set({
+      [`${UNSENT}${writer}-${serial} ${location.origin}`]: JSON.stringify(waiting.splice(0)),
+    });
+  }
   port?.disconnect();
   port = inFlight = undefined;
 }

@@ -3,7 +3,10 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::lock::Mutex;
-use tabmux_browser::{Link, Port, Store, recording};
+use tabmux_browser::{
+    Link, Port, Store, damage,
+    recording::{self, Unsent},
+};
 use tabmux_events::{Entry, Store as Events, Tool};
 use tabmux_protocol::{
     Json, batch,
@@ -11,7 +14,7 @@ use tabmux_protocol::{
     origin::site_of_url,
     provider::{Order, Outcome, Report},
     recording::{RecordingRequest, ToTracker},
-    stored,
+    stored::{self, Damage},
     tool::{Definition, Source},
 };
 use wasm_bindgen_futures::spawn_local;
@@ -34,9 +37,9 @@ thread_local! {
     static TRACKERS: RefCell<BTreeMap<u32, (String, Link)>> = RefCell::default();
 }
 
-/// Runs in a task of its own at each start of the worker.
+/// Runs in a task of its own at each start of the worker, and before events are added or read.
 pub async fn start() {
-    if let Err(error) = with_switches(async |_| Ok(())).await {
+    if let Err(error) = with_switches(async |_| collect_unsent().await).await {
         report(&error);
     }
 }
@@ -95,6 +98,8 @@ async fn switch_on(switches: &Store, origin: String) -> Result<(), String> {
     if recording_of(&origin).is_some() {
         return Ok(());
     }
+    // Drops what a page left behind as recording was turned off.
+    collect_unsent().await?;
     switches.put(&origin, &true).await?;
     resume(origin.clone());
     recording::register(&origins()).await?;
@@ -112,6 +117,8 @@ async fn switch_off(switches: &Store, origin: &str) -> Result<(), String> {
         }
     });
     ended.events.clear().await?;
+    damage::forget(&database_of(origin), None);
+    collect_unsent().await?;
     Ok(recording::register(&origins()).await?)
 }
 
@@ -125,7 +132,7 @@ fn resume(origin: String) {
     let definition = |tool: Tool| Definition { source: Source::Recorder, ..tool.definition() };
     provider
         .report(vec![Report::Tools { put: Tool::ALL.map(definition).into(), remove: Vec::new() }]);
-    let events = Events::new(format!("{}:{origin}", Events::DATABASE));
+    let events = Events::new(database_of(&origin));
     let recording = Rc::new(Recording { events, provider });
     RECORDINGS.with_borrow_mut(|recordings| recordings.insert(origin, recording));
 }
@@ -133,7 +140,7 @@ fn resume(origin: String) {
 async fn obey(origin: String, order: Order) {
     let Some(recording) = recording_of(&origin) else { return };
     let (call, answer) = match order {
-        Order::Run(run) => (run.call, read(&recording.events, &run.operation).await),
+        Order::Run(run) => (run.call, read(&origin, &recording.events, &run.operation).await),
         Order::Ping(call) => (call, Ok(Json::of(&()))),
         Order::Cancel(_) => return,
     };
@@ -141,23 +148,43 @@ async fn obey(origin: String, order: Order) {
     recording.provider.report(vec![Report::Done { call, outcome }]);
 }
 
-async fn read(events: &Events, operation: &Operation) -> Result<Json, Failure> {
+async fn read(origin: &str, events: &Events, operation: &Operation) -> Result<Json, Failure> {
     let tool = Tool::named(operation.target())
         .ok_or_else(|| Failure::new(FailureKind::NotFound, "The recorder has no such tool."))?;
     let arguments = operation.arguments().and_then(|json| json.parse().ok()).unwrap_or_default();
     let filter = tool
         .filter(&arguments)
         .map_err(|error| Failure::new(FailureKind::InvalidArguments, error))?;
+    start().await;
     let found =
         events.find(filter).await.map_err(|error| Failure::new(FailureKind::Unavailable, error))?;
-    Ok(Json::of(&tool.answer(&found)))
+    if found.met_damage {
+        let message = format!("A recorded event of {origin} is damaged, and was left out.");
+        let (database, key) = (database_of(origin), String::new());
+        damage::report(Damage { database, key, message, can_delete: false });
+    }
+    Ok(Json::of(&tool.answer(&found.events)))
+}
+
+fn database_of(origin: &str) -> String {
+    format!("{}:{origin}", Events::DATABASE)
+}
+
+async fn collect_unsent() -> Result<(), String> {
+    for unsent in Unsent::all().await? {
+        add(&unsent.origin, &batch::decode(&unsent.batch)).await?;
+        unsent.forget().await?;
+    }
+    Ok(())
+}
+
+async fn add(origin: &str, entries: &[Entry]) -> Result<(), String> {
+    let Some(recording) = recording_of(origin) else { return Ok(()) };
+    recording.events.add(&entries.iter().flat_map(Entry::to_event).collect::<Vec<_>>()).await
 }
 
 async fn store(tracker: u32, origin: String, entries: Vec<Entry>) {
-    let events: Vec<_> = entries.iter().flat_map(Entry::to_event).collect();
-    if let Some(recording) = recording_of(&origin)
-        && let Err(error) = recording.events.add(&events).await
-    {
+    if let Err(error) = add(&origin, &entries).await {
         report(&error);
     }
     prompt(tracker, &origin);

@@ -1,16 +1,19 @@
 // Keeps each event until the worker has stored it. Sending one twice stores it once.
-import { plain, randomId } from './messages.js';
+import { type Owner, type ToWorker, plain, randomId } from './messages.js';
 import { type Session, WorkerStopped } from './session.js';
 import type { NewEvent } from './types.js';
 
 /** With events of the largest size, this many still fit in one message. */
 const BATCH_SIZE = 500;
+const MAX_ADOPTED = 10_000;
 const STASH_KEY = 'tabmux-unsent-events:1';
 
 interface Entry {
   writer: number;
   serial: number;
   event: NewEvent;
+  owner?: Owner;
+  wasOwnerless?: boolean;
 }
 
 interface Waiting {
@@ -25,14 +28,32 @@ export class EventQueue {
   readonly #writer = randomId();
   #serial = 0;
   #waiting: Waiting[] = [];
+  /** The latest events since the page loaded, until it has had a user. */
+  #ownerless?: Entry[] = [];
   #session?: Session;
   #isSending = false;
   #latest: Promise<unknown> = Promise.resolve();
 
-  add(event: NewEvent): Promise<string> {
+  add(event: NewEvent, owner: Owner): Promise<string> {
     const timestamp =
       typeof event.timestamp === 'number' ? Math.floor(event.timestamp) : (event.timestamp ?? Date.now());
-    const entry = { writer: this.#writer, serial: this.#serial++, event: plain({ ...event, timestamp }) };
+    const entry = { writer: this.#writer, serial: this.#serial++, event: plain({ ...event, timestamp }), owner };
+    if ((this.#ownerless?.push(entry) ?? 0) > MAX_ADOPTED) this.#ownerless?.shift();
+    return this.#enqueue(entry);
+  }
+
+  /** A page usually gets its token a moment after it loads. What it recorded meanwhile is that user's. */
+  adopt(owner: Owner): void {
+    for (const entry of this.#ownerless ?? []) this.#enqueue({ ...entry, owner, wasOwnerless: true }).catch(() => {});
+    this.#ownerless = undefined;
+  }
+
+  /** For events that are being deleted. */
+  forgetOwnerless(): void {
+    this.#ownerless &&= [];
+  }
+
+  #enqueue(entry: Entry): Promise<string> {
     const stored = new Promise<string>((resolve, reject) => this.#waiting.push({ entry, resolve, reject }));
     this.#latest = stored.catch(() => {});
     this.#start();
@@ -55,7 +76,7 @@ export class EventQueue {
   stash(): void {
     const entries = this.#waiting.slice(-BATCH_SIZE).map(({ entry }) => entry);
     if (entries.length === 0) return;
-    this.#session?.tell({ type: 'storeEvents', entries });
+    this.#session?.tell(firstBatch(entries));
     try {
       sessionStorage.setItem(STASH_KEY, JSON.stringify([...takeStash(), ...entries]));
     } catch {
@@ -75,10 +96,10 @@ export class EventQueue {
 
   async #send(): Promise<void> {
     while (this.#waiting.length > 0 && this.#session && !this.#session.ended.aborted) {
-      const batch = this.#waiting.slice(0, BATCH_SIZE);
+      const message = firstBatch(this.#waiting.slice(0, BATCH_SIZE).map(({ entry }) => entry));
+      const batch = this.#waiting.slice(0, message.entries.length);
       try {
-        const entries = batch.map(({ entry }) => entry);
-        const receipts = await this.#session.request<Receipt[]>({ type: 'storeEvents', entries });
+        const receipts = await this.#session.request<Receipt[]>(message);
         receipts.forEach((receipt, index) => {
           if (receipt.error === undefined) batch[index]?.resolve?.(receipt.id);
           else batch[index]?.reject?.(new Error(receipt.error));
@@ -91,6 +112,18 @@ export class EventQueue {
     }
     this.#isSending = false;
   }
+}
+
+/** A batch goes to one store. */
+function firstBatch(entries: Entry[]): ToWorker & { entries: Entry[] } {
+  const { owner, wasOwnerless } = entries[0] ?? {};
+  const end = entries.findIndex((entry) => entry.owner !== owner || entry.wasOwnerless !== wasOwnerless);
+  return {
+    type: 'storeEvents',
+    owner,
+    wereOwnerless: wasOwnerless,
+    entries: end < 0 ? entries : entries.slice(0, end),
+  };
 }
 
 function takeStash(): Entry[] {

@@ -1,5 +1,6 @@
 // A typed face for the worker's connection to an MCP server.
 import type * as Mcp from './mcp-types.js';
+import type { Owner } from './messages.js';
 import type { Session } from './session.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
@@ -40,6 +41,7 @@ interface Connected {
 /** What a connection needs of its `WorkerClient`. */
 export interface Host {
   session(): Promise<Session>;
+  owner(): Owner;
   /** The page's open connections. */
   connections: Set<McpConnection>;
 }
@@ -54,6 +56,7 @@ export class McpConnection {
   readonly #target: { targetUrl: string; headers?: Record<string, string> };
   readonly #listeners = new Set<(notification: Mcp.McpNotification) => void>();
   #session?: Session;
+  #owner: Owner = null;
 
   /** @internal */
   constructor(host: Host, targetUrl: string, headers?: Record<string, string>) {
@@ -61,16 +64,19 @@ export class McpConnection {
     this.#target = { targetUrl, headers };
   }
 
-  /** @internal Connects, and again after the worker has restarted. */
+  /** @internal Connects, and again after the worker has restarted or the page's user has changed. */
   async open(): Promise<Session> {
     const session = await this.#host.session();
-    if (session !== this.#session) {
+    const owner = this.#host.owner();
+    if (session !== this.#session || owner !== this.#owner) {
       const connected = await session.exchange<Connected>(
         { type: '/#/mcp/connect', ...this.#target },
         CONNECT_TIMEOUT_MS,
       );
+      if (session === this.#session && connected.connectionId !== this.connectionId) this.#disconnect();
       ({ connectionId: this.connectionId, server: this.server } = connected);
       this.#session = session;
+      this.#owner = owner;
     }
     return session;
   }
@@ -141,6 +147,10 @@ export class McpConnection {
     const { connections } = this.#host;
     connections.delete(this);
     if ([...connections].some((other) => other.connectionId === this.connectionId)) return;
+    this.#disconnect();
+  }
+
+  #disconnect(): void {
     this.#session?.tell({ type: '/#/mcp/disconnect', connectionId: this.connectionId });
   }
 

@@ -2,9 +2,14 @@
 import type { McpNotification } from './mcp-types.js';
 import type { ConnectionStatus } from './types.js';
 
+/** A user, or nobody. */
+export type Owner = string | null;
+
 export interface Credential {
+  owner: Owner;
   token: string | null;
   since: number;
+  expires?: number;
 }
 
 export interface Call {
@@ -13,6 +18,7 @@ export interface Call {
   name: string;
   input: Record<string, unknown>;
   deadline: number;
+  owner: Owner;
 }
 
 export type Greeting = { type: 'ready'; version: string; lock?: string } | { type: 'failed'; error: string };
@@ -20,8 +26,7 @@ export type Greeting = { type: 'ready'; version: string; lock?: string } | { typ
 export type FromWorker =
   | Call
   | { type: 'cancel'; callId: number }
-  | { type: 'status'; status: ConnectionStatus }
-  | { type: 'auth'; credential: Credential }
+  | { type: 'link'; credential: Credential; status: ConnectionStatus }
   | { type: '/#/mcp/notification'; connectionId: string; payload: McpNotification };
 
 export type ToWorker = { type: string } & Record<string, unknown>;

@@ -1,5 +1,5 @@
 // This page's tools: runs them for the worker, and offers them to WebMCP too.
-import { type Call, type ToWorker, messageOf } from './messages.js';
+import { type Call, type Owner, type ToWorker, messageOf } from './messages.js';
 import type { Session } from './session.js';
 import type { PageTool } from './types.js';
 
@@ -9,12 +9,19 @@ interface ModelContext {
 
 type HasContext = { modelContext?: ModelContext };
 
-export function registration({ name, title, description, inputSchema, outputSchema, annotations }: PageTool): ToWorker {
-  return { type: 'register', tool: { name, title, description, inputSchema, outputSchema, annotations } };
+export interface Registered {
+  tool: PageTool;
+  /** If it is nobody, the tool is for whoever owns the page. */
+  owner: Owner;
+}
+
+export function registration({ tool, owner }: Registered): ToWorker {
+  const { name, title, description, inputSchema, outputSchema, annotations } = tool;
+  return { type: 'register', owner, tool: { name, title, description, inputSchema, outputSchema, annotations } };
 }
 
 export class PageTools {
-  readonly byName = new Map<string, PageTool>();
+  readonly byName = new Map<string, Registered>();
   readonly #mirrors = new Map<string, AbortController>();
   readonly #running = new Map<number, AbortController>();
 
@@ -35,16 +42,21 @@ export class PageTools {
     this.#mirrors.delete(name);
   }
 
-  async run(session: Session, { callId, name, input, deadline }: Call): Promise<void> {
+  async run(session: Session, { callId, name, input, deadline, owner }: Call, user: Owner): Promise<void> {
     // A tab that thaws late must run nothing stale.
     if (Date.now() > deadline) return;
     const call = new AbortController();
     this.#running.set(callId, call);
     try {
-      const tool = this.byName.get(name);
-      if (!tool) throw new Error(`The page has just removed the tool ${name}.`);
-      const value = (await tool.execute(input, { signal: call.signal })) ?? null;
-      await session.request({ type: 'returned', callId, value });
+      const own = this.byName.get(name);
+      // The call may have been on its way while the user changed.
+      if (!own || owner !== user || (own.owner ?? user) !== user) {
+        throw new Error(`The page has just withdrawn the tool ${name}, so the call did not run.`);
+      }
+      const value = (await own.tool.execute(input, { signal: call.signal })) ?? null;
+      await session.request({ type: 'returned', callId, value }).catch((error: unknown) => {
+        throw new Error(`The tool ran, but its result cannot be sent. ${messageOf(error)}`);
+      });
     } catch (error) {
       session.tell({ type: 'threw', callId, message: messageOf(error) });
     } finally {

@@ -1,5 +1,8 @@
 // Turns what the user does into events. The extension's recorder uses it too.
+import { currentPath } from './location.js';
+import { findPasswords, isSecret, watchPasswords } from './secret-fields.js';
 import type { NewEvent, TrackerOptions } from './types.js';
+import { visibleText } from './visible-text.js';
 
 const TEXT_LENGTH = 100;
 const VALUE_LENGTH = 1000;
@@ -10,36 +13,12 @@ const CONTROLS =
 const IGNORED = '[data-tabmux-ignore]';
 /** Their text is, or may be, something that the user typed or chose. */
 const EDITABLE = `textarea, select, [contenteditable], [role=textbox], ${IGNORED}`;
-const SECRET_WORDS =
-  /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
 const CARD_NUMBER = /(\d[ -]?){13}/;
 
 export interface Tracker {
   /** Records typing that has not paused yet. */
   flush(): void;
   stop(): void;
-}
-
-/** Without the query, which often holds typed text or a token. A hash counts if it is a route. */
-function currentPath(): string {
-  return location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? '');
-}
-
-/** Fields stay in here, since "show password" turns them into ordinary ones. */
-const secretFields = new WeakSet<Element>();
-
-function isSecret(element: Element): boolean {
-  if (!element.matches('input, textarea, select')) return false;
-  const labels = [...((element as HTMLInputElement).labels ?? [])].map((label) => label.textContent);
-  const names = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label'].map((name) =>
-    element.getAttribute(name),
-  );
-  const words = [...names, ...labels]
-    .join(' ')
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .replace(/[_-]/g, ' ');
-  if (SECRET_WORDS.test(words.toLowerCase())) secretFields.add(element);
-  return secretFields.has(element);
 }
 
 /** The element that the event was aimed at, unless it must not be recorded. */
@@ -55,9 +34,7 @@ function textOf(element: Element): string | null {
   if (element.matches('input[type=button], input[type=submit]')) return element.getAttribute('value');
   const mayBeTyped = element.closest(EDITABLE) || element.querySelector(EDITABLE) || document.designMode === 'on';
   const isPage = element === document.body || element === document.documentElement;
-  return (
-    (!mayBeTyped && !isPage && element.textContent?.replace(/\s+/g, ' ').trim()) || element.getAttribute('aria-label')
-  );
+  return (!mayBeTyped && !isPage && visibleText(element, TEXT_LENGTH)) || element.getAttribute('aria-label');
 }
 
 function describe(type: NewEvent['type'], element: Element): NewEvent {
@@ -74,7 +51,10 @@ function describe(type: NewEvent['type'], element: Element): NewEvent {
 
 function valueOf(field: Element): { value: string | boolean } | undefined {
   if (field.matches('[type=checkbox]')) return { value: (field as HTMLInputElement).checked };
-  const value = 'value' in field ? String(field.value) : (field.textContent ?? '');
+  const isControl = field.matches('input, textarea, select');
+  // Anything else hides the real field in a closed shadow root, and that may be a password's.
+  if (!isControl && !(field as HTMLElement).isContentEditable) return undefined;
+  const value = isControl ? (field as HTMLInputElement).value : visibleText(field, VALUE_LENGTH);
   return CARD_NUMBER.test(value) ? undefined : { value: cut(value, VALUE_LENGTH) ?? '' };
 }
 
@@ -118,6 +98,12 @@ export function track(record: (event: NewEvent) => void, { inputValues = false }
     typing = { field, event: described, timer: setTimeout(flush, TYPING_PAUSE_MS) };
   });
   listen(window, 'focusin', targetOf);
+  watchPasswords(document);
+  if (inputValues) {
+    // Before whatever the user does next can reveal one.
+    for (const type of ['pointerdown', 'click', 'focusin']) listen(window, type, () => findPasswords());
+    findPasswords();
+  }
   listen(window, 'pageshow', (event) => {
     if ((event as PageTransitionEvent).persisted) from = undefined;
     navigated();

@@ -3,7 +3,10 @@ export type WorkerKind = 'shared' | 'service';
 export interface InitOptions {
   /** The proxy. Without it, events and the MCP client still work. */
   backendWsUrl?: string;
-  token?: string;
+  /** As `setAuthToken()`, so `null` signs out. */
+  token?: string | null;
+  /** Names the holder of a token that is no JWT. */
+  user?: string;
   /** `mcp-fe` for a deployed MCP-FE proxy. */
   framing?: 'tabmux' | 'mcp-fe';
   /** Where to look first for `tabmux-worker.js`. Its `.wasm` file must be beside it. */

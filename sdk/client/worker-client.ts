@@ -1,11 +1,13 @@
 // The page's side of the SDK. It holds all that a restarted worker must be told again.
+import { Account, NOTE_KEY } from './account.js';
 import { EventQueue } from './event-queue.js';
 import { launch } from './launcher.js';
+import { currentPath, onNewAddressOrTitle } from './location.js';
 import { McpConnection } from './mcp.js';
 import { type Credential, type FromWorker, type ToWorker, messageOf, randomId } from './messages.js';
 import { PageTools, registration } from './page-tools.js';
 import { Session, WorkerStopped } from './session.js';
-import { lastSignOut, noteSignOut } from './sign-out.js';
+import { watchPasswords } from './secret-fields.js';
 import { type Tracker, track } from './tracker.js';
 import type * as Api from './types.js';
 
@@ -23,6 +25,7 @@ export class WorkerClient extends EventTarget {
   /** Names this page in `list_browser_tabs`. */
   readonly tabId: string = randomId().toString(36);
   readonly diagnostics: Api.Diagnostics = { attempts: [], log: [] };
+  readonly #account = new Account();
   readonly #tools = new PageTools();
   readonly #events = new EventQueue();
   readonly #connections = new Set<McpConnection>();
@@ -30,7 +33,6 @@ export class WorkerClient extends EventTarget {
   #running?: AbortController;
   #attaching?: Promise<Session>;
   #session?: Session;
-  #credential: Credential = { token: null, since: 0 };
   #status = DISCONNECTED;
   #focusedAt = 0;
   #tracker?: Tracker;
@@ -51,8 +53,9 @@ export class WorkerClient extends EventTarget {
     }
     this.#options ??= options;
     this.#focusedAt ||= document.hidden ? 0 : Date.now();
+    watchPasswords(document);
     try {
-      await Promise.all([this.#current(), options.token && this.setAuthToken(options.token)]);
+      await Promise.all([this.#current(), options.token === undefined || this.setAuthToken(options.token, options)]);
     } catch (error) {
       this.#options = undefined;
       throw error;
@@ -72,11 +75,15 @@ export class WorkerClient extends EventTarget {
     this.#events.fail(new Error('The client was closed.'));
   }
 
-  /** For all of the site's tabs, and in memory only. `null` signs out. */
-  async setAuthToken(token: string | null): Promise<void> {
-    this.#credential = { token: token || null, since: Math.max(Date.now(), this.#credential.since + 1) };
-    if (!token) noteSignOut(this.#credential.since);
-    if (this.#options) await this.#ask({ type: 'auth', credential: this.#credential });
+  /** For all of that user's tabs, and in memory only. `null` signs out. A token that is no JWT needs `user`. */
+  async setAuthToken(token: string | null, { user }: { user?: string } = {}): Promise<void> {
+    this.#changeUser(() => this.#account.setToken(token, user));
+    await this.#tellUser();
+    const { owner } = this.#account;
+    const withheld = [...this.#tools.byName.values()].filter((own) => (own.owner ?? owner) !== owner);
+    if (withheld.length > 0) {
+      this.#warn(`Register these tools again for the new user: ${withheld.map(({ tool }) => tool.name).join(', ')}`);
+    }
   }
 
   getConnectionStatus(): Api.ConnectionStatus {
@@ -96,8 +103,9 @@ export class WorkerClient extends EventTarget {
     params?: object,
     timeoutMs: number = this.#timeoutMs,
   ): Promise<Result> {
+    const owner = this.#account.user;
     const session = await this.#current();
-    const message = { type: 'request', method, params, deadline: Date.now() + timeoutMs };
+    const message = { type: 'request', method, params, owner, deadline: Date.now() + timeoutMs };
     return session.request(message, timeoutMs + this.#timeoutMs);
   }
 
@@ -108,11 +116,12 @@ export class WorkerClient extends EventTarget {
     signal?.throwIfAborted();
     const { byName } = this.#tools;
     const replaced = byName.get(tool.name);
-    const isCurrent = (): boolean => byName.get(tool.name) === tool;
-    byName.set(tool.name, tool);
+    const registered = { tool, owner: this.#account.toolOwner };
+    const isCurrent = (): boolean => byName.get(tool.name) === registered;
+    byName.set(tool.name, registered);
     signal?.addEventListener('abort', () => isCurrent() && this.#inBackground(this.unregisterTool(tool.name)));
     try {
-      await this.#ask(registration(tool));
+      await this.#ask(registration(registered));
     } catch (error) {
       if (isCurrent() && replaced) byName.set(tool.name, replaced);
       else if (isCurrent()) byName.delete(tool.name);
@@ -130,19 +139,30 @@ export class WorkerClient extends EventTarget {
   async storeEvent(event: Api.NewEvent): Promise<string> {
     // A worker that cannot be restarted fails the queue, so that error reaches the caller too.
     this.#current().catch(() => {});
-    return this.#events.add(event);
+    return this.#events.add(event, this.#account.user);
   }
 
-  /** Newest first. */
+  /** Those of this page's user, newest first. */
   async getEvents(filter: Api.EventFilter = {}): Promise<Api.UserEvent[]> {
+    await this.#current();
+    const owner = this.#account.user;
     await this.#events.settled();
-    return this.#ask({ type: 'getEvents', filter });
+    const reply = await this.#ask<{ result: Api.UserEvent[]; metDamage: boolean }>({
+      type: 'getEvents',
+      filter,
+      owner,
+    });
+    if (reply.metDamage) this.#warn('A stored event is damaged, and was left out.');
+    return reply.result;
   }
 
+  /** Deletes those of this page's user, also after a sign-out, and those with no owner. */
   async clearEvents(): Promise<void> {
+    const { owner } = this.#account;
     this.#tracker?.flush();
+    this.#events.forgetOwnerless();
     await this.#events.settled();
-    await this.#ask({ type: 'clearEvents' });
+    await this.#ask({ type: 'clearEvents', owner });
   }
 
   /** Records this page's navigation, clicks and input. */
@@ -158,7 +178,7 @@ export class WorkerClient extends EventTarget {
   }
 
   async connectMcp(url: string, { headers }: { headers?: Record<string, string> } = {}): Promise<McpConnection> {
-    const host = { session: () => this.#current(), connections: this.#connections };
+    const host = { session: () => this.#current(), owner: () => this.#account.owner, connections: this.#connections };
     const connection = new McpConnection(host, new URL(url, location.href).href, headers);
     await connection.open();
     this.#connections.add(connection);
@@ -174,14 +194,31 @@ export class WorkerClient extends EventTarget {
     return this.#options;
   }
 
-  /** For requests that can safely be made twice. */
-  async #ask<Result = void>(message: ToWorker): Promise<Result> {
+  /** Gives the whole reply. For requests that can safely be made twice. */
+  async #ask<Reply>(message: ToWorker): Promise<Reply> {
     try {
-      return await (await this.#current()).request(message);
+      return await (await this.#current()).exchange(message);
     } catch (error) {
       if (!(error instanceof WorkerStopped)) throw error;
-      return (await this.#current()).request(message);
+      return (await this.#current()).exchange(message);
     }
+  }
+
+  #changeUser(change: () => void): void {
+    const { user, owner } = this.#account;
+    // Typing that has not paused yet is the present user's.
+    this.#tracker?.flush();
+    change();
+    const now = this.#account;
+    if (user !== null && now.user !== user) this.#tools.cancelAll();
+    if (now.user !== null) this.#events.adopt(now.user);
+    // After the worker has been told.
+    if (now.owner !== owner && this.#connections.size > 0) queueMicrotask(() => this.#reattach());
+  }
+
+  async #tellUser(): Promise<void> {
+    const { credential, owner } = this.#account;
+    if (this.#options) await this.#ask({ type: 'auth', credential, owner });
   }
 
   #current(): Promise<Session> {
@@ -204,19 +241,21 @@ export class WorkerClient extends EventTarget {
     this.#session = session;
     const { backendWsUrl, framing, retention, callTimeoutMs = 60_000 } = options;
     const lock = await session.holdLock();
-    if (lastSignOut() > this.#credential.since) this.#credential = { token: null, since: lastSignOut() };
+    this.#changeUser(() => this.#account.catchUp());
     const join = {
       tab: this.#describe(),
-      credential: this.#credential,
+      credential: this.#account.credential,
+      owner: this.#account.owner,
       lock,
       backendWsUrl,
       framing,
       retention,
       callTimeoutMs,
     };
-    const joined = session.request({ type: 'join', ...join });
-    for (const tool of this.#tools.byName.values()) session.tell(registration(tool));
-    await joined;
+    const joined = session.request<Credential>({ type: 'join', ...join });
+    for (const registered of this.#tools.byName.values()) session.tell(registration(registered));
+    const credential = await joined;
+    this.#changeUser(() => this.#account.hear(credential));
     session.ended.throwIfAborted();
     session.ended.addEventListener('abort', () => this.#restart(session));
     this.#events.resume(session);
@@ -255,10 +294,23 @@ export class WorkerClient extends EventTarget {
     };
     listen('focus', focused);
     listen('visibilitychange', focused);
-    listen('pageshow', () => this.#beat());
+    const shown = ({ persisted }: PageTransitionEvent): void => {
+      if (persisted) this.#changeUser(() => this.#account.show());
+      this.#beat();
+    };
+    // Before the tracker, which records the return.
+    addEventListener('pageshow', shown, { capture: true, signal: running.signal });
+    const noted = ({ key }: StorageEvent): void => {
+      if (key !== NOTE_KEY) return;
+      this.#changeUser(() => this.#account.catchUp());
+      this.#inBackground(this.#tellUser());
+    };
+    addEventListener('storage', noted, { signal: running.signal });
+    onNewAddressOrTitle(() => this.#session && this.#beat(), running.signal);
     listen('pagehide', () => {
       this.#tracker?.flush();
       this.#events.stash();
+      this.#account.hide();
       this.#detach();
     });
     const heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
@@ -277,21 +329,19 @@ export class WorkerClient extends EventTarget {
   }
 
   #describe(): object {
-    return { id: this.tabId, url: location.href, title: document.title, focusedAt: this.#focusedAt };
+    return { id: this.tabId, url: location.origin + currentPath(), title: document.title, focusedAt: this.#focusedAt };
   }
 
   #receive(session: Session, message: FromWorker): void {
     switch (message.type) {
       case 'call':
         this.#log(`Running ${message.name}`);
-        return void this.#tools.run(session, message);
+        return void this.#tools.run(session, message, this.#account.user);
       case 'cancel':
         return this.#tools.cancel(message.callId);
-      case 'status':
+      case 'link':
+        this.#changeUser(() => this.#account.hear(message.credential));
         return this.#setStatus(message.status);
-      case 'auth':
-        if (message.credential.since >= this.#credential.since) this.#credential = message.credential;
-        return;
       case '/#/mcp/notification':
         for (const connection of this.#connections) connection.deliver(message.connectionId, message.payload);
     }
@@ -306,10 +356,12 @@ export class WorkerClient extends EventTarget {
 
   /** Nobody awaits this work, so its failure goes to the log and the console. */
   #inBackground(work: Promise<unknown>): void {
-    work.catch((error: unknown) => {
-      this.#log(messageOf(error));
-      if (!this.#options?.debug) console.warn('[tabmux]', messageOf(error));
-    });
+    work.catch((error: unknown) => this.#warn(messageOf(error)));
+  }
+
+  #warn(line: string): void {
+    this.#log(line);
+    if (!this.#options?.debug) console.warn('[tabmux]', line);
   }
 
   #log(line: string): void {

@@ -4,13 +4,14 @@ use serde_json::{Value, json};
 use tabmux_events::{Event, Tool as EventTool};
 use tabmux_protocol::{
     Json, Timestamp,
+    call::UNKNOWN,
     sdk::{TABS_TOOL, text_result},
 };
 
 use crate::{
     link::Link,
     tabs::Tabs,
-    turn::{CallId, Effect, PortId, Turn, earliest, parsed},
+    turn::{CallId, Effect, Owner, PortId, Turn, earliest, parsed},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +34,11 @@ impl Call {
 
     fn deadline(&self) -> Option<Timestamp> {
         if let Runner::Tab { deadline, .. } = self.runner { Some(deadline) } else { None }
+    }
+
+    fn give_up(self, turn: &mut Turn, link: &Link, cause: &str) {
+        self.abort(turn);
+        link.respond(turn, self.request, Ok(text_result(&format!("{cause} {UNKNOWN}"), true)));
     }
 
     fn abort(&self, turn: &mut Turn) {
@@ -59,11 +65,11 @@ impl Calls {
     ) {
         let name = params["name"].as_str().unwrap_or_default();
         if name == TABS_TOOL {
-            return link.respond(turn, request, Ok(json_text(&tabs.summary())));
+            return link.respond(turn, request, Ok(json_text(&tabs.summary(link.user()))));
         }
         self.last_id += 1;
         let id = self.last_id;
-        match dispatch(turn, tabs, id, name, &params["arguments"]) {
+        match dispatch(turn, tabs, link.user(), id, name, &params["arguments"]) {
             Ok(runner) => self.running.push(Call { id, request, runner }),
             Err(refusal) => link.respond(turn, request, Ok(text_result(&refusal, true))),
         }
@@ -99,19 +105,15 @@ impl Calls {
         }
     }
 
-    pub fn tab_gone(&mut self, turn: &mut Turn, link: &Link, port: PortId) {
-        let reason = "The tab was closed or left its page during the call, which may or may not \
-                      have taken effect.";
+    pub fn tab_lost(&mut self, turn: &mut Turn, link: &Link, port: PortId, cause: &str) {
         for call in self.take(|call| call.port() == Some(port)) {
-            link.respond(turn, call.request, Ok(text_result(reason, true)));
+            call.give_up(turn, link, cause);
         }
     }
 
     pub fn tick(&mut self, turn: &mut Turn, link: &Link) {
-        let reason = "The tool did not answer within the page's `callTimeoutMs`.";
         for call in self.take(|call| turn.is_past(call.deadline())) {
-            call.abort(turn);
-            link.respond(turn, call.request, Ok(text_result(reason, true)));
+            call.give_up(turn, link, "The tool did not answer within the page's `callTimeoutMs`.");
         }
     }
 
@@ -139,19 +141,21 @@ impl Calls {
 fn dispatch(
     turn: &mut Turn,
     tabs: &Tabs,
+    user: Option<&Owner>,
     id: CallId,
     name: &str,
     arguments: &Value,
 ) -> Result<Runner, String> {
     if let Some(tool) = EventTool::named(name) {
-        turn.emit(Effect::Search(id, tool.filter(arguments)?));
+        turn.emit(Effect::Search(id, user.cloned(), tool.filter(arguments)?));
         return Ok(Runner::Store(tool));
     }
     let mut arguments = arguments.as_object().cloned().unwrap_or_default();
-    let tab = tabs.route(name, &mut arguments)?;
+    let tab = tabs.route(user, name, &mut arguments)?;
     let deadline = turn.now + tab.call_timeout_ms;
     let call = json!({
         "type": "call", "callId": id, "name": name, "input": arguments, "deadline": deadline,
+        "owner": user,
     });
     turn.emit(Effect::Tell(tab.port, call));
     Ok(Runner::Tab { port: tab.port, deadline })

@@ -9,7 +9,7 @@ use tabmux_protocol::{
 
 use crate::{
     messages::Credential,
-    turn::{Effect, Ticket, Turn, earliest, parsed},
+    turn::{Effect, Owner, PortId, Ticket, Turn, earliest, parsed},
 };
 
 const HEARTBEAT_MS: f64 = 20_000.0;
@@ -36,6 +36,8 @@ struct Outgoing {
     id: Json,
     ticket: Ticket,
     deadline: Timestamp,
+    /// Who was signed in on the page when it asked.
+    owner: Option<Owner>,
     /// `None` once it is sent.
     frame: Option<Message>,
 }
@@ -75,6 +77,24 @@ impl Link {
         &self.credential
     }
 
+    pub fn user(&self) -> Option<&Owner> {
+        self.credential.owner.as_ref()
+    }
+
+    /// The token, unless the proxy has refused it or it has run out.
+    pub fn live_token(&self, now: Timestamp) -> Option<&String> {
+        let Credential { token, expires, .. } = &self.credential;
+        let is_refused = self.phase == Phase::Idle && self.address.is_some();
+        let is_expired = !self.is_connected() && expires.is_some_and(|expires| expires <= now);
+        token.as_ref().filter(|_| !is_refused && !is_expired)
+    }
+
+    /// The user, once the proxy has accepted their token or cannot be asked.
+    pub fn signed_in(&self, now: Timestamp) -> Option<&Owner> {
+        let is_settled = self.is_connected() || self.address.is_none() || self.failures > 0;
+        self.live_token(now).and(self.user()).filter(|_| is_settled)
+    }
+
     pub fn deadline(&self) -> Option<Timestamp> {
         earliest(self.outgoing.iter().map(|request| Some(request.deadline)).chain([self.due]))
     }
@@ -88,21 +108,20 @@ impl Link {
     }
 
     pub fn set_credential(&mut self, turn: &mut Turn, credential: Credential) {
-        if credential.since < self.credential.since {
+        if !credential.is_newer_than(&self.credential) {
             return;
         }
-        let is_retry = self.phase == Phase::Idle && credential.since > self.credential.since;
-        let is_new = credential.token != self.credential.token || is_retry;
+        let is_new = credential.token != self.credential.token || self.phase == Phase::Idle;
+        // Another user gets another socket, so that no request on its way can reach them.
+        let keeps_socket = matches!(self.phase, Phase::Dialling | Phase::Open | Phase::Connected)
+            && (credential.owner == self.credential.owner || self.credential.token.is_none());
+        let is_other_user = credential.owner != self.credential.owner;
         self.credential = credential;
-        let takes_token = matches!(self.phase, Phase::Dialling | Phase::Open | Phase::Connected);
         match self.credential.token.clone() {
-            _ if !is_new => {}
-            None => {
-                self.hang_up(turn, Phase::Idle, None);
-                self.error = None;
-            }
+            None => self.drop_token(turn),
+            Some(_) if !is_new && !is_other_user => {}
             // MCP-FE's proxy reads a token only as the first message.
-            Some(token) if takes_token && self.framing() == Framing::Tabmux => {
+            Some(token) if keeps_socket && self.framing() == Framing::Tabmux => {
                 if self.phase == Phase::Open {
                     self.due = Some(turn.now + HANDSHAKE_MS);
                 }
@@ -112,7 +131,13 @@ impl Link {
         }
     }
 
-    /// Forgets address and token.
+    pub fn drop_token(&mut self, turn: &mut Turn) {
+        self.credential.token = None;
+        self.hang_up(turn, Phase::Idle, None);
+        self.error = None;
+    }
+
+    /// Forgets address and user.
     pub fn reset(&mut self, turn: &mut Turn) {
         self.hang_up(turn, Phase::Idle, None);
         *self = Self { outgoing: std::mem::take(&mut self.outgoing), ..Self::default() };
@@ -187,11 +212,11 @@ impl Link {
         }
     }
 
-    /// Sends a page's request now, or once connected.
+    /// Queues a page's request for [`flush`](Self::flush).
     pub fn request(
         &mut self,
         turn: &mut Turn,
-        ticket: Ticket,
+        (ticket, owner): (Ticket, Option<Owner>),
         (method, params): (String, Option<Value>),
         deadline: Timestamp,
     ) {
@@ -208,8 +233,22 @@ impl Link {
         if let Some(refusal) = refusal {
             return turn.answer(ticket, Err(refusal));
         }
-        self.outgoing.push(Outgoing { id, ticket, deadline, frame: Some(frame) });
-        self.flush(turn);
+        self.outgoing.push(Outgoing { id, ticket, deadline, owner, frame: Some(frame) });
+    }
+
+    /// Sends the waiting requests if connected, but never under another user's token.
+    pub fn flush(&mut self, turn: &mut Turn, is_users_tab: impl Fn(PortId) -> bool) {
+        if !self.is_connected() || self.outgoing.is_empty() {
+            return;
+        }
+        let (user, framing) = (self.user().cloned(), self.framing());
+        let reason = "The request was not sent: its page has gone, or the user has changed.";
+        self.fail_requests(turn, reason, |Outgoing { ticket, owner, frame, .. }| {
+            frame.is_some() && (!is_users_tab(ticket.port) || owner.is_some() && *owner != user)
+        });
+        for frame in self.outgoing.iter_mut().filter_map(|request| request.frame.take()) {
+            turn.emit(Effect::Send(frame.encode(framing)));
+        }
     }
 
     /// An answer that is too large fails alone; sent, it would close the socket.
@@ -218,6 +257,7 @@ impl Link {
         match self.check_size(&text, "result") {
             Ok(()) => turn.emit(Effect::Send(text)),
             Err(error) => {
+                let error = format!("The tool ran, but its result cannot be sent. {error}");
                 self.send(turn, Message::Response { id, outcome: Ok(text_result(&error, true)) });
             }
         }
@@ -251,16 +291,6 @@ impl Link {
             self.phase = Phase::Connected;
             self.due = Some(turn.now + HEARTBEAT_MS);
             (self.failures, self.error) = (0, None);
-            self.flush(turn);
-        }
-    }
-
-    fn flush(&mut self, turn: &mut Turn) {
-        if self.is_connected() {
-            let framing = self.framing();
-            for frame in self.outgoing.iter_mut().filter_map(|request| request.frame.take()) {
-                turn.emit(Effect::Send(frame.encode(framing)));
-            }
         }
     }
 

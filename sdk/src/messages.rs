@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use tabmux_events::{Entry, Retention};
 use tabmux_protocol::{Timestamp, limits::PAYLOAD_BYTES, sdk::Framing};
 
-use crate::turn::CallId;
+use crate::turn::{CallId, Owner};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -19,8 +19,12 @@ pub enum FromPage {
     Leave {},
     Auth {
         credential: Credential,
+        /// The tab's.
+        owner: Option<Owner>,
     },
     Register {
+        /// Without one, the tool is for whoever owns the tab.
+        owner: Option<Owner>,
         tool: Map<String, Value>,
     },
     Unregister {
@@ -39,14 +43,22 @@ pub enum FromPage {
         method: String,
         params: Option<Value>,
         deadline: Timestamp,
+        owner: Option<Owner>,
     },
     StoreEvents {
         entries: Vec<Entry>,
+        owner: Option<Owner>,
+        /// The page stored them before, when it did not yet know its user.
+        #[serde(default)]
+        were_ownerless: bool,
     },
     GetEvents {
         filter: Value,
+        owner: Option<Owner>,
     },
-    ClearEvents {},
+    ClearEvents {
+        owner: Option<Owner>,
+    },
     #[serde(rename = "/#/mcp/connect")]
     McpConnect {
         target_url: String,
@@ -80,6 +92,7 @@ pub struct Join {
     #[serde(default)]
     pub framing: Framing,
     pub credential: Option<Credential>,
+    pub owner: Option<Owner>,
     pub retention: Option<Retention>,
 }
 
@@ -92,11 +105,21 @@ pub struct Description {
     pub focused_at: Timestamp,
 }
 
-/// Every tab offers the one that it knows to a restarted worker, and the newest counts.
+/// Who is signed in. Every tab offers the one that it knows, and the newest counts.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 pub struct Credential {
+    /// None after a sign-out.
+    pub owner: Option<Owner>,
+    /// Only the owner's own tabs hold it.
     pub token: Option<String>,
     pub since: Timestamp,
+    pub expires: Option<Timestamp>,
+}
+
+impl Credential {
+    pub fn is_newer_than(&self, other: &Self) -> bool {
+        (self.since, self.token.is_some()) > (other.since, other.token.is_some())
+    }
 }
 
 impl FromPage {

@@ -1,17 +1,18 @@
-//! The open tabs and their tools.
+//! The open tabs and their tools. The proxy learns only of those that its user owns.
 
 use serde_json::{Map, Value, json};
 use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
     Timestamp,
     limits::TOOLS_PER_FRAME,
+    mask,
     sdk::{TAB_ARGUMENT, TABS_TOOL},
 };
 
 use crate::{
     messages::Description,
     tool::Tool,
-    turn::{PortId, earliest},
+    turn::{Owner, PortId, earliest},
 };
 
 /// A tab with no lock to watch is gone after this silence. Hidden tabs' timers run once a minute.
@@ -20,10 +21,13 @@ const SILENCE_MS: f64 = 150_000.0;
 pub struct Tab {
     pub port: PortId,
     pub call_timeout_ms: f64,
+    /// None until someone signs in. From then on, only the tab itself changes it.
+    pub owner: Option<Owner>,
     description: Description,
     is_watched: bool,
     last_seen: Timestamp,
-    tools: Vec<Tool>,
+    /// Each with its owner, if that is not just whoever owns the tab.
+    tools: Vec<(Option<Owner>, Tool)>,
 }
 
 impl Tab {
@@ -33,11 +37,17 @@ impl Tab {
         is_watched: bool,
         call_timeout_ms: f64,
     ) -> Self {
-        Self { port, call_timeout_ms, description, is_watched, last_seen: 0.0, tools: Vec::new() }
+        let (owner, tools) = (None, Vec::new());
+        Self { port, call_timeout_ms, owner, description, is_watched, last_seen: 0.0, tools }
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &Tool> {
+        let own = self.tools.iter().filter(|(owner, _)| owner.is_none() || *owner == self.owner);
+        own.map(|(_, tool)| tool)
     }
 
     fn tool(&self, name: &str) -> Option<&Tool> {
-        self.tools.iter().find(|tool| tool.name == name)
+        self.tools().find(|tool| tool.name == name)
     }
 
     fn given_up_at(&self) -> Option<Timestamp> {
@@ -54,8 +64,22 @@ impl Tabs {
         self.0.iter().map(|tab| tab.port)
     }
 
-    pub fn last_focus(&self) -> Option<Timestamp> {
-        self.0.first().map(|tab| tab.description.focused_at)
+    pub fn of<'a>(&'a self, user: Option<&Owner>) -> impl Iterator<Item = &'a Tab> {
+        self.0.iter().filter(move |tab| tab.owner.as_ref() == user)
+    }
+
+    pub fn owner(&self, port: PortId) -> Option<&Owner> {
+        self.0[self.index(port).ok()?].owner.as_ref()
+    }
+
+    pub fn set_owner(&mut self, port: PortId, owner: Owner) {
+        if let Ok(index) = self.index(port) {
+            self.0[index].owner = Some(owner);
+        }
+    }
+
+    pub fn last_focus(&self, user: Option<&Owner>) -> Option<Timestamp> {
+        self.of(user).next().map(|tab| tab.description.focused_at)
     }
 
     pub fn add(&mut self, now: Timestamp, tab: Tab) {
@@ -92,25 +116,30 @@ impl Tabs {
     }
 
     /// Replaces the tab's tool of that name, if it has one.
-    pub fn register(&mut self, port: PortId, tool: Tool) -> Result<(), String> {
-        let tools = self.unregister(port, &tool.name)?;
+    pub fn register(
+        &mut self,
+        port: PortId,
+        owner: Option<Owner>,
+        tool: Tool,
+    ) -> Result<(), String> {
+        self.unregister(port, &tool.name)?;
+        let index = self.index(port)?;
+        let tools = &mut self.0[index].tools;
         if tools.len() >= TOOLS_PER_FRAME {
             return Err(format!("A tab has at most {TOOLS_PER_FRAME} tools."));
         }
-        tools.push(tool);
+        tools.push((owner, tool));
         Ok(())
     }
 
-    /// Gives the tools that remain.
-    pub fn unregister(&mut self, port: PortId, name: &str) -> Result<&mut Vec<Tool>, String> {
+    pub fn unregister(&mut self, port: PortId, name: &str) -> Result<(), String> {
         let index = self.index(port)?;
-        let tools = &mut self.0[index].tools;
-        tools.retain(|tool| tool.name != name);
-        Ok(tools)
+        self.0[index].tools.retain(|(_, tool)| tool.name != name);
+        Ok(())
     }
 
     /// The result of `tools/list`. Where tabs share a name, the default tab's definition stands.
-    pub fn listing(&self) -> Value {
+    pub fn listing(&self, user: Option<&Owner>) -> Value {
         let built_in = EventTool::ALL.map(EventTool::definition).map(|tool| {
             json!({
                 "name": tool.name, "description": tool.description,
@@ -124,7 +153,7 @@ impl Tabs {
             "annotations": { "readOnlyHint": true },
         });
         let mut by_name = Map::new();
-        for tool in self.0.iter().flat_map(|tab| &tab.tools) {
+        for tool in self.of(user).flat_map(Tab::tools) {
             by_name.entry(&tool.name).or_insert_with(|| tool.listing());
         }
         let tools: Vec<_> =
@@ -133,24 +162,30 @@ impl Tabs {
     }
 
     /// The answer of [`TABS_TOOL`].
-    pub fn summary(&self) -> Value {
+    pub fn summary(&self, user: Option<&Owner>) -> Value {
         let summarise = |(index, tab): (usize, &Tab)| {
             let Description { id, url, title, .. } = &tab.description;
-            let tools: Vec<_> = tab.tools.iter().map(|tool| &tool.name).collect();
+            let (url, title) = (mask::url(url), mask::title(title));
+            let tools: Vec<_> = tab.tools().map(|tool| &tool.name).collect();
             json!({ TAB_ARGUMENT: id, "url": url, "title": title, "isActive": index == 0, "tools": tools })
         };
-        self.0.iter().enumerate().map(summarise).collect()
+        self.of(user).enumerate().map(summarise).collect()
     }
 
     /// Picks the tab for a call, takes `tabId` out of the arguments and checks the rest.
-    pub fn route(&self, name: &str, arguments: &mut Map<String, Value>) -> Result<&Tab, String> {
-        let mut owners = self.0.iter().filter_map(|tab| Some((tab, tab.tool(name)?))).peekable();
+    pub fn route(
+        &self,
+        user: Option<&Owner>,
+        name: &str,
+        arguments: &mut Map<String, Value>,
+    ) -> Result<&Tab, String> {
+        let mut holders = self.of(user).filter_map(|tab| Some((tab, tab.tool(name)?))).peekable();
         let default =
-            *owners.peek().ok_or_else(|| format!("No open tab has the tool `{name}`."))?;
+            *holders.peek().ok_or_else(|| format!("No open tab has the tool `{name}`."))?;
         let aim = default.1.can_be_aimed().then(|| arguments.shift_remove(TAB_ARGUMENT)).flatten();
         let (tab, tool) = match aim.filter(|id| !id.is_null() && id != "") {
             None => default,
-            Some(id) => owners.find(|(tab, _)| id == tab.description.id).ok_or_else(|| {
+            Some(id) => holders.find(|(tab, _)| id == tab.description.id).ok_or_else(|| {
                 format!("No open tab with that `tabId` has the tool `{name}`. See {TABS_TOOL}.")
             })?,
         };

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
     Json,
+    call::{UNKNOWN, is_cut_off},
     limits::DEFINITION_BYTES,
     sdk::{STATUS_TOOL, TAB_ARGUMENT, TABS_TOOL, text_result},
 };
@@ -126,5 +127,13 @@ pub fn result(returned: Value) -> Json {
             Json::of(&json!({ "content": content, "structuredContent": returned }))
         }
         _ => text_result(Json::of(&returned).text(), false),
+    }
+}
+
+/// A request that got no answer may have been carried out all the same.
+pub fn failure(message: &str) -> Json {
+    match is_cut_off(message) {
+        true => text_result(&format!("{}. {UNKNOWN}", message.trim_end_matches('.')), true),
+        false => text_result(message, true),
     }
 }

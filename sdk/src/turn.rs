@@ -9,6 +9,8 @@ use crate::messages::FromPage;
 /// Names a tab's port, for as long as the worker lives.
 pub type PortId = u32;
 pub type CallId = u32;
+/// A user, as the page names the holder of a token.
+pub type Owner = String;
 
 /// Names an HTTP request to an MCP server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +65,10 @@ pub enum Effect {
     CloseSocket,
     Retain(Retention),
     /// The shell answers the ticket.
-    Store(Ticket, StoreJob),
-    Search(CallId, Filter),
+    Store(Ticket, Option<Owner>, StoreJob),
+    Search(CallId, Option<Owner>, Filter),
+    /// The first user ever to sign in gets the events that have no owner.
+    SignedIn(Owner),
     Fetch(ExchangeId, HttpRequest),
     Abort(ExchangeId),
 }
@@ -72,7 +76,10 @@ pub enum Effect {
 #[derive(Debug, PartialEq)]
 pub enum StoreJob {
     /// Answers, for each, the stored event's `id` or an `error`.
-    Add(Vec<Result<Event, String>>),
+    Add {
+        entries: Vec<Result<Event, String>>,
+        were_ownerless: bool,
+    },
     Find(Filter),
     Clear,
 }

@@ -143,3 +143,53 @@ test("a click that takes the site's only tab to another page is kept", async ({ 
   await page.evaluate(() => window.client.init().then(() => {}));
   await eventually(() => getEvents(page, { type: 'click' })).toMatchObject([{ elementId: 'away' }]);
 });
+
+const DISGUISED = `
+  <input id="a" type="password"><input id="b" type="password"><p><input id="c" type="password"></p>
+  <p id="open"></p><closed-field id="closed"></closed-field>
+  <span id="name">Your password</span><input id="d" aria-labelledby="other name">
+  <input id="e" style="-webkit-text-security: disc"><input id="city">
+  <button id="show">Show</button>
+  <script>
+    const inner = document.getElementById('open').attachShadow({ mode: 'open' });
+    inner.innerHTML = '<input id="f" type="password">';
+    customElements.define('closed-field', class extends HTMLElement {
+      #field = this.attachShadow({ mode: 'closed', delegatesFocus: true })
+        .appendChild(Object.assign(document.createElement('input'), { type: 'password' }));
+      get value() { return this.#field.value; }
+    });
+    show.onclick = () => {
+      b.type = inner.firstChild.type = 'text';
+      c.outerHTML = '<input id="c">';
+    };
+  </script>`;
+
+test('the tracker records no password, however it is revealed, wrapped or named', async ({ plain, app }) => {
+  const page = await openApp(plain, app({ body: DISGUISED }));
+  await page.evaluate(() => (document.getElementById('a').type = 'text'));
+  await page.evaluate(() => window.client.startTracking({ inputValues: true }));
+  await page.click('#show');
+  for (const id of ['a', 'b', 'c', 'd', 'e', 'f', 'closed', 'city']) {
+    await page.click(`#${id}`);
+    await page.keyboard.type(id === 'city' ? 'Lund' : 'hunter2');
+  }
+  await page.evaluate(() => window.client.stopTracking());
+  const values = (await getEvents(page)).flatMap(({ metadata }) => metadata?.value ?? []);
+  expect(values).toEqual(['Lund']);
+});
+
+test('a click is described by the text that shows', async ({ plain, app }) => {
+  const hidden = [
+    '<script>"no"</script><style>/* no */</style><span hidden>no</span><svg width="1" height="1"><title>no</title></svg>',
+    ...['visibility: hidden', 'opacity: 0', 'font-size: 0', 'position: absolute; left: -9999px'].map(
+      (style) => `<span style="${style}"><i>no</i></span>`,
+    ),
+    '<span style="position: absolute; width: 1px; height: 1px; overflow: hidden">no</span>',
+    '<details><summary>more</summary>no</details>',
+  ];
+  const body = `<div id="card" style="text-transform: uppercase">Buy <b style="display: contents">now</b> ${hidden.join('')}</div>`;
+  const page = await openApp(plain, app({ body }));
+  await page.evaluate(() => window.client.startTracking());
+  await page.dispatchEvent('#card', 'click');
+  expect(await getEvents(page, { type: 'click' })).toMatchObject([{ elementText: 'Buy now more' }]);
+});

@@ -58,3 +58,19 @@ test('records a site only while the user has that turned on, through a restart o
   await eventually(recorded).toEqual(['navigation']);
   await turn(false);
 });
+
+test('a click that leaves its page while the worker is asleep is recorded', async ({ chrome, agent, site }) => {
+  const away = site.page(undefined, { path: '/away' });
+  const page = await chrome.open(site.page(undefined, { path: '/shop', body: `<a id="go" href="${away}">Go</a>` }));
+  await chrome.home.cli('sites', 'allow', site.origin);
+  const panel = await chrome.openPanel(`sites/${encodeURIComponent(site.origin)}`);
+  await panel.getByRole('checkbox', { name: 'Record my activity' }).click();
+  await eventually(async () => (await agent.run(site, 'get_user_events')).structuredContent?.events).toHaveLength(1);
+  await panel.close();
+
+  await chrome.stopWorker();
+  await page.evaluate(() => document.getElementById('go').click());
+  await page.waitForURL(away);
+  const clicks = async () => (await agent.run(site, 'get_click_events')).structuredContent?.clickEvents;
+  await eventually(clicks).toMatchObject([{ elementId: 'go' }]);
+});

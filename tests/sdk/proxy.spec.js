@@ -175,7 +175,7 @@ test('expiry ends open connections, unless a new token came first', async ({ hom
   const renewed = await worker(proxy, short, { alive: true });
   renewed.say({ type: 'auth', token: long });
   const lapsing = await worker(proxy, short);
-  const notices = await fetch(`${proxy.mcpUrl}?token=${short}`);
+  const notices = await fetch(proxy.mcpUrl, { headers: { authorization: `Bearer ${short}` } });
   expect(await lapsing.closed).toBe('4001 The token has expired.');
   expect([notices.status, typeof (await notices.text())]).toEqual([200, 'string']);
   expect(await (await proxy.connect(long)).json('alive')).toBe(true);
@@ -193,13 +193,14 @@ test('checks tokens against a JWKS', async ({ startProxy, site }) => {
     'application/json',
     JSON.stringify({ keys: [{ kty: 'oct', kid: 'HS256', k: 'c2hhcmVk' }, { kty: 'later' }, ...keys] }),
   );
-  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
-  const claims = { sub: 'ada', exp: inSeconds(600) };
+  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`, '--audience', 'mcp');
+  const claims = { sub: 'ada', aud: 'mcp', exp: inSeconds(600) };
   for (const [alg, { privateKey: key }] of Object.entries(pairs)) {
     const signer = (text) =>
       sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), { key, dsaEncoding: 'ieee-p1363' });
     expect(await verdict(proxy, jwt({ alg, kid: alg }, claims, signer))).toBe('accepted');
     expect(await verdict(proxy, jwt({ alg, kid: 'retired' }, claims, signer))).toContain('key is unknown');
+    expect(await verdict(proxy, jwt({ alg, kid: alg }, { ...claims, aud: undefined }, signer))).toContain('`aud`');
   }
   for (const kid of ['HS256', 'RS256']) expect(await verdict(proxy, hs256('shared', claims, { kid }))).toMatch(/^401/);
 });
@@ -208,12 +209,12 @@ test('follows a rotation of the JWKS', async ({ startProxy, site }) => {
   const publish = (kid) => {
     const { publicKey, privateKey } = generateKeyPairSync('ed25519');
     site.file('/jwks', 'application/json', JSON.stringify({ keys: [{ kid, ...publicKey.export({ format: 'jwk' }) }] }));
-    return jwt({ alg: 'EdDSA', kid }, { sub: 'ada', exp: inSeconds(600) }, (text) =>
+    return jwt({ alg: 'EdDSA', kid }, { sub: 'ada', aud: 'mcp', exp: inSeconds(600) }, (text) =>
       sign(null, Buffer.from(text), privateKey),
     );
   };
   const earlier = publish('earlier');
-  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`);
+  const proxy = await startProxy('--jwks-url', `http://127.0.0.1:${site.port}/jwks`, '--audience', 'mcp');
   expect(await verdict(proxy, earlier)).toBe('accepted');
   const later = publish('later');
   // The proxy reads the keys again at most every 10 s.
@@ -276,4 +277,30 @@ test('a device that reconnects does not take the calls from the one in use', asy
   phone.say({ type: 'mcp_notification', method: 'notifications/tabmux/focused', params: { agoMs: 3_600_000 } });
   const agent = await proxy.connect(token);
   await eventually(() => agent.json('where')).toBe('laptop');
+});
+
+test('a JWKS needs an audience', async ({ home }) => {
+  const refusal = await home.cli('proxy', '--jwks-url', 'https://id.example/jwks');
+  expect(refusal).toMatchObject({ code: 2, stderr: expect.stringContaining('--audience') });
+});
+
+test('a token in the URL counts only if the operator asks for that', async ({ startProxy }) => {
+  const ask = async (proxy) => post({ mcpUrl: `${proxy.mcpUrl}?token=${await proxy.token('ada')}` }, '');
+  const refusal = await ask(await startProxy());
+  expect([refusal.status, await refusal.text()]).toEqual([401, expect.stringContaining('--allow-token-in-url')]);
+  expect((await ask(await startProxy('--allow-token-in-url'))).status).toBe(200);
+});
+
+test("a worker that changes user is told to stop the earlier one's calls", async ({ devProxy: proxy }) => {
+  const [ada, socket, heard] = [await proxy.token('ada'), await dial(proxy), []];
+  socket.on('message', (data) => heard.push(JSON.parse(data))).say({ type: 'auth', token: ada });
+  await eventually(() => heard).toHaveLength(1);
+  const call = (await proxy.connect(ada)).call('get_user_events');
+  await eventually(() => heard).toHaveLength(2);
+  socket.say({ type: 'auth', token: await proxy.token('bo') });
+  expect((await call).text).toContain('The outcome is unknown');
+  await eventually(() => heard[2]).toMatchObject({
+    method: 'notifications/cancelled',
+    params: { requestId: heard[1].id },
+  });
 });

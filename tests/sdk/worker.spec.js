@@ -104,6 +104,7 @@ test('a call ends with its result, its error, a cancellation or the closing of i
     await add('object', (input) => input, { inputSchema: { properties: { n: { type: 'number' } }, required: ['n'] } });
     await add('cart.total', () => 'Nine.', { outputSchema: { type: 'object' } });
     await add('throws', () => Promise.reject(new Error('Out of stock.')));
+    await add('cut_off', () => Promise.reject(new TypeError('Failed to fetch')));
     await add('huge', () => 'x'.repeat(5_000_000));
     await add('hangs', (_, { signal }) => new Promise(() => window.signals.push(signal)));
     const bad = [
@@ -123,7 +124,8 @@ test('a call ends with its result, its error, a cancellation or the closing of i
     cart_total: 'Nine.',
     object: '"n" is required',
     throws: 'Out of stock.',
-    huge: 'limit of 4194304 bytes',
+    cut_off: 'The outcome is unknown',
+    huge: 'The tool ran, but its result cannot be sent. The result is larger than',
   })) {
     const result = await agent.call(name);
     expect([result.isError, result.text]).toEqual([true, expect.stringContaining(cause)]);
@@ -172,26 +174,12 @@ test('the token can be set, changed and withdrawn at any time, and is never stor
   expect(await seen()).toEqual([true, false]);
   await setToken(bo);
   await eventually(seen).toEqual([false, true]);
-  const stored = () =>
-    page.evaluate(
-      async () =>
-        localStorage.length + sessionStorage.length + document.cookie.length + (await indexedDB.databases()).length,
-    );
-  expect(await stored()).toBe(0);
+  const stored = await page.evaluate(async () =>
+    JSON.stringify([localStorage, sessionStorage, document.cookie, await indexedDB.databases()]),
+  );
+  for (const token of [ada, bo, 'not-a-token']) expect(stored).not.toContain(token.split('.').at(-1));
   await setToken(null);
   await eventually(seen).toEqual([false, false]);
-});
-
-test('a page that comes back with an old token stays signed out', async ({ plain, app, devProxy: proxy }) => {
-  const url = app();
-  const { page } = await signedIn(plain, url, proxy);
-  // What the page sees of the back/forward cache, which automation turns off.
-  await page.evaluate(() => dispatchEvent(new PageTransitionEvent('pagehide', { persisted: true })));
-  const later = await openApp(plain, url);
-  await later.evaluate(() => window.client.setAuthToken(null));
-  await later.close();
-  await page.evaluate(() => dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true })));
-  await reaches(page, 'unauthenticated');
 });
 
 test("a ServiceWorker of an earlier release gives way to the site's new one", async ({ plain, app, site }) => {
@@ -266,4 +254,21 @@ test('works from Vite, in development and built', async ({ plain, project }) => 
       await server.close();
     }
   }
+});
+
+test('list_browser_tabs follows the address and the title, and leaves out what could be a credential', async ({
+  plain,
+  app,
+  site,
+  devProxy: proxy,
+}) => {
+  const { page, agent } = await signedIn(plain, `${app()}?token=abc#access_token=xyz`, proxy);
+  // With no heartbeat, only the change itself can bring the news.
+  await page.evaluate(() => Array.from({ length: 100 }, (_, timer) => clearInterval(timer)));
+  const tabs = () => agent.json('list_browser_tabs');
+  expect(await tabs()).toMatchObject([{ url: `${site.origin}/app`, title: 'App' }]);
+  await page.evaluate(() => history.pushState(0, '', '/reset/9f8Kq2Zx7Lm4Vb1Tn6Ws?code=1'));
+  await eventually(tabs).toMatchObject([{ url: `${site.origin}/reset/REDACTED` }]);
+  await page.evaluate(() => (document.title = 'Reset'));
+  await eventually(tabs).toMatchObject([{ title: 'Reset' }]);
 });

@@ -37,14 +37,17 @@ export const chromiumFlags = ({ native, extension = EXTENSION }) => [
 /** Chromium with the built extension, in a throw-away profile. */
 export class Browser {
   /** Pass an earlier browser's `profile` to start it again, and `extension: null` for none. */
-  static async launch(home, { profile, installHost = true, trustCli = true, args = [], env, ...flags } = {}) {
+  static async launch(
+    home,
+    { profile, installHost = true, trustCli = true, cachesPages, args = [], env, ...flags } = {},
+  ) {
     if (!CHROMIUM) throw new Error('Set CHROMIUM to the path of a Chromium, or run `cargo xtask test`.');
     const browser = Object.assign(new Browser(), { home, profile: profile ?? mkdtempSync(join(home.dir, 'profile-')) });
     if (installHost) await browser.installHost();
     browser.context = await chromium.launchPersistentContext(browser.profile, {
       executablePath: CHROMIUM,
       headless: true,
-      ignoreDefaultArgs: ['--disable-extensions'],
+      ignoreDefaultArgs: ['--disable-extensions', ...(cachesPages ? ['--disable-back-forward-cache'] : [])],
       args: [...chromiumFlags(flags), ...args],
       env: { ...home.env, ...(trustCli && { TABMUX_TRUST_CLI: '1' }), ...env },
     });

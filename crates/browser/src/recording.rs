@@ -1,7 +1,9 @@
 //! Registers the event tracker on the sites that are being recorded.
 
+use std::collections::BTreeMap;
+
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     api::{Result, call, call_and_forget},
@@ -9,6 +11,7 @@ use crate::{
 };
 
 const ID: &str = "recorder";
+const UNSENT: &str = "unsent-events:1:";
 const SCRIPT: &str = "recorder.js";
 
 /// Runs the tracker in each new page of these origins, and of no others.
@@ -37,6 +40,28 @@ pub async fn inject(origin: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// What a page had not handed over when it went away.
+pub struct Unsent {
+    key: String,
+    pub origin: String,
+    pub batch: String,
+}
+
+impl Unsent {
+    pub async fn all() -> Result<Vec<Self>> {
+        let stored: BTreeMap<String, Value> = call("storage.local.get", &[Value::Null]).await?;
+        let read = |(key, batch): (String, Value)| {
+            let origin = key.strip_prefix(UNSENT)?.split_once(' ')?.1.into();
+            Some(Self { key, origin, batch: batch.as_str()?.into() })
+        };
+        Ok(stored.into_iter().filter_map(read).collect())
+    }
+
+    pub async fn forget(self) -> Result<()> {
+        call::<IgnoredAny>("storage.local.remove", &[json!(self.key)]).await.map(drop)
+    }
 }
 
 /// Firefox's patterns cannot name a port, so a tracker on another port is told to stop.

@@ -1,7 +1,7 @@
 //! An event, and the id that orders it.
 
 use serde::{Deserialize, Serialize};
-use tabmux_protocol::Json;
+use tabmux_protocol::{Json, mask};
 
 const MAX_EVENT_BYTES: usize = 64 * 1024;
 /// An id has 48 bits for the time.
@@ -72,10 +72,13 @@ impl Entry {
         if self.event.text().len() > MAX_EVENT_BYTES {
             return Err(format!("The event is larger than the limit of {MAX_EVENT_BYTES} bytes."));
         }
-        let event: Event =
+        let mut event: Event =
             self.event.parse().map_err(|error| format!("Invalid event: {error}."))?;
         if event.timestamp > LAST_TIMESTAMP {
             return Err("Invalid event: the timestamp must be in milliseconds since 1970.".into());
+        }
+        for address in [&mut event.path, &mut event.from, &mut event.to].into_iter().flatten() {
+            *address = mask::url(address);
         }
         Ok(Event { id: uuid(event.timestamp, self.serial, self.writer), ..event })
     }
@@ -118,6 +121,13 @@ pub(crate) mod tests {
         assert!(ids.is_sorted());
         let click = event(json!({ "type": "click", "timestamp": 0x0123_4567_89ab_u64 })).unwrap();
         assert_eq!(click.id, "01234567-89ab-7000-8001-000000000abc");
+    }
+
+    #[test]
+    fn a_credential_in_a_path_is_not_stored() {
+        let path = "/reset/9f8Kq2Zx7Lm4Vb1Tn6Ws";
+        let stored = event(json!({ "type": "navigation", "timestamp": 1, "from": path })).unwrap();
+        assert_eq!(stored.from.unwrap(), "/reset/REDACTED");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Finds the newest events that match a filter.
 
 use js_sys::{Array, JSON, Object, Reflect};
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbCursorDirection, IdbCursorWithValue, IdbIndex, IdbKeyRange};
 
@@ -13,20 +14,45 @@ use crate::{
 /// When more paths than this match a filter, one pass in order of time is cheaper than one each.
 const MAX_PATH_SCANS: usize = 32;
 
-pub async fn search(stores: &Transaction, filter: &Filter) -> Thrown<Vec<Event>> {
+/// Newest first.
+#[derive(Default)]
+pub struct Found {
+    pub events: Vec<Event>,
+    /// Whether the search passed over a record that is no event.
+    pub met_damage: bool,
+}
+
+impl Found {
+    /// Takes in another store's, each event once.
+    pub fn merge(&mut self, other: Self, filter: &Filter) {
+        self.met_damage |= other.met_damage;
+        for event in other.events {
+            if let Err(place) = self.events.binary_search_by(|own| event.id.cmp(&own.id)) {
+                self.events.insert(place, event);
+            }
+        }
+        self.events.truncate(filter.limit);
+    }
+}
+
+pub async fn search(stores: &Transaction, filter: &Filter) -> Thrown<Found> {
     let (index, ranges) = plan(stores, filter).await?;
     let index = stores.events.index(index)?;
     if let [range] = &ranges[..]
-        && let Some(newest) = read_at_once(&index, range, filter.limit).await?
-        && newest.iter().all(|event| filter.matches(event))
+        && let Some(events) = read_at_once(&index, range, filter.limit).await?
+        && events.iter().all(|event| filter.matches(event))
     {
-        return Ok(newest);
+        return Ok(Found { events, met_damage: false });
     }
-    let mut found = Vec::new();
+    let mut found = Found::default();
     for range in ranges {
         scan(&index, &range, filter, &mut found).await?;
     }
     Ok(found)
+}
+
+fn decode<T: DeserializeOwned>(stored: &JsValue) -> Option<T> {
+    serde_json::from_str(&JSON::stringify(stored).ok()?.as_string()?).ok()
 }
 
 /// The newest of a range in one request, where a cursor takes many. `None` if a record is no event,
@@ -45,7 +71,7 @@ async fn read_at_once(
         Reflect::set(&options, &name.into(), &value)?;
     }
     let records = answer(&index.get_all_with_key(&options)?).await?;
-    Ok(serde_json::from_str(&String::from(JSON::stringify(&records)?)).ok())
+    Ok(decode(&records))
 }
 
 /// The narrowest index for the filter, and the ranges of it that can hold a match.
@@ -77,13 +103,13 @@ async fn scan(
     index: &IdbIndex,
     range: &IdbKeyRange,
     filter: &Filter,
-    found: &mut Vec<Event>,
+    Found { events: found, met_damage }: &mut Found,
 ) -> Thrown<()> {
     let request = index.open_cursor_with_range_and_direction(range, IdbCursorDirection::Prev)?;
     while let Ok(cursor) = answer(&request).await?.dyn_into::<IdbCursorWithValue>() {
         // The site's own scripts can write here too, so a record may be no event.
-        let record = String::from(JSON::stringify(&cursor.value()?)?);
-        let Ok(event) = serde_json::from_str::<Event>(&record) else {
+        let Some(event) = decode::<Event>(&cursor.value()?) else {
+            *met_damage = true;
             cursor.continue_()?;
             continue;
         };

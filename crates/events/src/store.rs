@@ -12,7 +12,7 @@ use crate::{
     database::{BY_PATH, Database, Thrown, Transaction, answer, explain},
     event::{Event, first_id},
     filter::Filter,
-    search::search,
+    search::{Found, search},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -29,7 +29,7 @@ impl Default for Retention {
 }
 
 pub struct Store {
-    database: Database,
+    pub(crate) database: Database,
     retention: Cell<Retention>,
     /// At least the number of events. Counting takes long, so it waits until this is too high.
     estimate: Cell<u32>,
@@ -75,17 +75,31 @@ impl Store {
         self.forget_count();
         let cleared = async {
             let stores = self.database.begin(IdbTransactionMode::Readwrite).await?;
-            let work = stores.events.clear().and(stores.paths.clear()).map(drop);
+            let every_path = IdbKeyRange::lower_bound(&"".into())?;
+            let work = stores.events.clear().and(stores.paths.delete(&every_path)).map(drop);
             stores.finish(work).await
         };
         cleared.await.map_err(explain)
     }
 
-    /// Newest first.
-    pub async fn find(&self, mut filter: Filter) -> Result<Vec<Event>, String> {
+    /// Those that are not here are passed over.
+    pub async fn remove(&self, events: &[Event]) -> Result<(), String> {
+        self.forget_count();
+        let removed = async {
+            let stores = self.database.begin(IdbTransactionMode::Readwrite).await?;
+            for event in events {
+                stores.events.delete(&event.id.as_str().into())?;
+            }
+            let work = forget_unused_paths(&stores, &records_of(events)?).await;
+            stores.finish(work).await
+        };
+        removed.await.map_err(explain)
+    }
+
+    pub async fn find(&self, mut filter: Filter) -> Result<Found, String> {
         filter.start = filter.start.max(self.oldest_kept());
         if filter.start > filter.end || filter.limit == 0 {
-            return Ok(Vec::new());
+            return Ok(Found::default());
         }
         let found = async {
             let stores = self.database.begin(IdbTransactionMode::Readonly).await?;
@@ -125,8 +139,12 @@ async fn count(request: &IdbRequest) -> Thrown<u32> {
     Ok(answer(request).await?.as_f64().unwrap_or_default() as u32)
 }
 
+fn records_of(events: &[Event]) -> Thrown<Array> {
+    Ok(Array::from(&JSON::parse(Json::of(events).text())?))
+}
+
 fn put(stores: &Transaction, events: &[Event]) -> Thrown<()> {
-    let records = Array::from(&JSON::parse(Json::of(events).text())?);
+    let records = records_of(events)?;
     for record in records.iter() {
         stores.events.put(&record)?;
     }
@@ -141,8 +159,12 @@ async fn remove_oldest(stores: &Transaction, number: u32) -> Thrown<()> {
     let oldest = Array::from(&answer(&oldest).await?);
     let last = Reflect::get(&oldest.at(-1), &"id".into())?;
     stores.events.delete(&IdbKeyRange::upper_bound(&last)?.into())?;
+    forget_unused_paths(stores, &oldest).await
+}
+
+async fn forget_unused_paths(stores: &Transaction, removed: &Array) -> Thrown<()> {
     let by_path = stores.events.index(BY_PATH)?;
-    for path in paths_of(&oldest)? {
+    for path in paths_of(removed)? {
         if answer(&by_path.get_key(&path)?).await?.is_undefined() {
             stores.paths.delete(&path)?;
         }
@@ -156,6 +178,5 @@ fn paths_of(records: &Array) -> Thrown<Vec<JsValue>> {
     for record in records.iter() {
         paths.add(&Reflect::get(&record, &"path".into())?);
     }
-    paths.delete(&JsValue::UNDEFINED);
-    Ok(Array::from(&paths).to_vec())
+    Ok(Array::from(&paths).iter().filter(JsValue::is_string).collect())
 }

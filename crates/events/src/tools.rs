@@ -1,5 +1,7 @@
 //! The three tools that read events.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use tabmux_protocol::{Json, tool::Definition};
 
@@ -97,10 +99,14 @@ impl Tool {
         json!({ self.list_key(): list })
     }
 
-    /// One answer from those of several stores.
+    /// One answer from those of several workers, of which two in one browser share their store.
     pub fn merge(self, filter: &Filter, answers: &[Value]) -> Value {
         let lists = answers.iter().filter_map(|answer| answer[self.list_key()].as_array());
-        let mut events: Vec<&Value> = lists.flatten().collect();
+        let (mut events, mut seen) = (Vec::new(), HashSet::new());
+        for list in lists {
+            events.extend(list.iter().filter(|event| !seen.contains(event)));
+            seen.extend(list);
+        }
         events.sort_by_key(|event| std::cmp::Reverse(event["timestamp"].as_u64()));
         events.truncate(filter.limit);
         json!({ self.list_key(): events })
@@ -112,13 +118,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn merged_answers_are_newest_first_and_keep_to_the_limit() {
+    fn merged_answers_are_newest_first_without_repeats_and_keep_to_the_limit() {
         let answer = |times: &[u64]| {
             let events: Vec<_> = times.iter().map(|time| json!({ "timestamp": time })).collect();
             json!({ "clickEvents": events })
         };
         let filter = Tool::ClickEvents.filter(&json!({ "limit": 3 })).unwrap();
-        let answers = [answer(&[9, 2]), json!("junk"), answer(&[7, 5])];
+        let answers = [answer(&[9, 2]), json!("junk"), answer(&[9, 7, 5])];
         assert_eq!(Tool::ClickEvents.merge(&filter, &answers), answer(&[9, 7, 5]));
     }
 }

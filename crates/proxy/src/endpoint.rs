@@ -58,9 +58,9 @@ pub async fn handle(
     request: Request,
 ) -> Response {
     let (parts, body) = request.into_parts();
-    let verified = match token_of(&parts) {
-        Some(token) => endpoint.proxy.verifier.verify(&token).await,
-        None => Err("Send a token: `Authorization: Bearer TOKEN`.".into()),
+    let verified = match token_of(&parts, endpoint.proxy.allows_token_in_url) {
+        Ok(token) => endpoint.proxy.verifier.verify(&token).await,
+        Err(reason) => Err(reason.into()),
     };
     let grant = match verified {
         Ok(grant) => grant,
@@ -81,13 +81,20 @@ pub async fn handle(
     }
 }
 
-/// From the header, or else from `?token=`, as MCP-FE's clients may send it.
-fn token_of(parts: &Parts) -> Option<String> {
-    let Some(authorization) = parts.headers.get(header::AUTHORIZATION) else {
-        return Query::<HashMap<String, String>>::try_from_uri(&parts.uri).ok()?.remove("token");
-    };
-    let (scheme, token) = authorization.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().into())
+fn token_of(parts: &Parts, allows_token_in_url: bool) -> Result<String, &'static str> {
+    let in_header = parts.headers.get(header::AUTHORIZATION).and_then(|authorization| {
+        let (scheme, token) = authorization.to_str().ok()?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().into())
+    });
+    let in_url =
+        || Query::<HashMap<String, String>>::try_from_uri(&parts.uri).ok()?.remove("token");
+    match in_header.ok_or_else(in_url) {
+        Ok(token) => Ok(token),
+        Err(Some(token)) if allows_token_in_url => Ok(token),
+        Err(Some(_)) => Err("Send the token as `Authorization: Bearer TOKEN`. A token in the URL \
+                             counts only if the proxy runs with --allow-token-in-url."),
+        Err(None) => Err("Send a token: `Authorization: Bearer TOKEN`."),
+    }
 }
 
 impl Endpoint {

@@ -29,6 +29,7 @@ use switchboard::{InProcess, Switchboard};
 struct Proxy {
     verifier: Verifier,
     origins: Origins,
+    allows_token_in_url: bool,
     limits: Limits,
     switchboard: Arc<dyn Switchboard>,
 }
@@ -43,6 +44,7 @@ pub async fn run(args: Args, config_dir: &Path) -> Result<()> {
     let proxy = Proxy {
         verifier: Verifier::new(args.tokens, config_dir).await?,
         origins: Origins(args.allow_origin),
+        allows_token_in_url: args.allow_token_in_url,
         switchboard: Arc::new(InProcess::new(args.limits.max_per_user)),
         limits: args.limits,
     };

@@ -12,7 +12,7 @@ use rmcp::{
     service::{RequestContext, SubscriptionContext},
 };
 use serde_json::Value;
-use tabmux_protocol::{VERSION, sdk::text_result};
+use tabmux_protocol::{VERSION, call::UNKNOWN, sdk::text_result};
 use tokio::{sync::mpsc, time::timeout_at};
 
 use crate::{
@@ -64,11 +64,13 @@ impl ServerHandler for Handler {
         let call = timeout_at(grant.expires, workers.call(&request.name, &arguments, limit));
         let outcome = match context.ct.run_until_cancelled(call).await {
             Some(Ok(outcome)) => outcome,
-            Some(Err(_)) => Err(EXPIRED.into()),
-            None => Err("The call was cancelled.".into()),
+            Some(Err(_)) => Err(format!("{EXPIRED} {UNKNOWN}")),
+            None => Err(format!("The call was cancelled. {UNKNOWN}")),
         };
         let result = outcome.and_then(|result| {
-            result.parse().map_err(|error| format!("The page's result is not valid MCP: {error}."))
+            result
+                .parse()
+                .map_err(|error| format!("The tool ran, but its result is not valid MCP: {error}."))
         });
         let result: CallToolResult = result.unwrap_or_else(|message| {
             text_result(&message, true).parse().expect("a text result is valid")

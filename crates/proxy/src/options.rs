@@ -12,7 +12,8 @@ use tabmux_protocol::origin::is_loopback;
 Examples:
   tabmux proxy
   tabmux proxy token ada
-  tabmux proxy --bind 0.0.0.0:3001 --allow-origin https://shop.example --jwks-url https://id.example/jwks")]
+  tabmux proxy --bind 0.0.0.0:3001 --allow-origin https://shop.example \\
+    --jwks-url https://id.example/jwks --audience https://shop.example/mcp")]
 pub struct Args {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -22,6 +23,9 @@ pub struct Args {
     /// A site whose pages may connect; repeat it for more [default: loopback sites]
     #[arg(long, value_name = "ORIGIN", value_parser = parse_origin, value_delimiter = ',')]
     pub(crate) allow_origin: Vec<String>,
+    /// Take a client's token from `?token=` too, which ends up in access logs
+    #[arg(long)]
+    pub(crate) allow_token_in_url: bool,
     #[command(flatten)]
     pub(crate) tokens: TokenOptions,
     #[command(flatten)]
@@ -45,14 +49,15 @@ pub struct TokenOptions {
     /// The shared secret of HS256 tokens [default: one made up and kept in the config folder]
     #[arg(long, global = true, env = "TABMUX_JWT_SECRET", hide_env_values = true)]
     pub jwt_secret: Option<String>,
-    /// Check tokens against the public keys at this URL instead
-    #[arg(long, value_name = "URL", conflicts_with = "jwt_secret")]
+    /// Check tokens against the public keys at this URL instead. It needs --audience, since their
+    /// owner issues tokens for other services too
+    #[arg(long, value_name = "URL", conflicts_with = "jwt_secret", requires = "audience")]
     pub jwks_url: Option<Url>,
     /// The `iss` that tokens must have
     #[arg(long, global = true)]
     pub issuer: Option<String>,
     /// The `aud` that tokens must have
-    #[arg(long, global = true)]
+    #[arg(long, global = true, value_parser = NonEmptyStringValueParser::new())]
     pub audience: Option<String>,
 }
 

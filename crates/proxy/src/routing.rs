@@ -183,6 +183,6 @@ async fn ask(
     timeout(limit, answer)
         .await
         .map_err(|_| format!("The browser did not answer in {} s. {UNKNOWN}", limit.as_secs()))?
-        .map_err(|_| "The browser disconnected during the call, which may or may not have run.")?
+        .map_err(|_| format!("The browser disconnected, or its user changed. {UNKNOWN}"))?
         .map_err(|error| error.message)
 }

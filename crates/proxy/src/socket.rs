@@ -148,9 +148,7 @@ impl Worker {
                 }
                 self.ask(question).await
             }
-            id = abandoned(&mut self.awaited) => {
-                self.send(Message::cancellation(&Json::of(&id.to_string()))).await
-            }
+            id = abandoned(&mut self.awaited) => self.cancel(id).await,
             () = sleep_until(deadline) => Err(match expires {
                 None => Close::unauthorized("No token was sent."),
                 Some(expires) if expires == deadline => Close::unauthorized(EXPIRED),
@@ -219,7 +217,9 @@ impl Worker {
             Close(code, reason)
         })?;
         if self.grant.as_ref().is_none_or(|earlier| earlier.user != grant.user) {
-            self.leave();
+            for id in self.leave() {
+                self.cancel(id).await?;
+            }
             self.proxy.switchboard.attach(&grant.user, &self.line).map_err(|Full| {
                 let limit = self.proxy.limits.max_per_user;
                 Close(close_code::AGAIN, format!("This user already has {limit} workers."))
@@ -232,13 +232,18 @@ impl Worker {
         self.send(Message::AuthOk { max_message_bytes }).await
     }
 
-    /// Cuts every way by which the present user's clients reach this worker.
-    fn leave(&mut self) {
+    /// Cuts every way by which the present user's clients reach this worker, and gives the
+    /// questions that it is still working on.
+    fn leave(&mut self) -> Vec<u64> {
         self.announce(News::Left);
         if self.grant.take().is_some() {
             (self.line, self.questions) = Line::new(MAX_QUESTIONS);
-            self.awaited.clear();
         }
+        std::mem::take(&mut self.awaited).into_keys().collect()
+    }
+
+    async fn cancel(&mut self, id: u64) -> Result<(), Close> {
+        self.send(Message::cancellation(&Json::of(&id.to_string()))).await
     }
 
     fn announce(&self, news: News) {

@@ -1,5 +1,6 @@
 //! Every decision of the worker: inputs in, effects out.
 
+mod owners;
 #[cfg(test)]
 mod tests;
 
@@ -7,24 +8,24 @@ use serde_json::{Value, json};
 use tabmux_events::{Entry, Filter};
 use tabmux_protocol::{
     Json, Timestamp,
-    sdk::{CANCELLED, FOCUSED, Message, RpcError, TOOLS_CHANGED, text_result},
+    sdk::{CANCELLED, FOCUSED, Message, RpcError, TOOLS_CHANGED},
 };
 
 use crate::{
     calls::Calls,
     link::Link,
     mcp::Servers,
-    messages::{Credential, FromPage, Join},
+    messages::{FromPage, Join},
     tabs::{Tab, Tabs},
     tool::{self, Tool},
-    turn::{Effect, Input, PortId, StoreJob, Ticket, Turn, earliest, parsed},
+    turn::{Effect, Input, Owner, PortId, StoreJob, Ticket, Turn, earliest, parsed},
 };
 
 /// A burst of registrations makes one notification.
 const NOTICE_DELAY_MS: f64 = 25.0;
 
 enum Answer {
-    Now,
+    Now(Value),
     /// Whoever has taken the ticket gives it.
     Later,
 }
@@ -36,15 +37,18 @@ pub struct Machine {
     calls: Calls,
     servers: Servers,
     notice_due: Option<Timestamp>,
+    told: owners::Told,
 }
 
 impl Machine {
     pub fn handle(&mut self, now: Timestamp, random: f64, input: Input) -> Vec<Effect> {
         let mut turn = Turn { now, random, effects: Vec::new() };
-        let (status, credential) = (self.link.status(), self.link.credential().clone());
-        let focus_told = self.tabs.last_focus().filter(|_| self.link.is_connected());
+        let focus_told =
+            self.tabs.last_focus(self.link.user()).filter(|_| self.link.is_connected());
         self.dispatch(&mut turn, input);
-        if let Some(focus) = self.tabs.last_focus().filter(|focus| Some(*focus) > focus_told) {
+        self.settle_owners(&mut turn);
+        let focus = self.tabs.last_focus(self.link.user());
+        if let Some(focus) = focus.filter(|focus| Some(*focus) > focus_told) {
             // An age, since the clocks of a user's devices differ.
             let params = Json::of(&json!({ "agoMs": (now - focus).max(0.0) as u64 }));
             self.link.notify(&mut turn, FOCUSED, Some(params));
@@ -52,18 +56,12 @@ impl Machine {
         if !self.link.is_connected() {
             self.calls.cancel_all(&mut turn);
         }
-        if credential != *self.link.credential() {
-            self.tell_all(&mut turn, self.credential_news());
-        }
-        if status != self.link.status() {
-            self.tell_all(&mut turn, self.status_news());
-        }
         turn.effects
     }
 
     /// When to send [`Input::Tick`].
     pub fn deadline(&self) -> Option<Timestamp> {
-        let Self { tabs, link, calls, servers, notice_due } = self;
+        let Self { tabs, link, calls, servers, notice_due, .. } = self;
         earliest([
             tabs.deadline(),
             link.deadline(),
@@ -77,7 +75,8 @@ impl Machine {
         match input {
             Input::Page(ticket, message) => match self.on_page(turn, ticket, message) {
                 Ok(Answer::Later) => {}
-                outcome => turn.answer(ticket, outcome.map(|_| Value::Null)),
+                Ok(Answer::Now(result)) => turn.answer(ticket, Ok(result)),
+                Err(error) => turn.answer(ticket, Err(error)),
             },
             Input::TabGone(port) => self.remove_tab(turn, port),
             Input::SocketOpened => self.link.opened(turn),
@@ -101,12 +100,17 @@ impl Machine {
     ) -> Result<Answer, String> {
         let port = ticket.port;
         match message {
-            FromPage::Join(join) => self.join(turn, port, *join),
+            FromPage::Join(join) => {
+                self.join(turn, port, *join);
+                return Ok(Answer::Now(self.credential_for(turn.now, port)));
+            }
             FromPage::Describe { tab } => self.tabs.describe(turn.now, port, tab)?,
             FromPage::Leave {} => self.remove_tab(turn, port),
-            FromPage::Auth { credential } => self.link.set_credential(turn, credential),
-            FromPage::Register { tool } => {
-                self.tabs.register(port, Tool::new(tool)?)?;
+            FromPage::Auth { credential, owner } => {
+                self.hear_of_user(turn, port, owner, credential)
+            }
+            FromPage::Register { tool, owner } => {
+                self.tabs.register(port, owner, Tool::new(tool)?)?;
                 self.tools_changed(turn);
             }
             FromPage::Unregister { name } => {
@@ -117,29 +121,24 @@ impl Machine {
                 self.calls.finish(turn, &self.link, (port, call_id), &tool::result(value));
             }
             FromPage::Threw { call_id, message } => {
-                self.calls.finish(turn, &self.link, (port, call_id), &text_result(&message, true));
+                self.calls.finish(turn, &self.link, (port, call_id), &tool::failure(&message));
             }
-            FromPage::Request { method, params, deadline } => {
-                self.link.request(turn, ticket, (method, params), deadline);
+            FromPage::Request { method, params, deadline, owner } => {
+                self.link.request(turn, (ticket, owner), (method, params), deadline);
                 return Ok(Answer::Later);
             }
-            FromPage::StoreEvents { entries } => {
-                return store(
-                    turn,
-                    ticket,
-                    StoreJob::Add(entries.iter().map(Entry::to_event).collect()),
-                );
+            FromPage::StoreEvents { entries, owner, were_ownerless } => {
+                let entries = entries.iter().map(Entry::to_event).collect();
+                return store(turn, ticket, owner, StoreJob::Add { entries, were_ownerless });
             }
-            FromPage::GetEvents { filter } => {
-                return store(
-                    turn,
-                    ticket,
-                    StoreJob::Find(Filter::parse(&filter, Filter::DEFAULT_LIMIT)?),
-                );
+            FromPage::GetEvents { filter, owner } => {
+                let filter = Filter::parse(&filter, Filter::DEFAULT_LIMIT)?;
+                return store(turn, ticket, owner, StoreJob::Find(filter));
             }
-            FromPage::ClearEvents {} => return store(turn, ticket, StoreJob::Clear),
+            FromPage::ClearEvents { owner } => return store(turn, ticket, owner, StoreJob::Clear),
             FromPage::McpConnect { target_url, headers } => {
-                self.servers.connect(turn, ticket, target_url, &headers.unwrap_or_default());
+                let asker = (ticket, self.tabs.owner(port).cloned());
+                self.servers.connect(turn, asker, target_url, &headers.unwrap_or_default());
                 return Ok(Answer::Later);
             }
             FromPage::McpRequest { connection_id, request_id, payload } => {
@@ -151,7 +150,7 @@ impl Machine {
                 self.servers.leave(turn, port, Some(&connection_id));
             }
         }
-        Ok(Answer::Now)
+        Ok(Answer::Now(Value::Null))
     }
 
     fn on_proxy(&mut self, turn: &mut Turn, message: Message) {
@@ -160,7 +159,9 @@ impl Machine {
                 "tools/call" => {
                     self.calls.start(turn, &self.link, &self.tabs, id, &parsed(params.as_ref()));
                 }
-                "tools/list" => self.link.respond(turn, id, Ok(Json::of(&self.tabs.listing()))),
+                "tools/list" => {
+                    self.link.respond(turn, id, Ok(Json::of(&self.tabs.listing(self.link.user()))))
+                }
                 "ping" => self.link.respond(turn, id, Ok(Json::empty_object())),
                 _ => self.link.respond(turn, id, Err(RpcError::unknown_method(&method))),
             },
@@ -176,23 +177,19 @@ impl Machine {
             .add(turn.now, Tab::new(port, join.tab, join.lock.is_some(), join.call_timeout_ms));
         turn.effects.extend(join.lock.map(|lock| Effect::Watch(port, lock)));
         turn.effects.extend(join.retention.map(Effect::Retain));
-        if let Some(credential) = join.credential {
-            self.link.set_credential(turn, credential);
-        }
+        self.hear_of_user(turn, port, join.owner, join.credential.unwrap_or_default());
         if let Some(url) = join.backend_ws_url {
             self.link.set_address(turn, url, join.framing);
         }
-        turn.emit(Effect::Tell(port, self.credential_news()));
-        turn.emit(Effect::Tell(port, self.status_news()));
     }
 
     fn remove_tab(&mut self, turn: &mut Turn, port: PortId) {
         if self.tabs.remove(port) {
             self.tools_changed(turn);
         }
-        self.calls.tab_gone(turn, &self.link, port);
+        let cause = "The tab was closed or left its page during the call.";
+        self.calls.tab_lost(turn, &self.link, port, cause);
         self.servers.leave(turn, port, None);
-        // A ServiceWorker outlives the last tab, but the user's token must not.
         if self.tabs.ports().next().is_none() {
             self.link.reset(turn);
         }
@@ -213,22 +210,14 @@ impl Machine {
     fn tools_changed(&mut self, turn: &Turn) {
         self.notice_due.get_or_insert(turn.now + NOTICE_DELAY_MS);
     }
-
-    fn credential_news(&self) -> Value {
-        let Credential { token, since } = self.link.credential();
-        json!({ "type": "auth", "credential": { "token": token, "since": since } })
-    }
-
-    fn status_news(&self) -> Value {
-        json!({ "type": "status", "status": self.link.status() })
-    }
-
-    fn tell_all(&self, turn: &mut Turn, message: Value) {
-        turn.effects.extend(self.tabs.ports().map(|port| Effect::Tell(port, message.clone())));
-    }
 }
 
-fn store(turn: &mut Turn, ticket: Ticket, job: StoreJob) -> Result<Answer, String> {
-    turn.emit(Effect::Store(ticket, job));
+fn store(
+    turn: &mut Turn,
+    ticket: Ticket,
+    owner: Option<Owner>,
+    job: StoreJob,
+) -> Result<Answer, String> {
+    turn.emit(Effect::Store(ticket, owner, job));
     Ok(Answer::Later)
 }

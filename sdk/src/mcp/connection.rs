@@ -7,7 +7,7 @@ use tabmux_protocol::{
     sdk::{CANCELLED, RpcError},
 };
 
-use crate::turn::{Effect, ExchangeId, HttpNews, PortId, Ticket, Turn};
+use crate::turn::{Effect, ExchangeId, HttpNews, Owner, PortId, Ticket, Turn};
 
 use super::{
     connection_name,
@@ -41,6 +41,8 @@ struct Pending {
 
 pub struct Connection {
     pub id: u32,
+    /// A server may know the session by a cookie, so equal headers do not make an equal user.
+    pub owner: Option<Owner>,
     transport: Transport,
     phase: Phase,
     /// The end of patience while opening; afterwards, when to listen again.
@@ -63,9 +65,10 @@ pub fn respond(turn: &mut Turn, ticket: Ticket, request_id: &Value, outcome: Res
 }
 
 impl Connection {
-    pub fn new(id: u32, target: Target) -> Self {
+    pub fn new(id: u32, target: Target, owner: Option<Owner>) -> Self {
         Self {
             id,
+            owner,
             transport: Transport::new(id, target),
             phase: Phase::Closed,
             due: None,

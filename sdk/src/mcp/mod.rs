@@ -1,4 +1,4 @@
-//! The worker's MCP client: one connection to each server, shared by all tabs.
+//! The worker's MCP client: one connection to each server, shared by all of a user's tabs.
 
 mod connection;
 mod transport;
@@ -6,7 +6,7 @@ mod transport;
 use serde_json::{Map, Value, json};
 use tabmux_protocol::Timestamp;
 
-use crate::turn::{Effect, ExchangeId, HttpNews, PortId, Ticket, Turn, earliest};
+use crate::turn::{Effect, ExchangeId, HttpNews, Owner, PortId, Ticket, Turn, earliest};
 
 use connection::{Connection, respond};
 use transport::Target;
@@ -25,11 +25,11 @@ impl Servers {
     pub fn connect(
         &mut self,
         turn: &mut Turn,
-        ticket: Ticket,
+        (ticket, owner): (Ticket, Option<Owner>),
         url: String,
         headers: &Map<String, Value>,
     ) {
-        match Target::new(url, headers).and_then(|target| self.connection_to(target)) {
+        match Target::new(url, headers).and_then(|target| self.connection_to(target, owner)) {
             Ok(connection) => {
                 connection.join(turn, ticket);
                 let pair = (ticket.port, connection.id);
@@ -82,6 +82,15 @@ impl Servers {
         });
     }
 
+    /// The tab has its first owner, and so have the connections that it made before.
+    pub fn adopt(&mut self, port: PortId, owner: &Owner) {
+        for connection in &mut self.connections {
+            if self.uses.contains(&(port, connection.id)) {
+                connection.owner.get_or_insert_with(|| owner.clone());
+            }
+        }
+    }
+
     pub fn on_http(&mut self, turn: &mut Turn, exchange: ExchangeId, news: HttpNews) {
         if let Some(connection) =
             self.connections.iter_mut().find(|own| own.id == exchange.connection)
@@ -102,16 +111,20 @@ impl Servers {
         earliest(self.connections.iter().map(Connection::deadline))
     }
 
-    fn connection_to(&mut self, target: Target) -> Result<&mut Connection, String> {
+    fn connection_to(
+        &mut self,
+        target: Target,
+        owner: Option<Owner>,
+    ) -> Result<&mut Connection, String> {
         let count = self.connections.len();
-        let index =
-            self.connections.iter().position(|own| *own.target() == target).unwrap_or(count);
+        let is_wanted = |own: &Connection| *own.target() == target && own.owner == owner;
+        let index = self.connections.iter().position(is_wanted).unwrap_or(count);
         if index == MAX_CONNECTIONS {
             return Err(format!("The worker already has {MAX_CONNECTIONS} MCP connections."));
         }
         if index == count {
             self.last_id += 1;
-            self.connections.push(Connection::new(self.last_id, target));
+            self.connections.push(Connection::new(self.last_id, target, owner));
         }
         Ok(&mut self.connections[index])
     }

@@ -52,8 +52,9 @@ fn perform(effect: Effect) {
         Effect::Send(text) => socket::send(&text),
         Effect::CloseSocket => socket::close(),
         Effect::Retain(retention) => store::retain(retention),
-        Effect::Store(ticket, job) => store::run(ticket, job),
-        Effect::Search(call, filter) => store::search(call, filter),
+        Effect::Store(ticket, owner, job) => store::run(ticket, owner, job),
+        Effect::Search(call, owner, filter) => store::search(call, owner, filter),
+        Effect::SignedIn(owner) => store::signed_in(owner),
         Effect::Fetch(exchange, request) => http::start(exchange, request),
         Effect::Abort(exchange) => http::abort(exchange),
     }

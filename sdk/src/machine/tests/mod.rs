@@ -1,5 +1,7 @@
 //! The machine, driven with a clock that is only a number.
 
+mod owners;
+
 use serde_json::{Value, json};
 
 use super::Machine;
@@ -24,6 +26,7 @@ impl Rig {
         rig.join(1);
         rig.feed(Input::SocketOpened);
         rig.proxy(json!({ "type": "auth_ok", "maxMessageBytes": 1000 }));
+        rig.machine.notice_due = None;
         rig
     }
 
@@ -43,7 +46,8 @@ impl Rig {
         let tab = json!({ "id": format!("tab{port}"), "url": "", "title": "", "focusedAt": port });
         let join = json!({
             "type": "join", "tab": tab, "lock": "lock", "callTimeoutMs": 5000,
-            "backendWsUrl": "ws://proxy", "credential": { "token": "first", "since": 1 },
+            "backendWsUrl": "ws://proxy", "owner": "ada",
+            "credential": { "owner": "ada", "token": "first", "since": 1 },
         });
         self.page(port, join)
     }
@@ -167,10 +171,8 @@ fn the_heartbeat_is_small_and_finds_a_dead_proxy() {
 fn a_refused_token_is_not_tried_again_and_a_stale_one_never_wins() {
     let mut rig = Rig::connected();
     assert_eq!(rig.drop_socket(4001).machine.deadline(), None);
-    assert!(
-        rig.page(1, json!({ "type": "auth", "credential": { "token": "new", "since": 2 } }))
-            .dialled()
-    );
+    let credential = json!({ "owner": "ada", "token": "new", "since": 2 });
+    assert!(rig.page(1, json!({ "type": "auth", "credential": credential })).dialled());
     rig.join(2).feed(Input::SocketOpened);
     assert_eq!(rig.sent(), [json!({ "type": "auth", "token": "new" })]);
 }

@@ -1,0 +1,49 @@
+// Knows the fields that hold a password, a card or a one-time code.
+
+const SECRET_WORDS =
+  /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
+const NAMES = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label', 'title'];
+
+/** Fields stay in here, since "show password" turns them into ordinary ones. */
+const secretFields = new WeakSet<Node>();
+let watcher: MutationObserver | undefined;
+
+/** Notices each password field under `root` that is revealed from now on. */
+export function watchPasswords(root: Document | ShadowRoot): void {
+  watcher ??= new MutationObserver((changes) => {
+    for (const { target, oldValue } of changes) if (oldValue?.toLowerCase() === 'password') secretFields.add(target);
+  });
+  watcher.observe(root, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
+}
+
+/** Some pages reveal a password by putting a text field in its place, so the place is marked too. */
+const secretPlaces = new WeakMap<Element, Set<number>>();
+const placeOf = (field: Element): number => [...(field.parentElement?.children ?? [])].indexOf(field);
+
+/** Goes through the whole page, into open shadow roots too. */
+export function findPasswords(root: Document | ShadowRoot = document): void {
+  watchPasswords(root);
+  for (const element of root.querySelectorAll('*')) {
+    if (element.shadowRoot) findPasswords(element.shadowRoot);
+    const parent = element.parentElement;
+    if (parent && element instanceof HTMLInputElement && element.type === 'password') {
+      secretPlaces.set(parent, (secretPlaces.get(parent) ?? new Set<number>()).add(placeOf(element)));
+    }
+  }
+}
+
+export function isSecret(element: Element): boolean {
+  const isCustomField = element.localName.includes('-') && 'value' in element;
+  if (!isCustomField && !element.matches('input, textarea, select')) return false;
+  const root = element.getRootNode() as Document;
+  const named = (element.getAttribute('aria-labelledby') ?? '').split(/\s+/).map((id) => root.getElementById?.(id));
+  const labels = [...((element as HTMLInputElement).labels ?? []), ...named].map((label) => label?.textContent);
+  const words = [...NAMES.map((name) => element.getAttribute(name)), ...labels]
+    .join(' ')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ');
+  const isMasked = !['', 'none'].includes(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
+  const isStandIn = element.parentElement && secretPlaces.get(element.parentElement)?.has(placeOf(element));
+  if (isMasked || isStandIn || SECRET_WORDS.test(words.toLowerCase())) secretFields.add(element);
+  return secretFields.has(element);
+}
