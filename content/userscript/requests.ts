@@ -11,6 +11,7 @@ export interface Details extends Handlers {
   headers?: HeadersInit;
   data?: BodyInit;
   anonymous?: boolean;
+  cookie?: string;
   timeout?: number;
   responseType?: string;
   overrideMimeType?: string;
@@ -77,11 +78,13 @@ export class Requests {
   }
 }
 
-async function writeRequest({ url, method = 'GET', headers, data, anonymous }: Details): Promise<HttpRequest> {
+async function writeRequest({ url, method = 'GET', headers, data, anonymous, cookie }: Details): Promise<HttpRequest> {
   method = method.toUpperCase();
   // A response encodes any kind of body, and names its type.
   const encoded = data && !['GET', 'HEAD'].includes(method) ? new Response(data) : undefined;
   const allHeaders = new Map([...(encoded?.headers ?? []), ...new Headers(headers)]);
+  // The browser would send the user's cookies in their place, and so act for another account.
+  if (cookie || allHeaders.has('cookie')) throw new Error('Refused: a request cannot set its own cookies.');
   const bytes = await encoded?.bytes();
   if (bytes && bytes.length > PAYLOAD_BYTES) throw new Error(`A request may have ${PAYLOAD_BYTES >> 20} MB at most.`);
   const body = bytes ? toBase64(bytes) : null;

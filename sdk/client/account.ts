@@ -1,4 +1,5 @@
 // Whose this page is. It takes the first user that it hears of, and only its own token changes that.
+import { keep, kept } from './local.js';
 import type { Credential, Owner } from './messages.js';
 
 /** Tells pages that no worker reaches, in the back/forward cache or on the other kind, of a change of user. */
@@ -27,7 +28,7 @@ export class Account {
     const note = readNote() ?? NOBODY;
     const since = Math.max(Date.now(), this.credential.since + 1, note.since + 1);
     const { owner, expires } = token ? holderOf(token, user) : NOBODY;
-    if (!owner || owner !== note.owner) writeNote(owner, since);
+    if (!owner || owner !== note.owner) keep(NOTE_KEY, { owner, since });
     this.#gaveToken ||= owner !== null;
     this.owner = owner ?? this.owner;
     this.hear({ owner, token: token || null, since, expires });
@@ -83,19 +84,7 @@ function digest(text: string): string {
   return hash.toString(36);
 }
 
-function writeNote(owner: Owner, since: number): void {
-  try {
-    localStorage.setItem(NOTE_KEY, JSON.stringify({ owner, since }));
-  } catch {
-    // Storage is blocked or full. The open tabs hear of it from the worker all the same.
-  }
-}
-
 function readNote(): Credential | undefined {
-  try {
-    const { owner, since } = JSON.parse(localStorage.getItem(NOTE_KEY) ?? '') as Credential;
-    return Number.isFinite(since) ? { owner: typeof owner === 'string' ? owner : null, token: null, since } : undefined;
-  } catch {
-    return undefined;
-  }
+  const { owner, since } = kept<Credential>(NOTE_KEY) ?? {};
+  return typeof since === 'number' ? { owner: typeof owner === 'string' ? owner : null, token: null, since } : undefined;
 }

@@ -2,6 +2,7 @@
 import { Account, NOTE_KEY } from './account.js';
 import { EventQueue } from './event-queue.js';
 import { launch } from './launcher.js';
+import { keep, kept } from './local.js';
 import { currentPath, onNewAddressOrTitle } from './location.js';
 import { McpConnection } from './mcp.js';
 import { type Credential, type FromWorker, type ToWorker, messageOf, randomId } from './messages.js';
@@ -12,6 +13,8 @@ import { type Tracker, track } from './tracker.js';
 import type * as Api from './types.js';
 
 const HEARTBEAT_MS = 10_000;
+/** A page that gave none would otherwise prune the events to the default. */
+const RETENTION_KEY = 'tabmux-retention:1';
 const LOG_LINES = 200;
 const DISCONNECTED: Api.ConnectionStatus = { state: 'disconnected', connected: false, error: null };
 
@@ -239,7 +242,7 @@ export class WorkerClient extends EventTarget {
     if (this.#options !== options) throw new Error('The client was closed.');
     const session: Session = new Session(worker, this.#timeoutMs, (message) => this.#receive(session, message));
     this.#session = session;
-    const { backendWsUrl, framing, retention, callTimeoutMs = 60_000 } = options;
+    const { backendWsUrl, framing, retention = kept(RETENTION_KEY), callTimeoutMs = 60_000 } = options;
     const lock = await session.holdLock();
     this.#changeUser(() => this.#account.catchUp());
     const join = {
@@ -255,6 +258,7 @@ export class WorkerClient extends EventTarget {
     const joined = session.request<Credential>({ type: 'join', ...join });
     for (const registered of this.#tools.byName.values()) session.tell(registration(registered));
     const credential = await joined;
+    if (options.retention) keep(RETENTION_KEY, options.retention);
     this.#changeUser(() => this.#account.hear(credential));
     session.ended.throwIfAborted();
     session.ended.addEventListener('abort', () => this.#restart(session));

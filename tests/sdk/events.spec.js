@@ -81,6 +81,15 @@ test('keeps events by age and count, and a bad one spoils no other', async ({ pl
   expect(await paths()).toEqual(['/d', '/c\ufffd', '/b']);
 });
 
+test('a page that gives no retention keeps to the last one given', async ({ plain, app }) => {
+  const day = 86_400_000;
+  const first = await openApp(plain, app(), { retention: { maxAgeMs: 90 * day } });
+  await store(first, [{ type: 'custom', timestamp: Date.now() - 60 * day }]);
+  const second = await openApp(plain, app(), { worker: 'service' });
+  await store(second, [{ type: 'custom' }]);
+  expect(await getEvents(second)).toHaveLength(2);
+});
+
 test('says so when the quota is full', async ({ plain, app, site }) => {
   const page = await openApp(plain, app());
   const session = await plain.context.newCDPSession(page);

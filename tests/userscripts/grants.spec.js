@@ -156,6 +156,7 @@ test.describe('GM_xmlhttpRequest', () => {
       response.end('private');
     });
     expect(await run(request, { url })).toContain('lacks `@connect');
+    expect(await run(request, { url: api.origin, headers: { Cookie: 'id=3' } })).toContain('its own cookies');
     expect(await run(request, { url: redirect(api, '/post', url, 307), method: 'POST', data: 'x' })).toContain(
       'redirect',
     );

@@ -49,6 +49,7 @@ async fn add(
     trust_cli: bool,
 ) -> Result<Added, String> {
     let script = catalog::parse(&source)?;
+    script.stopped_by.clone().map_or(Ok(()), Err)?;
     let draft = Draft { source, ..Draft::default() };
     let previous = install::predecessor(&draft, &script)?;
     // A script inherits the stored values of the one that it replaces.

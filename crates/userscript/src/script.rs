@@ -27,6 +27,8 @@ pub struct Script {
     pub update_url: Option<String>,
     pub download_url: Option<String>,
     pub warnings: Vec<Warning>,
+    /// Why it runs nowhere until it is mended.
+    pub stopped_by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -128,6 +130,13 @@ impl Script {
                     match pattern {
                         Ok(read) if key.starts_with("exclude") => self.scope.excludes.push(read),
                         Ok(read) => self.scope.includes.push(read),
+                        // Ignored, it would let the script into the pages that it is to spare.
+                        Err(why) if key.starts_with("exclude") => {
+                            self.scope.excludes.extend(Pattern::of_include("*", &is_regex));
+                            let warning = format!("@{key} {text} stops the script: {why}.");
+                            self.stopped_by = Some(format!("Line {}: {warning}", field.line));
+                            warnings.push(warning);
+                        }
                         Err(why) => warnings.push(ignored(text, &why)),
                     }
                 }

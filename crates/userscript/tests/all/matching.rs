@@ -5,6 +5,15 @@ use tabmux_userscript::Script;
 
 use crate::{parse, script, seeded, source};
 
+#[test]
+fn an_exclusion_that_cannot_be_read_spares_every_page() {
+    for exclusion in ["@exclude-match a.test/admin", "@exclude /admin(/"] {
+        let script = script(&["@match https://a.test/*", exclusion]);
+        assert!(!runs_on(&script, "https://a.test/admin"));
+        assert!(script.stopped_by.unwrap().contains(exclusion));
+    }
+}
+
 /// What the guard does in the page.
 fn runs_on(script: &Script, url: &str) -> bool {
     let hit = |(regex, flags): &(String, &str)| {
