@@ -38,7 +38,7 @@ for (const name of [...GLOBALS, '@mcp-b/webmcp-polyfill']) {
     await eventually(() => agent.tools(site)).toMatchObject([
       { outputSchema: { type: 'object' }, annotations: { idempotentHint: true } },
     ]);
-    expect((await agent.run(site, 'greet', { who: 'agent' })).text).toBe('Hello agent');
+    expect((await agent.run(site, 'greet', { who: 'agent' })).content[0].text).toBe('Hello agent');
     if (GLOBALS.includes(name)) expect(await page.evaluate(greetOverTransport)).toContain('Hello page');
 
     await page.evaluate(

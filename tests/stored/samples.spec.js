@@ -49,6 +49,7 @@ for (const release of RELEASES) {
 
     await test.step('userscripts, with their libraries and values', async () => {
       await allowUserScripts(browser);
+      for (const page of browser.context.pages()) if (page.url().startsWith(SHOP.origin)) await page.close();
       await browser.open(SHOP.origin);
       await panel.go('Scripts');
       await panel.view.getByRole('checkbox', { name: 'Export stored values too' }).check();
