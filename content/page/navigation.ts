@@ -52,6 +52,8 @@ export class NavigationWatcher {
 
   /** Calls `end` once any navigation that this call began has been reported. */
   beforeEnd(call: Call, end: () => void): void {
+    // Requests fail just before `pagehide`, so a tool hears of it after the first listener, which may not be ours.
+    if (window.event?.type === 'pagehide' && window.event.isTrusted) this.#onGone();
     const submission = this.#submission;
     for (const claim of [...this.#attempts.filter(({ claimable }) => claimable), submission]) {
       if (claim && (claim.owner ??= call) === call) claim.ended = true;

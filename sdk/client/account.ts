@@ -86,5 +86,7 @@ function digest(text: string): string {
 
 function readNote(): Credential | undefined {
   const { owner, since } = kept<Credential>(NOTE_KEY) ?? {};
-  return typeof since === 'number' ? { owner: typeof owner === 'string' ? owner : null, token: null, since } : undefined;
+  return typeof since === 'number'
+    ? { owner: typeof owner === 'string' ? owner : null, token: null, since }
+    : undefined;
 }

@@ -44,6 +44,19 @@ for (const [cause, depart] of Object.entries(DEPARTURES)) {
   });
 }
 
+test('so is one that begins while the next page is loading', async ({ chrome, agent, site }) => {
+  const [orders, loads] = [takeOrders(site), []];
+  site.route('/slow', (_, response) => loads.push(response));
+  const page = await chrome.open(site.page(shop, { body: '<script>onpagehide = () => {}</script>' }));
+  await agent.tool(site, 'wraps');
+  await page.evaluate(() => void setTimeout(() => location.assign('/slow')));
+  await eventually(() => loads.length).toBe(1);
+  const calls = ['wraps', 'flags', 'shrugs'].map((name) => agent.run(site, name));
+  await eventually(() => orders.length).toBe(calls.length);
+  loads[0].end('Next');
+  expect((await Promise.all(calls)).map(kindOf)).toEqual(calls.map(() => 'outcomeUnknown'));
+});
+
 test('so is one whose request is stopped, though the page stays', async ({ chrome, agent, site }) => {
   const orders = takeOrders(site);
   const page = await chrome.open(site.page(shop));
@@ -104,17 +117,17 @@ const DOUBTS = {
   'its script keeps it': [`onsubmit="event.preventDefault(); fetch('/thanks')"`, () => {}],
   'its server hangs up': ['method="post"', ({ response }) => response.destroy()],
   'another navigation overtakes it': [
-    `method="post" onsubmit="fetch('/check').then(() => location.reload())"`,
-    ({ check }) => check.then((response) => response.end()),
+    `method="post" onsubmit="(window.channel = new BroadcastChannel('go')).onmessage = () => location.reload()"`,
+    ({ neighbour }) => neighbour.evaluate(() => new BroadcastChannel('go').postMessage(1)),
   ],
   'the tab closes before its answer': ['method="post"', ({ page }) => page.close()],
 };
 
 for (const [cause, [attributes, interfere]] of Object.entries(DOUBTS)) {
   test(`a form is of unknown outcome when ${cause}`, async ({ chrome, agent, site }) => {
+    const neighbour = await chrome.open(site.page(undefined, { path: '/neighbour' }));
     const page = await chrome.open(site.page(undefined, { body: form(attributes) }));
-    const check = new Promise((resolve) => site.route('/check', (_, response) => resolve(response)));
-    site.route('/thanks', (_, response) => interfere({ page, response, check }));
+    site.route('/thanks', (_, response) => interfere({ page, response, neighbour }));
     expect(kindOf(await agent.run(site, 'reserve', { guest: 'Sam' }))).toBe('outcomeUnknown');
   });
 }
