@@ -35,6 +35,11 @@ export class Calls {
     this.#outbox?.report({ navigating });
   }
 
+  /** Begins before the first call, which may come while the page is already being left. */
+  watchNavigations(): NavigationWatcher {
+    return (this.#navigations ??= new NavigationWatcher(this));
+  }
+
   start(run: Run, job: Job | undefined, outbox: Outbox): void {
     if (now() > run.deadline) {
       const late = failed('timedOut', 'The page got this call after its deadline, and did not run it. Try again.');
@@ -46,7 +51,7 @@ export class Calls {
     }
     this.#outbox = outbox;
     const call = new Call(run, job.readOnly, outbox);
-    const navigations = (this.#navigations ??= new NavigationWatcher(this));
+    const navigations = this.watchNavigations();
     this.#releaseConsole ??= captureConsole(() => (this.#current ? [this.#current] : this.all()));
     this.#running.set(run.call, call);
     const end = (verb: string, value: unknown, encode: (value: unknown) => string): void => {

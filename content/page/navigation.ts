@@ -1,11 +1,14 @@
 // Reports each navigation that begins during a call, and which call began it. The hub counts such
 // a call as a success even if its page never answers, so whatever is less than certain is a guess.
 import type { Navigation as Report } from '../wire.ts';
-import { nextTask, queueMicrotask, setTimeout } from './builtins.ts';
+import { nextTask, now, queueMicrotask, setTimeout } from './builtins.ts';
 import type { Call } from './call.ts';
 
 /** An outcome reaches us within this many microtasks of the tool's last statement. */
 const MICROTASKS_TO_END = 50;
+
+/** A page is not told when a navigation comes to nothing, as a download does. */
+const PENDING_MS = 30_000;
 
 export interface RunningCalls {
   all(): Call[];
@@ -39,6 +42,8 @@ export class NavigationWatcher {
   #unloadIsKnown = false;
   /** A call has begun to leave the document, and the hub must hear if another navigation wins. */
   #departing = false;
+  /** The latest navigation to a new document. It may arrive first, or make the browser ignore the next. */
+  #pending: { owner: Call | undefined; until: number } | undefined;
 
   constructor(calls: RunningCalls) {
     this.#calls = calls;
@@ -89,7 +94,8 @@ export class NavigationWatcher {
     // Live-reload scripts reload pages at any moment.
     const guess = userInitiated || navigationType === 'reload' ? undefined : this.#onlySuspect();
     const { currentEntry } = navigation;
-    this.#unloadIsKnown = this.#record(guess, !userInitiated, () => {
+    this.#unloadIsKnown = true;
+    this.#record(guess, !userInitiated, () => {
       const intercepted = navigation.transition || navigation.currentEntry !== currentEntry;
       if (!(event.defaultPrevented || destination.sameDocument || intercepted)) return 'newDocument';
       this.#unloadIsKnown = false;
@@ -107,6 +113,7 @@ export class NavigationWatcher {
   #onGone(): void {
     this.#settle();
     this.#departing = this.#unloadIsKnown = false;
+    this.#pending = undefined;
     for (const call of this.#calls.all()) call.silence();
   }
 
@@ -115,8 +122,7 @@ export class NavigationWatcher {
     return suspects.length === 1 ? suspects[0] : undefined;
   }
 
-  #record(guess: Call | undefined, byScript: boolean, fate: Attempt['fate']): boolean {
-    if (this.#calls.all().length === 0 && !this.#departing) return false;
+  #record(guess: Call | undefined, byScript: boolean, fate: Attempt['fate']): void {
     const current = this.#calls.current();
     const submission = byScript && !current ? this.#submission : undefined;
     const attempt = {
@@ -130,7 +136,6 @@ export class NavigationWatcher {
     const countDown = (): void => void (left-- > 0 ? queueMicrotask(countDown) : (attempt.claimable = false));
     countDown();
     if (this.#attempts.push(attempt) === 1) void nextTask().then(() => this.#settle());
-    return true;
   }
 
   #settle(): void {
@@ -139,7 +144,11 @@ export class NavigationWatcher {
       if (outcome === 'prevented') continue;
       const sameDocument = outcome === 'sameDocument';
       const call = (owner ?? guess)?.run.call ?? null;
-      this.#calls.report({ call, guessed: !owner, ended, sameDocument });
+      const earlier = sameDocument ? undefined : this.#pending;
+      const isContested = earlier !== undefined && earlier.owner !== owner && now() < earlier.until;
+      if (!sameDocument) this.#pending = { owner: isContested ? undefined : owner, until: now() + PENDING_MS };
+      if (this.#calls.all().length === 0 && !this.#departing) continue;
+      this.#calls.report({ call, guessed: !owner || isContested, ended: ended && !isContested, sameDocument });
       this.#departing ||= call !== null && !sameDocument;
       if (!owner) continue;
       this.#navigators.add(owner);

@@ -87,6 +87,7 @@ export class Provider {
   #onOpened(): void {
     const outbox = new Outbox((batch) => this.#link?.send(batch));
     this.#outbox = outbox;
+    this.#calls.watchNavigations();
     outbox.beforeFlush = () => this.#outbox === outbox && this.#reportChanges(outbox);
     if (this.#waits > 0) outbox.report({ registering: true });
     for (const name of this.registry.tools.keys()) this.#changed.add(name);

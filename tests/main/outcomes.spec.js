@@ -132,6 +132,26 @@ for (const [cause, [attributes, interfere]] of Object.entries(DOUBTS)) {
   });
 }
 
+test('a form is no success if the browser ignores it for a page that the user asked for', async ({
+  chrome,
+  agent,
+  site,
+}) => {
+  const [loads, received] = [[], []];
+  site.route('/slow', (_, response) => loads.push(response));
+  site.route('/thanks', (request, response) => (received.push(request.url), response.end('Thanks')));
+  const submits = new Promise((resolve) => site.route('/submits', (_, response) => resolve(response.end())));
+  const page = await chrome.open(site.page(undefined, { body: form(`onsubmit="navigator.sendBeacon('/submits')"`) }));
+  await agent.tool(site, 'reserve');
+  const leaving = page.goto(`${site.origin}/slow`).catch(() => {});
+  await eventually(() => loads.length).toBe(1);
+  const call = agent.run(site, 'reserve', { guest: 'Sam' });
+  await submits;
+  loads[0].end('Next');
+  await leaving;
+  expect(kindOf(await call), `the server got ${received.length}`).toBe('outcomeUnknown');
+});
+
 test('a value that its control cannot hold is refused, and nothing is sent', async ({ chrome, agent, site }) => {
   const controls = `<input name="day" type="date"><input name="at" type="datetime-local"><input name="guest">
     <input name="level" type="range" min="1" max="9" step="2">`;
