@@ -21,23 +21,30 @@ interface Claim {
   owner: Call | undefined;
   /** The owner ended as it began the navigation. */
   ended: boolean;
+  /** The script that made it still runs. */
+  isFresh: boolean;
 }
 
 interface Attempt extends Claim {
   guess: Call | undefined;
-  /** While the script that began it still runs, a call that ends takes it. */
-  claimable: boolean;
   /** Read after the page's own listeners, which may prevent it or keep it in the document. */
   fate(): 'prevented' | 'sameDocument' | 'newDocument';
+}
+
+function ageOut(claim: Claim): void {
+  let left = MICROTASKS_TO_END;
+  const countDown = (): void => void (left-- > 0 ? queueMicrotask(countDown) : (claim.isFresh = false));
+  countDown();
 }
 
 export class NavigationWatcher {
   readonly #calls: RunningCalls;
   readonly #navigators = new WeakSet<Call>();
+  readonly #submitters = new WeakSet<Call>();
   readonly #awaited = new Map<Call, () => void>();
   #attempts: Attempt[] = [];
   /** A form was submitted lately, and the browser starts its navigation in a later task. */
-  #submission: (Claim & { started: Promise<void> }) | undefined;
+  #submission: (Claim & { event: Event; started: Promise<void> }) | undefined;
   /** A `navigate` event has told of the navigation that the next `beforeunload` belongs to. */
   #unloadIsKnown = false;
   /** A call has begun to leave the document, and the hub must hear if another navigation wins. */
@@ -60,7 +67,7 @@ export class NavigationWatcher {
     // Requests fail just before `pagehide`, so a tool hears of it after the first listener, which may not be ours.
     if (window.event?.type === 'pagehide' && window.event.isTrusted) this.#onGone();
     const submission = this.#submission;
-    for (const claim of [...this.#attempts.filter(({ claimable }) => claimable), submission]) {
+    for (const claim of [...this.#attempts.filter(({ isFresh }) => isFresh), submission]) {
       if (claim && (claim.owner ??= call) === call) claim.ended = true;
     }
     const settle = (): void => (this.#settle(), end());
@@ -76,13 +83,21 @@ export class NavigationWatcher {
     return this.#navigators.has(call);
   }
 
-  #onSubmit({ target }: Event): void {
+  #onSubmit(event: Event): void {
+    const { target, type } = event;
     const calls = this.#calls.all();
     if (calls.length === 0) return;
     const toolName = target instanceof Element ? Element.prototype.getAttribute.call(target, 'toolname') : null;
-    const owner = this.#calls.current() ?? calls.find((call) => call.toolName === toolName) ?? this.#submission?.owner;
+    // Calls of one form submit it in turn.
+    const named = calls.filter((call) => call.toolName === toolName);
+    const next = named.find((call) => !this.#submitters.has(call));
+    const last = named.findLast((call) => this.#submitters.has(call));
+    const owner =
+      this.#calls.current() ?? (type === 'submit' ? (next ?? last) : (last ?? next)) ?? this.#submission?.owner;
+    if (owner) this.#submitters.add(owner);
     // Twice, since the browser queues its own task only after this event.
-    const submission = { owner, ended: false, started: nextTask().then(nextTask) };
+    const submission = { owner, ended: false, isFresh: true, event, started: nextTask().then(nextTask) };
+    ageOut(submission);
     this.#submission = submission;
     void submission.started.then(() => this.#submission === submission && (this.#submission = undefined));
   }
@@ -95,7 +110,9 @@ export class NavigationWatcher {
     const guess = userInitiated || navigationType === 'reload' ? undefined : this.#onlySuspect();
     const { currentEntry } = navigation;
     this.#unloadIsKnown = true;
-    this.#record(guess, !userInitiated, () => {
+    // Where the browser does not say what began it, a reload at least is no form's.
+    const byForm = 'sourceElement' in event ? event.sourceElement !== null : navigationType !== 'reload';
+    this.#record(guess, !userInitiated, byForm, () => {
       const intercepted = navigation.transition || navigation.currentEntry !== currentEntry;
       if (!(event.defaultPrevented || destination.sameDocument || intercepted)) return 'newDocument';
       this.#unloadIsKnown = false;
@@ -106,7 +123,7 @@ export class NavigationWatcher {
   /** The browser's own navigations fire only this, and so do all without the Navigation API. */
   #onBeforeUnload(event: Event, byScript: boolean): void {
     if (this.#unloadIsKnown) this.#unloadIsKnown = false;
-    else this.#record(undefined, byScript, () => (event.defaultPrevented ? 'prevented' : 'newDocument'));
+    else this.#record(undefined, byScript, byScript, () => (event.defaultPrevented ? 'prevented' : 'newDocument'));
   }
 
   /** The browser now fails the page's requests, so what a tool says from here on means nothing. */
@@ -122,19 +139,20 @@ export class NavigationWatcher {
     return suspects.length === 1 ? suspects[0] : undefined;
   }
 
-  #record(guess: Call | undefined, byScript: boolean, fate: Attempt['fate']): void {
+  #record(guess: Call | undefined, byScript: boolean, byForm: boolean, fate: Attempt['fate']): void {
     const current = this.#calls.current();
-    const submission = byScript && !current ? this.#submission : undefined;
+    // Another script's navigation may come between a submission and its own, and cancel that.
+    const byHandler = this.#submission?.isFresh || Boolean(this.#submission?.event.eventPhase);
+    const isSubmitted = byScript && !current && (byForm || byHandler);
+    const submission = isSubmitted ? this.#submission : undefined;
     const attempt = {
       owner: current ?? submission?.owner,
       ended: submission?.ended ?? false,
+      isFresh: byScript,
       guess,
-      claimable: byScript,
       fate,
     };
-    let left = MICROTASKS_TO_END;
-    const countDown = (): void => void (left-- > 0 ? queueMicrotask(countDown) : (attempt.claimable = false));
-    countDown();
+    ageOut(attempt);
     if (this.#attempts.push(attempt) === 1) void nextTask().then(() => this.#settle());
   }
 

@@ -132,6 +132,27 @@ for (const [cause, [attributes, interfere]] of Object.entries(DOUBTS)) {
   });
 }
 
+test('of several calls that send one form at once, only those that the server got are a success', async ({
+  chrome,
+  agent,
+  site,
+}) => {
+  const received = [];
+  const url = site.page(undefined, { body: form('') });
+  site.route(
+    '/thanks',
+    (request, response) => (received.push(request.url), response.writeHead(303, { location: url }).end()),
+  );
+  await chrome.open(url);
+  const { name } = await agent.tool(site, 'reserve');
+  const guests = ['Ann', 'Ben', 'Cy'];
+  const results = await Promise.all(guests.map((guest) => agent.call(name, { guest })));
+  guests.forEach((guest, index) => {
+    const truths = ['outcomeUnknown', ...(received.includes(`/thanks?guest=${guest}`) ? ['success'] : [])];
+    expect(truths, guest).toContain(kindOf(results[index]));
+  });
+});
+
 test('a form is no success if the browser ignores it for a page that the user asked for', async ({
   chrome,
   agent,
