@@ -57,14 +57,27 @@ test('adding or forgetting a blocked site asks before it lifts the block', async
   await expect(panel.rule(shown, 'Allow')).toHaveAttribute('aria-pressed', 'true');
 });
 
-test('a site can be added as people type it, and a mistake is explained', async ({ launch, openPanel }) => {
-  const panel = await openPanel(await launch(), 'sites');
-  // More than the list draws at first.
-  for (let index = 0; index < 41; index++) {
+/** Adds more sites than the list draws at first. In its order, a8.test and a9.test come last. */
+async function addManySites(panel) {
+  for (let index = 0; index < 42; index++) {
     await panel.field('Site to add').fill(`a${index}.test`);
     await panel.field('Site to add').press('Enter');
     await expect(panel.field('Site to add')).toHaveValue('');
   }
+}
+
+test('a site opened by its address shows its rule, however long the list', async ({ launch, openPanel }) => {
+  const browser = await launch();
+  await addManySites(await openPanel(browser, 'sites'));
+  for (const origin of ['a7.test', 'a8.test', 'a9.test']) {
+    const panel = await openPanel(browser, `sites/${encodeURIComponent(`https://${origin}`)}`);
+    await expect(panel.rule({ origin }, 'Allow')).toHaveAttribute('aria-pressed', 'true');
+  }
+});
+
+test('a site can be added as people type it, and a mistake is explained', async ({ launch, openPanel }) => {
+  const panel = await openPanel(await launch(), 'sites');
+  await addManySites(panel);
   await panel.field('Site to add').fill('*.typed.test');
   await panel.button('Add').click();
   await expect(panel.view.getByRole('alert')).toContainText('is not a site');

@@ -87,8 +87,9 @@ pub fn view() -> View {
     });
     // It comes first, where the user sees it even in a long list.
     let added = create_signal(String::new());
+    let selected = Page::Sites.rest();
     // A rule does not decide the order, so no row moves from under the pointer.
-    let first = move |limit| {
+    let first = move |limit: usize| {
         let mut origins: Vec<String> = app().sites.get_clone().keys().cloned().collect();
         let added = added.get_clone();
         tallies.with(|tallies| {
@@ -96,6 +97,11 @@ pub fn view() -> View {
                 (*origin != added, !tallies.contains_key(origin), site_label(origin).to_owned())
             });
         });
+        // Only its row has a site's rule, so the open site is drawn however far down it belongs.
+        let open = selected.with(|open| origins.iter().position(|origin| origin == open));
+        if let Some(place) = open.filter(|place| place + 1 >= limit) {
+            origins[..=place].rotate_right(1);
+        }
         origins.truncate(limit);
         origins
     };
