@@ -18,7 +18,8 @@ pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     let version = concat!("--define:VERSION='", env!("CARGO_PKG_VERSION"), "'");
     cmd!(
         shell,
-        "{esbuild} sdk/client/index.ts {common...} {version} --format=esm --outfile={out}/index.js"
+        "{esbuild} sdk/client/index.ts {common...} {version} --format=esm --minify --sourcemap
+         --outfile={out}/index.js"
     )
     .quiet()
     .run()?;

@@ -39,7 +39,7 @@ impl Filter {
         Ok(Self {
             kind,
             path: text("path")?.map(Into::into),
-            element: text("element")?.map(str::to_lowercase),
+            element: text("element")?.map(lower_case),
             start: time("startTime")?.unwrap_or(0),
             end: time("endTime")?.unwrap_or(LAST_TIMESTAMP),
             limit: limit.unwrap_or(default_limit),
@@ -51,13 +51,21 @@ impl Filter {
         let in_element = |part: &str| {
             let Event { element, element_id, element_class, element_text, .. } = event;
             let texts = [element, element_id, element_class, element_text];
-            texts.into_iter().flatten().any(|text| text.to_lowercase().contains(part))
+            texts.into_iter().flatten().any(|text| lower_case(text).contains(part))
         };
         (self.start..=self.end).contains(&event.timestamp)
             && self.kind.is_none_or(|kind| kind == event.kind)
             && self.path.as_deref().is_none_or(in_path)
             && self.element.as_deref().is_none_or(in_element)
     }
+}
+
+fn lower_case(text: &str) -> String {
+    // The browser has Unicode's tables already, so the SDK's visitors need not download Rust's.
+    #[cfg(all(feature = "store", target_arch = "wasm32"))]
+    return js_sys::JsString::from(text).to_lower_case().into();
+    #[cfg(not(all(feature = "store", target_arch = "wasm32")))]
+    text.to_lowercase()
 }
 
 fn read<'a, T>(
