@@ -20,6 +20,8 @@ pub const SCHEME: &str = "tabmux-result://";
 /// Room for the JSON-RPC envelope, and the fields around a part's text.
 const ENVELOPE_BYTES: usize = 280;
 /// The oldest results are dropped past either of these.
+/// What a text block, or a field of a result, takes around its value.
+const WRAPPING_BYTES: usize = 24;
 const KEPT_BYTES: usize = 128 * 1024 * 1024;
 const KEPT_RESULTS: usize = 64;
 
@@ -98,22 +100,23 @@ impl Overflow {
         result
     }
 
-    fn fit(&self, result: Value, notice: Option<&str>, has_output_schema: bool) -> Value {
+    /// Measures before it adds anything, since a copy to try it on would double a large result.
+    fn fit(&self, mut result: Value, notice: Option<&str>, has_output_schema: bool) -> Value {
         let notice = notice.map(|notice| prefix_within(notice, self.room() / 6));
-        let evened = |mut result: Value| {
-            halves::even_out(&mut result, notice);
-            self.fits(wire_size(&result)).then_some(result)
-        };
-        let text_alone = || {
-            let mut result = result.clone();
-            result.as_object_mut()?.remove("structuredContent");
-            evened(result)
-        };
         let difference = Difference::of(&result);
-        let may_drop_structure = !difference.only_in_structure && !has_output_schema;
-        let whole = self.fits(wire_size(&result)).then(|| evened(result.clone())).flatten();
-        let whole = whole.or_else(|| may_drop_structure.then(text_alone).flatten());
-        whole.unwrap_or_else(|| self.cut(result, notice, &difference, has_output_schema))
+        let told = notice.map_or(0, |notice| wire_size(&notice) + WRAPPING_BYTES);
+        let uneven = wire_size(&result) + told;
+        let structure = result.get("structuredContent");
+        let evening = structure.map_or(0, |structure| told + growth(&difference, structure));
+        if !self.fits(uneven + evening) {
+            let may_drop_structure = !difference.only_in_structure && !has_output_schema;
+            if !(may_drop_structure && self.fits(uneven - structure.map_or(0, wire_size))) {
+                return self.cut(result, notice, &difference, has_output_schema);
+            }
+            result.as_object_mut().and_then(|result| result.remove("structuredContent"));
+        }
+        halves::even_out(&mut result, notice);
+        result
     }
 
     /// Clients reject a success without `structuredContent` from a tool
@@ -161,9 +164,9 @@ impl Overflow {
             }
             structured
         });
-        match structured.filter(|structured| wire_size(structured) + 24 <= room) {
+        match structured.filter(|structured| wire_size(structured) + WRAPPING_BYTES <= room) {
             Some(structured) => {
-                room -= wire_size(&structured) + 24;
+                room -= wire_size(&structured) + WRAPPING_BYTES;
                 result["structuredContent"] = structured;
             }
             None if has_output_schema && result["isError"] != true => {
@@ -249,6 +252,13 @@ fn prefix_within(text: &str, room: usize) -> &str {
     };
     let end = text.bytes().position(overflows).unwrap_or(text.len());
     &text[..text.floor_char_boundary(end)]
+}
+
+/// At most how many bytes it takes to give each half what only the other says.
+fn growth(difference: &Difference, structure: &Value) -> usize {
+    let texts = difference.only_in_content.iter().map(wire_size);
+    let data = difference.only_in_structure.then(|| wire_size(&structure.to_string()));
+    texts.chain(data).map(|size| size + WRAPPING_BYTES).sum()
 }
 
 fn wire_size(value: &impl Serialize) -> usize {
