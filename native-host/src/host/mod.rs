@@ -116,7 +116,8 @@ async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
     };
     let tell = async {
         while let Some(messages) = wire::all_waiting(&mut queue).await {
-            let bytes = wire::socket_frames(messages);
+            let bytes = wire::socket_frames(&messages);
+            drop(messages);
             if !matches!(time::timeout(STALL_LIMIT, writer.write_all(&bytes)).await, Ok(Ok(()))) {
                 break;
             }

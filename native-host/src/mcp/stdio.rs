@@ -60,10 +60,10 @@ pub async fn serve(options: Options) -> Result<()> {
     served
 }
 
-fn lines(messages: Vec<ServerJsonRpcMessage>) -> Vec<u8> {
+fn lines(messages: &[ServerJsonRpcMessage]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for message in messages {
-        serde_json::to_writer(&mut bytes, &message).expect("messages are plain data");
+        serde_json::to_writer(&mut bytes, message).expect("messages are plain data");
         bytes.push(b'\n');
     }
     bytes

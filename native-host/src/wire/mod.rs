@@ -37,7 +37,7 @@ pub fn push_frame(bytes: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {
 }
 
 /// Messages as they travel on a host's socket.
-pub fn socket_frames<T: Serialize>(messages: Vec<T>) -> Vec<u8> {
+pub fn socket_frames<T: Serialize>(messages: &[T]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for batch in batch::encode(messages) {
         push_frame(&mut bytes, |bytes| bytes.extend_from_slice(batch.as_bytes()));
@@ -55,10 +55,11 @@ pub async fn all_waiting<T>(queue: &mut UnboundedReceiver<T>) -> Option<Vec<T>> 
 pub async fn pump<T>(
     mut queue: UnboundedReceiver<T>,
     mut writer: impl AsyncWrite + Unpin,
-    encode: fn(Vec<T>) -> Vec<u8>,
+    encode: fn(&[T]) -> Vec<u8>,
 ) -> io::Result<()> {
     while let Some(messages) = all_waiting(&mut queue).await {
-        writer.write_all(&encode(messages)).await?;
+        // They are freed after the write, while the reader works: for a long list that takes a while.
+        writer.write_all(&encode(&messages)).await?;
         writer.flush().await?;
     }
     Ok(())
@@ -71,7 +72,7 @@ mod tests {
     #[tokio::test]
     async fn frames_survive_being_read_a_byte_at_a_time() {
         let (mut near, mut far) = tokio::io::duplex(1);
-        let bytes = [socket_frames(vec!["é", "b"]), socket_frames(vec!["c"])].concat();
+        let bytes = [socket_frames(&["é", "b"]), socket_frames(&["c"])].concat();
         tokio::spawn(async move { near.write_all(&bytes).await });
         assert_eq!(read_frame(&mut far).await.unwrap(), r#"["é","b"]"#);
         assert_eq!(read_frame(&mut far).await.unwrap(), r#"["c"]"#);
