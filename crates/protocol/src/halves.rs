@@ -9,19 +9,7 @@ pub const TEXT: &str = "tabmux/text";
 
 /// Gives each half what only the other says, and both the notice.
 pub fn even_out(result: &mut Value, notice: Option<&str>) {
-    let Difference { only_in_content, only_in_structure } = Difference::of(result);
-    if only_in_structure {
-        add_text(result, &result["structuredContent"].to_string());
-    }
-    if !only_in_content.is_empty() {
-        result["structuredContent"][TEXT] = only_in_content.join("\n").into();
-    }
-    if let Some(notice) = notice {
-        add_text(result, notice);
-        if let Some(Value::Object(structure)) = result.get_mut("structuredContent") {
-            structure.insert(NOTICE.into(), notice.into());
-        }
-    }
+    Difference::of(result).even_out(result, notice);
 }
 
 pub fn add_text(result: &mut Value, text: &str) {
@@ -60,6 +48,23 @@ impl Difference {
             }
         }
         difference
+    }
+
+    /// [`even_out`], for a result whose difference is known.
+    pub fn even_out(self, result: &mut Value, notice: Option<&str>) {
+        let Self { only_in_content, only_in_structure } = self;
+        if only_in_structure {
+            add_text(result, &result["structuredContent"].to_string());
+        }
+        if !only_in_content.is_empty() {
+            result["structuredContent"][TEXT] = only_in_content.join("\n").into();
+        }
+        if let Some(notice) = notice {
+            add_text(result, notice);
+            if let Some(Value::Object(structure)) = result.get_mut("structuredContent") {
+                structure.insert(NOTICE.into(), notice.into());
+            }
+        }
     }
 }
 

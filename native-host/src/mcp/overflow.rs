@@ -19,9 +19,9 @@ pub const SCHEME: &str = "tabmux-result://";
 
 /// Room for the JSON-RPC envelope, and the fields around a part's text.
 const ENVELOPE_BYTES: usize = 280;
-/// The oldest results are dropped past either of these.
 /// What a text block, or a field of a result, takes around its value.
 const WRAPPING_BYTES: usize = 24;
+/// The oldest results are dropped past either of these.
 const KEPT_BYTES: usize = 128 * 1024 * 1024;
 const KEPT_RESULTS: usize = 64;
 
@@ -108,14 +108,15 @@ impl Overflow {
         let uneven = wire_size(&result) + told;
         let structure = result.get("structuredContent");
         let evening = structure.map_or(0, |structure| told + growth(&difference, structure));
-        if !self.fits(uneven + evening) {
-            let may_drop_structure = !difference.only_in_structure && !has_output_schema;
-            if !(may_drop_structure && self.fits(uneven - structure.map_or(0, wire_size))) {
-                return self.cut(result, notice, &difference, has_output_schema);
-            }
+        let may_drop_structure = !difference.only_in_structure && !has_output_schema;
+        if self.fits(uneven + evening) {
+            difference.even_out(&mut result, notice);
+        } else if may_drop_structure && self.fits(uneven - structure.map_or(0, wire_size)) {
             result.as_object_mut().and_then(|result| result.remove("structuredContent"));
+            halves::even_out(&mut result, notice);
+        } else {
+            return self.cut(result, notice, &difference, has_output_schema);
         }
-        halves::even_out(&mut result, notice);
         result
     }
 
