@@ -1,5 +1,5 @@
 // Turns what the user does into events. The extension's recorder uses it too.
-import { currentPath } from './location.js';
+import { currentPath, onHistoryChange } from './location.js';
 import { findPasswords, isSecret, watchPasswords } from './secret-fields.js';
 import type { NewEvent, TrackerOptions } from './types.js';
 import { visibleText } from './visible-text.js';
@@ -60,8 +60,8 @@ function valueOf(field: Element): { value: string | boolean } | undefined {
 
 export function track(record: (event: NewEvent) => void, { inputValues = false }: TrackerOptions = {}): Tracker {
   const stopped = new AbortController();
-  const listen = (target: EventTarget | undefined, type: string, listener: (event: Event) => void): void =>
-    target?.addEventListener(type, listener, { capture: true, passive: true, signal: stopped.signal });
+  const listen = (type: string, listener: (event: Event) => void): void =>
+    addEventListener(type, listener, { capture: true, passive: true, signal: stopped.signal });
 
   let typing: { field: Element; event: NewEvent; timer: number } | undefined;
   const flush = (): void => {
@@ -81,14 +81,14 @@ export function track(record: (event: NewEvent) => void, { inputValues = false }
     from = to;
   };
 
-  listen(window, 'click', (event) => {
+  listen('click', (event) => {
     navigated();
     const target = targetOf(event);
     if (!target) return;
     flush();
     record(describe('click', target.closest(CONTROLS) ?? target));
   });
-  listen(window, 'input', (event) => {
+  listen('input', (event) => {
     navigated();
     const field = targetOf(event);
     if (typing?.field === field) clearTimeout(typing?.timer);
@@ -97,20 +97,19 @@ export function track(record: (event: NewEvent) => void, { inputValues = false }
     const described = { ...describe('input', field), metadata: inputValues ? valueOf(field) : undefined };
     typing = { field, event: described, timer: setTimeout(flush, TYPING_PAUSE_MS) };
   });
-  listen(window, 'focusin', targetOf);
+  listen('focusin', targetOf);
   watchPasswords(document);
   if (inputValues) {
     // Before whatever the user does next can reveal one.
-    for (const type of ['pointerdown', 'click', 'focusin']) listen(window, type, () => findPasswords());
+    for (const type of ['pointerdown', 'click', 'focusin']) listen(type, () => findPasswords());
     findPasswords();
   }
-  listen(window, 'pageshow', (event) => {
+  listen('pageshow', (event) => {
     if ((event as PageTransitionEvent).persisted) from = undefined;
     navigated();
   });
-  listen(window, 'popstate', navigated);
-  // Without the Navigation API, a `pushState` is noticed at the next click or input.
-  listen((window as { navigation?: EventTarget }).navigation, 'currententrychange', navigated);
+  // A change that this misses is noticed at the next click or input.
+  onHistoryChange(navigated, stopped.signal);
   navigated();
 
   return { flush, stop: () => (flush(), stopped.abort()) };

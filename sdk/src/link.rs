@@ -112,10 +112,10 @@ impl Link {
             return;
         }
         let is_new = credential.token != self.credential.token || self.phase == Phase::Idle;
+        let is_other_user = credential.owner != self.credential.owner;
         // Another user gets another socket, so that no request on its way can reach them.
         let keeps_socket = matches!(self.phase, Phase::Dialling | Phase::Open | Phase::Connected)
-            && (credential.owner == self.credential.owner || self.credential.token.is_none());
-        let is_other_user = credential.owner != self.credential.owner;
+            && (!is_other_user || self.credential.token.is_none());
         self.credential = credential;
         match self.credential.token.clone() {
             None => self.drop_token(turn),

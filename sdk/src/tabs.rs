@@ -18,6 +18,9 @@ use crate::{
 /// A tab with no lock to watch is gone after this silence. Hidden tabs' timers run once a minute.
 const SILENCE_MS: f64 = 150_000.0;
 
+/// Each with its owner, if that is not just whoever owns the tab.
+type OwnedTools = Vec<(Option<Owner>, Tool)>;
+
 pub struct Tab {
     pub port: PortId,
     pub call_timeout_ms: f64,
@@ -26,8 +29,7 @@ pub struct Tab {
     description: Description,
     is_watched: bool,
     last_seen: Timestamp,
-    /// Each with its owner, if that is not just whoever owns the tab.
-    tools: Vec<(Option<Owner>, Tool)>,
+    tools: OwnedTools,
 }
 
 impl Tab {
@@ -122,9 +124,7 @@ impl Tabs {
         owner: Option<Owner>,
         tool: Tool,
     ) -> Result<(), String> {
-        self.unregister(port, &tool.name)?;
-        let index = self.index(port)?;
-        let tools = &mut self.0[index].tools;
+        let tools = self.unregister(port, &tool.name)?;
         if tools.len() >= TOOLS_PER_FRAME {
             return Err(format!("A tab has at most {TOOLS_PER_FRAME} tools."));
         }
@@ -132,10 +132,12 @@ impl Tabs {
         Ok(())
     }
 
-    pub fn unregister(&mut self, port: PortId, name: &str) -> Result<(), String> {
+    /// Gives the tools that remain.
+    pub fn unregister(&mut self, port: PortId, name: &str) -> Result<&mut OwnedTools, String> {
         let index = self.index(port)?;
-        self.0[index].tools.retain(|(_, tool)| tool.name != name);
-        Ok(())
+        let tools = &mut self.0[index].tools;
+        tools.retain(|(_, tool)| tool.name != name);
+        Ok(tools)
     }
 
     /// The result of `tools/list`. Where tabs share a name, the default tab's definition stands.
