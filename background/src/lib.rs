@@ -39,7 +39,7 @@ pub async fn start() {
     host::connect();
     spawn_local(pages::start());
     spawn_local(scripts::start());
-    spawn_local(recorder::start());
+    spawn_local(recorder::catch_up());
     alarms::repeat("tick", ALARM_MINUTES);
     action::fall_back_to_popup("panel.html");
 }

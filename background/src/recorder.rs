@@ -37,8 +37,9 @@ thread_local! {
     static TRACKERS: RefCell<BTreeMap<u32, (String, Link)>> = RefCell::default();
 }
 
-/// Runs in a task of its own at each start of the worker, and before events are added or read.
-pub async fn start() {
+/// Resumes the recordings, and stores what pages left behind. It runs in a task of its own at each
+/// start of the worker, when a tracker connects, and before events are read.
+pub async fn catch_up() {
     if let Err(error) = with_switches(async |_| collect_unsent().await).await {
         report(&error);
     }
@@ -54,7 +55,7 @@ pub fn accept(port: Port) {
     let Ok(link) = port.listen(on_batch, on_close) else { return };
     TRACKERS.with_borrow_mut(|trackers| trackers.insert(id, (origin.clone(), link)));
     spawn_local(async move {
-        start().await;
+        catch_up().await;
         prompt(id, &origin);
     });
 }
@@ -155,7 +156,7 @@ async fn read(origin: &str, events: &Events, operation: &Operation) -> Result<Js
     let filter = tool
         .filter(&arguments)
         .map_err(|error| Failure::new(FailureKind::InvalidArguments, error))?;
-    start().await;
+    catch_up().await;
     let found =
         events.find(filter).await.map_err(|error| Failure::new(FailureKind::Unavailable, error))?;
     if found.met_damage {
