@@ -5,7 +5,7 @@ import { type Tracker, track } from '../sdk/client/tracker.ts';
 const BATCH_SIZE = 500;
 const MAX_WAITING = 10_000;
 const RETRY_MS = 1000;
-/** `crates/browser/src/recording.rs` reads what is stored under it. */
+/** `crates/web/browser/src/recording.rs` reads what is stored under it. */
 const UNSENT = 'unsent-events:1:';
 const RUNNING = Symbol.for('tabmux.recorder');
 

@@ -1,4 +1,4 @@
-// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.
+// Generated from crates/pure/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.
 
 export const PORT_NAME = "page";
 

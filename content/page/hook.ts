@@ -1,5 +1,5 @@
 // What the page script leaves on its window, for same-origin frames, for userscripts that run in
-// the page's world, and for the worker (`crates/browser/src/scripting.rs`).
+// the page's world, and for the worker (`crates/web/browser/src/scripting.rs`).
 import type { OwnerResolver } from './registrar.ts';
 import type { Registry } from './registry.ts';
 

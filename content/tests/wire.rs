@@ -6,7 +6,7 @@ use tabmux_protocol::{batch, call, limits, page, provider, tool};
 use ts_rs::{Config, TS};
 
 const HEADER: &str =
-    "// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.";
+    "// Generated from crates/pure/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-content`.";
 
 fn declare<T: TS>() -> String {
     format!("export {}", T::decl(&Config::new()))

@@ -101,7 +101,7 @@ export class Channel {
     else this.#run.abort();
   }
 
-  /** The framing of `crates/protocol/src/batch.rs`. */
+  /** The framing of `crates/pure/protocol/src/batch.rs`. */
   #onPiece(piece: string): void {
     const batch = piece.startsWith('[') ? piece : (this.#partial += piece.slice(1));
     if (piece.startsWith('+')) return;

@@ -1,4 +1,4 @@
-// One run of a script in one document. `crates/userscript/src/program.rs` writes the other half.
+// One run of a script in one document. `crates/pure/userscript/src/program.rs` writes the other half.
 
 export interface Launch {
   id: string;

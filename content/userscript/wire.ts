@@ -1,4 +1,4 @@
-// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-userscript`.
+// Generated from crates/pure/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-userscript`.
 
 export const USERSCRIPT_BYTES = 5242880;
 

@@ -21,7 +21,7 @@ pub fn find_or_build(binary: &Path, config_dir: &Path) -> Result<PathBuf> {
     if let Some(beside) = binary.parent().filter(|folder| has_extension(folder)) {
         return Ok(beside.to_owned());
     }
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3);
     let source = source.filter(|source| source.join("xtask").is_dir()).context(
         "the extension is not beside this program, and the source to build it from is gone. \
          Keep the `chrome` folder of the release archive next to `tabmux`, or install it again",

@@ -6,9 +6,9 @@ use tabmux_protocol::{limits, script};
 use ts_rs::{Config, TS};
 
 /// Cargo runs a test in its package's folder.
-const FILE: &str = "../../content/userscript/wire.ts";
+const FILE: &str = "../../../content/userscript/wire.ts";
 const HEADER: &str =
-    "// Generated from crates/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-userscript`.";
+    "// Generated from crates/pure/protocol: `UPDATE_WIRE=1 cargo test -p tabmux-userscript`.";
 
 #[test]
 fn typescript_matches_the_protocol() {
