@@ -1,6 +1,6 @@
 // Runs only on sites where the user has turned recording on, and hands their events to the worker.
-import { randomId } from '../sdk/client/messages.ts';
-import { type Tracker, track } from '../sdk/client/tracker.ts';
+import { randomId } from './shared/random-id.ts';
+import { type Tracker, track } from './shared/tracker.ts';
 
 const BATCH_SIZE = 500;
 const MAX_WAITING = 10_000;

@@ -3,7 +3,7 @@
 // Only strings cross, since Firefox hides one world's objects from the other.
 //
 // A page script outlives an update of the extension, so these names must not change.
-import type { Link, LinkEvents, LinkFactory } from './link.ts';
+import type { WorkerLink, LinkEvents, LinkFactory } from './link.ts';
 
 const PAGE_STARTED = 'tabmux:page';
 const RELAY_OFFERED = 'tabmux:relay';
@@ -42,10 +42,10 @@ export function offerToPage(createLink: LinkFactory): void {
 }
 
 /** The page's end. It moves to the newest relay, which is how it survives an update. */
-export function linkThroughRelay(events: LinkEvents): Link {
+export function linkThroughRelay(events: LinkEvents): WorkerLink {
   const ownDocument = document;
   let current: EventTarget | undefined;
-  const link: Link = {
+  const link: WorkerLink = {
     request: () => current && emit(current, 'request'),
     send: (batch) => current && emit(current, 'send', batch),
   };

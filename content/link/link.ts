@@ -1,5 +1,5 @@
 /** The way from a script that has tools to the service worker. It carries whole batches, as text. */
-export interface Link {
+export interface WorkerLink {
   /** Asks for a connection, which opens as soon as it can. Once that has closed, ask again. */
   request(): void;
   /** Only between `opened` and `closed`. */
@@ -14,7 +14,7 @@ export interface LinkEvents {
   closed(): void;
 }
 
-export type LinkFactory = (events: LinkEvents) => Link;
+export type LinkFactory = (events: LinkEvents) => WorkerLink;
 
 /** Past this many characters, a sender starts a new batch. */
 export const FULL_BATCH = 1024 * 1024;

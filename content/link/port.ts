@@ -1,14 +1,14 @@
 // A link over runtime ports, which knows when to connect and when not to.
 import { Connection } from './connection.ts';
 import { mayOfferTools } from './frame-policy.ts';
-import type { Link, LinkEvents } from './link.ts';
+import type { WorkerLink, LinkEvents } from './link.ts';
 
 /** The wait before connecting, by how many connections in a row have failed. */
 const BACKOFF_MS = [0, 0, 100, 250, 500, 1000, 1000, 1000, 2000, 5000, 15_000, 30_000];
 /** A connection that ends sooner than this after opening counts as failed. */
 const HEALTHY_MS = 1000;
 
-export class PortLink implements Link {
+export class PortLink implements WorkerLink {
   readonly #connect: () => chrome.runtime.Port;
   readonly #events: LinkEvents;
   readonly #stopped = new AbortController();

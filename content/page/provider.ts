@@ -1,6 +1,6 @@
 // Offers a registry to the worker. It asks for a connection only once there is something to offer,
 // and says everything again on each new one.
-import type { Link, LinkFactory } from '../link/link.ts';
+import type { WorkerLink, LinkFactory } from '../link/link.ts';
 import type { Operation, Order, ServerEvent, ToFrame } from '../wire.ts';
 import { isObject, parse, stringify } from './builtins.ts';
 import { done, returned } from './call.ts';
@@ -23,7 +23,7 @@ export class Provider {
   });
   /** Whether this frame may offer tools. It is first asked when there is something to offer. */
   readonly verdict: Promise<boolean>;
-  readonly #link: Link | undefined;
+  readonly #link: WorkerLink | undefined;
   readonly #calls = new Calls();
   readonly #changed = new Set<string>();
   readonly #rejections = new Map<string, string>();

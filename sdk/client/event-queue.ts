@@ -1,5 +1,6 @@
 // Keeps each event until the worker has stored it. Sending one twice stores it once.
-import { type Owner, type ToWorker, plain, randomId } from './messages.js';
+import { randomId } from '../../content/shared/random-id.js';
+import { type Owner, type ToWorker, plain } from './messages.js';
 import { type Session, WorkerStopped } from './session.js';
 import type { NewEvent } from './types.js';
 

@@ -38,7 +38,3 @@ export function plain<T>(value: T): T {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
-/** 48 random bits. Unlike `crypto.randomUUID`, this works on insecure sites too. */
-export const randomId = (): number =>
-  crypto.getRandomValues(new Uint8Array(6)).reduce((id, byte) => id * 256 + byte, 0);

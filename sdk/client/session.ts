@@ -1,6 +1,7 @@
 // This tab's connection to one run of the worker.
+import { randomId } from '../../content/shared/random-id.js';
 import type { StartedWorker } from './launcher.js';
-import { type FromWorker, type ToWorker, plain, randomId } from './messages.js';
+import { type FromWorker, type ToWorker, plain } from './messages.js';
 import type { WorkerKind } from './types.js';
 
 export class WorkerStopped extends Error {

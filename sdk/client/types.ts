@@ -1,3 +1,7 @@
+import type { UserEvent } from '../../content/shared/events.js';
+
+export type * from '../../content/shared/events.js';
+
 export type WorkerKind = 'shared' | 'service';
 
 export interface InitOptions {
@@ -53,23 +57,6 @@ export interface PageTool<Input = Record<string, unknown>> {
   execute(input: Input, context: { signal: AbortSignal }): unknown;
 }
 
-export interface UserEvent {
-  id: string;
-  type: 'navigation' | 'click' | 'input' | 'custom';
-  /** Milliseconds since 1970. */
-  timestamp: number;
-  path?: string;
-  from?: string;
-  to?: string;
-  element?: string;
-  elementId?: string;
-  elementClass?: string;
-  elementText?: string;
-  metadata?: Record<string, unknown>;
-}
-
-export type NewEvent = Omit<UserEvent, 'id' | 'timestamp'> & { timestamp?: number };
-
 export interface EventFilter {
   type?: UserEvent['type'];
   /** A part of the path. */
@@ -80,9 +67,4 @@ export interface EventFilter {
   endTime?: number;
   /** 100 by default, and at most 10,000. */
   limit?: number;
-}
-
-export interface TrackerOptions {
-  /** Also record what was typed, as `metadata.value`. Never for password and card fields. */
-  inputValues?: boolean;
 }

@@ -1,15 +1,16 @@
 // The page's side of the SDK. It holds all that a restarted worker must be told again.
+import { currentPath, onNewAddressOrTitle } from '../../content/shared/location.js';
+import { randomId } from '../../content/shared/random-id.js';
+import { watchPasswords } from '../../content/shared/secret-fields.js';
+import { type Tracker, track } from '../../content/shared/tracker.js';
 import { Account, NOTE_KEY } from './account.js';
 import { EventQueue } from './event-queue.js';
 import { launch } from './launcher.js';
 import { keep, kept } from './local.js';
-import { currentPath, onNewAddressOrTitle } from './location.js';
 import { McpConnection } from './mcp.js';
-import { type Credential, type FromWorker, type ToWorker, messageOf, randomId } from './messages.js';
+import { type Credential, type FromWorker, type ToWorker, messageOf } from './messages.js';
 import { PageTools, registration } from './page-tools.js';
 import { Session, WorkerStopped } from './session.js';
-import { watchPasswords } from './secret-fields.js';
-import { type Tracker, track } from './tracker.js';
 import type * as Api from './types.js';
 
 const HEARTBEAT_MS = 10_000;

@@ -9,7 +9,7 @@ use tabmux_protocol::{
 };
 
 use crate::{
-    link::Link,
+    proxy::ProxyConnection,
     tabs::Tabs,
     turn::{CallId, Effect, Owner, PortId, Turn, earliest, parsed},
 };
@@ -36,9 +36,9 @@ impl Call {
         if let Runner::Tab { deadline, .. } = self.runner { Some(deadline) } else { None }
     }
 
-    fn give_up(self, turn: &mut Turn, link: &Link, cause: &str) {
+    fn give_up(self, turn: &mut Turn, proxy: &ProxyConnection, cause: &str) {
         self.abort(turn);
-        link.respond(turn, self.request, Ok(text_result(&format!("{cause} {UNKNOWN}"), true)));
+        proxy.respond(turn, self.request, Ok(text_result(&format!("{cause} {UNKNOWN}"), true)));
     }
 
     fn abort(&self, turn: &mut Turn) {
@@ -58,20 +58,20 @@ impl Calls {
     pub fn start(
         &mut self,
         turn: &mut Turn,
-        link: &Link,
+        proxy: &ProxyConnection,
         tabs: &Tabs,
         request: Json,
         params: &Value,
     ) {
         let name = params["name"].as_str().unwrap_or_default();
         if name == TABS_TOOL {
-            return link.respond(turn, request, Ok(json_text(&tabs.summary(link.user()))));
+            return proxy.respond(turn, request, Ok(json_text(&tabs.summary(proxy.user()))));
         }
         self.last_id += 1;
         let id = self.last_id;
-        match dispatch(turn, tabs, link.user(), id, name, &params["arguments"]) {
+        match dispatch(turn, tabs, proxy.user(), id, name, &params["arguments"]) {
             Ok(runner) => self.running.push(Call { id, request, runner }),
-            Err(refusal) => link.respond(turn, request, Ok(text_result(&refusal, true))),
+            Err(refusal) => proxy.respond(turn, request, Ok(text_result(&refusal, true))),
         }
     }
 
@@ -79,19 +79,19 @@ impl Calls {
     pub fn finish(
         &mut self,
         turn: &mut Turn,
-        link: &Link,
+        proxy: &ProxyConnection,
         (port, id): (PortId, CallId),
         result: &Json,
     ) {
         for call in self.take(|call| call.id == id && call.port() == Some(port)) {
-            link.respond(turn, call.request, Ok(result.clone()));
+            proxy.respond(turn, call.request, Ok(result.clone()));
         }
     }
 
     pub fn found(
         &mut self,
         turn: &mut Turn,
-        link: &Link,
+        proxy: &ProxyConnection,
         id: CallId,
         events: &Result<Vec<Event>, String>,
     ) {
@@ -101,19 +101,25 @@ impl Calls {
                 Ok(events) => json_text(&tool.answer(events)),
                 Err(error) => text_result(error, true),
             };
-            link.respond(turn, call.request, Ok(result));
+            proxy.respond(turn, call.request, Ok(result));
         }
     }
 
-    pub fn tab_lost(&mut self, turn: &mut Turn, link: &Link, port: PortId, cause: &str) {
+    pub fn tab_lost(
+        &mut self,
+        turn: &mut Turn,
+        proxy: &ProxyConnection,
+        port: PortId,
+        cause: &str,
+    ) {
         for call in self.take(|call| call.port() == Some(port)) {
-            call.give_up(turn, link, cause);
+            call.give_up(turn, proxy, cause);
         }
     }
 
-    pub fn tick(&mut self, turn: &mut Turn, link: &Link) {
+    pub fn tick(&mut self, turn: &mut Turn, proxy: &ProxyConnection) {
         for call in self.take(|call| turn.is_past(call.deadline())) {
-            call.give_up(turn, link, "The tool did not answer within the page's `callTimeoutMs`.");
+            call.give_up(turn, proxy, "The tool did not answer within the page's `callTimeoutMs`.");
         }
     }
 

@@ -4,10 +4,10 @@
 //! what happens in the browser and performs its effects.
 
 mod calls;
-mod link;
 mod machine;
 mod mcp;
 mod messages;
+mod proxy;
 mod shell;
 mod tabs;
 mod tool;

@@ -13,9 +13,9 @@ use tabmux_protocol::{
 
 use crate::{
     calls::Calls,
-    link::Link,
     mcp::Servers,
     messages::{FromPage, Join},
+    proxy::ProxyConnection,
     tabs::{Tab, Tabs},
     tool::{self, Tool},
     turn::{Effect, Input, Owner, PortId, StoreJob, Ticket, Turn, earliest, parsed},
@@ -33,7 +33,7 @@ enum Answer {
 #[derive(Default)]
 pub struct Machine {
     tabs: Tabs,
-    link: Link,
+    proxy: ProxyConnection,
     calls: Calls,
     servers: Servers,
     notice_due: Option<Timestamp>,
@@ -44,16 +44,16 @@ impl Machine {
     pub fn handle(&mut self, now: Timestamp, random: f64, input: Input) -> Vec<Effect> {
         let mut turn = Turn { now, random, effects: Vec::new() };
         let focus_told =
-            self.tabs.last_focus(self.link.user()).filter(|_| self.link.is_connected());
+            self.tabs.last_focus(self.proxy.user()).filter(|_| self.proxy.is_connected());
         self.dispatch(&mut turn, input);
         self.settle_owners(&mut turn);
-        let focus = self.tabs.last_focus(self.link.user());
+        let focus = self.tabs.last_focus(self.proxy.user());
         if let Some(focus) = focus.filter(|focus| Some(*focus) > focus_told) {
             // An age, since the clocks of a user's devices differ.
             let params = Json::of(&json!({ "agoMs": (now - focus).max(0.0) as u64 }));
-            self.link.notify(&mut turn, FOCUSED, Some(params));
+            self.proxy.notify(&mut turn, FOCUSED, Some(params));
         }
-        if !self.link.is_connected() {
+        if !self.proxy.is_connected() {
             self.calls.cancel_all(&mut turn);
         }
         turn.effects
@@ -61,10 +61,10 @@ impl Machine {
 
     /// When to send [`Input::Tick`].
     pub fn deadline(&self) -> Option<Timestamp> {
-        let Self { tabs, link, calls, servers, notice_due, .. } = self;
+        let Self { tabs, proxy, calls, servers, notice_due, .. } = self;
         earliest([
             tabs.deadline(),
-            link.deadline(),
+            proxy.deadline(),
             calls.deadline(),
             servers.deadline(),
             *notice_due,
@@ -79,14 +79,14 @@ impl Machine {
                 Err(error) => turn.answer(ticket, Err(error)),
             },
             Input::TabGone(port) => self.remove_tab(turn, port),
-            Input::SocketOpened => self.link.opened(turn),
-            Input::SocketClosed { code, reason } => self.link.closed(turn, code, reason),
+            Input::SocketOpened => self.proxy.opened(turn),
+            Input::SocketClosed { code, reason } => self.proxy.closed(turn, code, reason),
             Input::SocketText(text) => {
-                if let Some(message) = self.link.received(turn, &text) {
+                if let Some(message) = self.proxy.received(turn, &text) {
                     self.on_proxy(turn, message);
                 }
             }
-            Input::Found(call, events) => self.calls.found(turn, &self.link, call, &events),
+            Input::Found(call, events) => self.calls.found(turn, &self.proxy, call, &events),
             Input::Http(exchange, news) => self.servers.on_http(turn, exchange, news),
             Input::Tick => self.tick(turn),
         }
@@ -118,13 +118,13 @@ impl Machine {
                 self.tools_changed(turn);
             }
             FromPage::Returned { call_id, value } => {
-                self.calls.finish(turn, &self.link, (port, call_id), &tool::result(value));
+                self.calls.finish(turn, &self.proxy, (port, call_id), &tool::result(value));
             }
             FromPage::Threw { call_id, message } => {
-                self.calls.finish(turn, &self.link, (port, call_id), &tool::failure(&message));
+                self.calls.finish(turn, &self.proxy, (port, call_id), &tool::failure(&message));
             }
             FromPage::Request { method, params, deadline, owner } => {
-                self.link.request(turn, (ticket, owner), (method, params), deadline);
+                self.proxy.request(turn, (ticket, owner), (method, params), deadline);
                 return Ok(Answer::Later);
             }
             FromPage::StoreEvents { entries, owner, were_ownerless } => {
@@ -157,13 +157,15 @@ impl Machine {
         match message {
             Message::Request { id, method, params } => match method.as_str() {
                 "tools/call" => {
-                    self.calls.start(turn, &self.link, &self.tabs, id, &parsed(params.as_ref()));
+                    self.calls.start(turn, &self.proxy, &self.tabs, id, &parsed(params.as_ref()));
                 }
-                "tools/list" => {
-                    self.link.respond(turn, id, Ok(Json::of(&self.tabs.listing(self.link.user()))))
-                }
-                "ping" => self.link.respond(turn, id, Ok(Json::empty_object())),
-                _ => self.link.respond(turn, id, Err(RpcError::unknown_method(&method))),
+                "tools/list" => self.proxy.respond(
+                    turn,
+                    id,
+                    Ok(Json::of(&self.tabs.listing(self.proxy.user()))),
+                ),
+                "ping" => self.proxy.respond(turn, id, Ok(Json::empty_object())),
+                _ => self.proxy.respond(turn, id, Err(RpcError::unknown_method(&method))),
             },
             Message::Notification { method, params } if method == CANCELLED => {
                 self.calls.cancel(turn, &parsed(params.as_ref())["requestId"]);
@@ -179,7 +181,7 @@ impl Machine {
         turn.effects.extend(join.retention.map(Effect::Retain));
         self.hear_of_user(turn, port, join.owner, join.credential.unwrap_or_default());
         if let Some(url) = join.backend_ws_url {
-            self.link.set_address(turn, url, join.framing);
+            self.proxy.set_address(turn, url, join.framing);
         }
     }
 
@@ -188,10 +190,10 @@ impl Machine {
             self.tools_changed(turn);
         }
         let cause = "The tab was closed or left its page during the call.";
-        self.calls.tab_lost(turn, &self.link, port, cause);
+        self.calls.tab_lost(turn, &self.proxy, port, cause);
         self.servers.leave(turn, port, None);
         if self.tabs.ports().next().is_none() {
-            self.link.reset(turn);
+            self.proxy.reset(turn);
         }
     }
 
@@ -199,11 +201,11 @@ impl Machine {
         for port in self.tabs.silent(turn.now) {
             self.remove_tab(turn, port);
         }
-        self.calls.tick(turn, &self.link);
-        self.link.tick(turn);
+        self.calls.tick(turn, &self.proxy);
+        self.proxy.tick(turn);
         self.servers.tick(turn);
         if self.notice_due.take_if(|due| *due <= turn.now).is_some() {
-            self.link.notify(turn, TOOLS_CHANGED, None);
+            self.proxy.notify(turn, TOOLS_CHANGED, None);
         }
     }
 

@@ -31,8 +31,8 @@ use crate::{
     Proxy,
     auth::Grant,
     mcp::{Handler, ToolWatch},
-    probation::Probation,
     rate::RateByUser,
+    unverified::UnverifiedSlot,
 };
 
 /// Only a label, which keeps the request ids of one user's clients apart. Any value is accepted.
@@ -54,7 +54,7 @@ pub struct Endpoint {
 
 pub async fn handle(
     Extension(endpoint): Extension<Arc<Endpoint>>,
-    Extension(probation): Extension<Probation>,
+    Extension(slot): Extension<UnverifiedSlot>,
     request: Request,
 ) -> Response {
     let (parts, body) = request.into_parts();
@@ -69,7 +69,7 @@ pub async fn handle(
             return (StatusCode::UNAUTHORIZED, headers, reason).into_response();
         }
     };
-    probation.end();
+    slot.release();
     if !endpoint.rate.admits(&grant.user, Instant::now()) {
         let reason = format!("More than {} requests a second.", endpoint.proxy.limits.max_rate);
         return (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "1")], reason)

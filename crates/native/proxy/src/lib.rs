@@ -6,13 +6,13 @@ mod endpoint;
 mod jwks;
 mod mcp;
 mod options;
-mod probation;
 mod rate;
 mod routing;
 mod secret;
 mod server;
 mod socket;
 mod switchboard;
+mod unverified;
 
 use std::{path::Path, sync::Arc, time::Duration};
 

@@ -21,9 +21,8 @@ use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::{
-    Proxy, endpoint,
-    probation::{Probation, WaitingRoom},
-    socket,
+    Proxy, endpoint, socket,
+    unverified::{UnverifiedSlot, UnverifiedSlots},
 };
 
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -34,7 +33,7 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
     let address = TcpListener::local_addr(&listener)?;
     eprintln!("tabmux proxy: workers at ws://{address}/, MCP clients at http://{address}/mcp");
 
-    let mut waiting_room = WaitingRoom::new(proxy.limits.max_unauthenticated as usize);
+    let mut slots = UnverifiedSlots::new(proxy.limits.max_unauthenticated as usize);
     let router = Router::new()
         .route("/", get(socket::upgrade))
         .route("/mcp", any(endpoint::handle))
@@ -44,14 +43,14 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
         .with_state(proxy);
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
-        tokio::spawn(converse(stream, router.clone(), waiting_room.admit()));
+        tokio::spawn(converse(stream, router.clone(), slots.admit()));
     }
 }
 
-async fn converse(stream: TcpStream, router: Router, probation: Probation) {
+async fn converse(stream: TcpStream, router: Router, slot: UnverifiedSlot) {
     stream.set_nodelay(true).ok();
     let router = TowerToHyperService::new(router);
-    let place = probation.clone();
+    let place = slot.clone();
     let service = hyper::service::service_fn(move |mut request: Request<_>| {
         request.extensions_mut().insert(place.clone());
         router.call(request)
@@ -59,7 +58,7 @@ async fn converse(stream: TcpStream, router: Router, probation: Probation) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
     // A failure here is the peer's: it hung up, stalled or spoke no HTTP.
-    probation.guard(http.serve_connection(TokioIo::new(stream), service).with_upgrades()).await;
+    slot.guard(http.serve_connection(TokioIo::new(stream), service).with_upgrades()).await;
 }
 
 /// Only browsers send an `Origin`. A listed one also gets the CORS headers that it needs.

@@ -29,9 +29,9 @@ use crate::{
     Proxy,
     auth::{EXPIRED, Grant},
     jwks::KEY_NOT_YET_KNOWN,
-    probation::Probation,
     rate::Rate,
     switchboard::{Full, Line, News, Question},
+    unverified::UnverifiedSlot,
 };
 
 const AUTH_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,14 +48,14 @@ const MAX_QUESTIONS: usize = 256;
 
 pub async fn upgrade(
     State(proxy): State<Arc<Proxy>>,
-    Extension(probation): Extension<Probation>,
+    Extension(slot): Extension<UnverifiedSlot>,
     request: WebSocketUpgrade,
 ) -> Response {
     let limit = proxy.limits.max_message as usize;
     let request = request.read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
     let request = request.max_message_size(limit).max_frame_size(limit);
     request.on_upgrade(async move |socket| {
-        probation.guard(Worker::new(proxy, socket, probation.clone()).serve()).await;
+        slot.guard(Worker::new(proxy, socket, slot.clone()).serve()).await;
     })
 }
 
@@ -77,7 +77,7 @@ type Replies = BTreeMap<u64, oneshot::Sender<Result<Json, RpcError>>>;
 struct Worker {
     proxy: Arc<Proxy>,
     socket: WebSocket,
-    probation: Probation,
+    slot: UnverifiedSlot,
     /// That of its latest `auth`.
     framing: Framing,
     grant: Option<Grant>,
@@ -91,13 +91,13 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(proxy: Arc<Proxy>, socket: WebSocket, probation: Probation) -> Self {
+    fn new(proxy: Arc<Proxy>, socket: WebSocket, slot: UnverifiedSlot) -> Self {
         let (line, questions) = Line::new(MAX_QUESTIONS);
         Self {
             rate: Rate::per_second(proxy.limits.max_rate),
             proxy,
             socket,
-            probation,
+            slot,
             framing: Framing::Tabmux,
             grant: None,
             line,
@@ -226,7 +226,7 @@ impl Worker {
             })?;
         }
         self.grant = Some(grant);
-        self.probation.end();
+        self.slot.release();
         let limit = self.proxy.limits.max_message as usize;
         let max_message_bytes = (self.framing == Framing::Tabmux).then_some(limit);
         self.send(Message::AuthOk { max_message_bytes }).await

@@ -72,13 +72,13 @@ pub trait Switchboard: Send + Sync {
 }
 
 #[derive(Default)]
-struct Desk {
+struct UserConnections {
     /// Each with the time of its latest focus, newest first.
     workers: Vec<(SystemTime, Line)>,
     watchers: Vec<mpsc::Sender<()>>,
 }
 
-impl Desk {
+impl UserConnections {
     fn tools_changed(&self) {
         for watcher in &self.watchers {
             // A full channel already holds this news.
@@ -88,26 +88,26 @@ impl Desk {
 }
 
 pub struct InProcess {
-    desks: Mutex<HashMap<String, Desk>>,
+    users: Mutex<HashMap<String, UserConnections>>,
     max_per_user: usize,
 }
 
 impl InProcess {
     pub fn new(max_per_user: usize) -> Self {
-        Self { desks: Mutex::default(), max_per_user }
+        Self { users: Mutex::default(), max_per_user }
     }
 
-    fn desks(&self) -> MutexGuard<'_, HashMap<String, Desk>> {
-        self.desks.lock().expect("no holder panics")
+    fn users(&self) -> MutexGuard<'_, HashMap<String, UserConnections>> {
+        self.users.lock().expect("no holder panics")
     }
 
     /// A user with no connection takes no memory.
-    fn at_desk<T>(&self, user: &str, work: impl FnOnce(&mut Desk) -> T) -> T {
-        let mut desks = self.desks();
-        let desk = desks.entry(user.into()).or_default();
-        let result = work(desk);
-        if desk.workers.is_empty() && desk.watchers.is_empty() {
-            desks.remove(user);
+    fn with_user<T>(&self, user: &str, work: impl FnOnce(&mut UserConnections) -> T) -> T {
+        let mut users = self.users();
+        let connections = users.entry(user.into()).or_default();
+        let result = work(connections);
+        if connections.workers.is_empty() && connections.watchers.is_empty() {
+            users.remove(user);
         }
         result
     }
@@ -115,48 +115,52 @@ impl InProcess {
 
 impl Switchboard for InProcess {
     fn attach(&self, user: &str, worker: &Line) -> Result<(), Full> {
-        self.at_desk(user, |desk| {
-            if desk.workers.len() >= self.max_per_user {
+        self.with_user(user, |connections| {
+            if connections.workers.len() >= self.max_per_user {
                 return Err(Full);
             }
-            desk.workers.insert(0, (SystemTime::now(), worker.clone()));
-            desk.tools_changed();
+            connections.workers.insert(0, (SystemTime::now(), worker.clone()));
+            connections.tools_changed();
             Ok(())
         })
     }
 
     fn announce(&self, user: &str, worker: &Line, news: News) {
-        self.at_desk(user, |desk| {
+        self.with_user(user, |connections| {
             match news {
                 News::Focused(time) => {
-                    let own = desk.workers.iter_mut().filter(|(_, line)| line.is(worker));
+                    let own = connections.workers.iter_mut().filter(|(_, line)| line.is(worker));
                     own.for_each(|(focused, _)| *focused = time);
-                    return desk.workers.sort_by_key(|(focused, _)| Reverse(*focused));
+                    return connections.workers.sort_by_key(|(focused, _)| Reverse(*focused));
                 }
-                News::Left => desk.workers.retain(|(_, line)| !line.is(worker)),
+                News::Left => connections.workers.retain(|(_, line)| !line.is(worker)),
                 News::ToolsChanged => *worker.listed() = None,
             }
-            desk.tools_changed();
+            connections.tools_changed();
         });
     }
 
     fn workers(&self, user: &str) -> BoxFuture<'_, Vec<Line>> {
-        let lines = |desk: &mut Desk| desk.workers.iter().map(|(_, line)| line.clone()).collect();
-        std::future::ready(self.at_desk(user, lines)).boxed()
+        let lines = |connections: &mut UserConnections| {
+            connections.workers.iter().map(|(_, line)| line.clone()).collect()
+        };
+        std::future::ready(self.with_user(user, lines)).boxed()
     }
 
     fn watch(&self, user: &str) -> Result<mpsc::Receiver<()>, Full> {
-        self.at_desk(user, |desk| {
-            if desk.watchers.len() >= self.max_per_user {
+        self.with_user(user, |connections| {
+            if connections.watchers.len() >= self.max_per_user {
                 return Err(Full);
             }
             let (watcher, changes) = mpsc::channel(1);
-            desk.watchers.push(watcher);
+            connections.watchers.push(watcher);
             Ok(changes)
         })
     }
 
     fn unwatch(&self, user: &str) {
-        self.at_desk(user, |desk| desk.watchers.retain(|watcher| !watcher.is_closed()));
+        self.with_user(user, |connections| {
+            connections.watchers.retain(|watcher| !watcher.is_closed())
+        });
     }
 }

@@ -164,7 +164,7 @@ fn the_heartbeat_is_small_and_finds_a_dead_proxy() {
     }
     rig.wait();
     rig.wait();
-    assert_eq!(rig.machine.link.status()["state"], "reconnecting");
+    assert_eq!(rig.machine.proxy.status()["state"], "reconnecting");
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn a_refused_token_is_not_tried_again_and_a_stale_one_never_wins() {
 fn the_token_goes_with_the_last_tab() {
     let mut rig = Rig::connected();
     assert!(rig.feed(Input::TabGone(1)).effects.contains(&Effect::CloseSocket));
-    assert_eq!(rig.machine.link.credential().token, None);
+    assert_eq!(rig.machine.proxy.credential().token, None);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use tokio::{
 };
 
 use super::{
-    Browser, link,
+    Browser, channel,
     switchboard::{BrowserId, Switchboard},
 };
 use crate::{
@@ -61,7 +61,8 @@ struct Holder {
 pub async fn run(folder: Folder, lock: File, mut browser: Browser) {
     let (inputs, mut inbox) = mpsc::unbounded_channel();
     // Without the socket this browser is still served, and the others say that they are not.
-    let door = link::listen(&folder).map(|listener| tokio::spawn(admit(listener, inputs.clone())));
+    let door =
+        channel::listen(&folder).map(|listener| tokio::spawn(admit(listener, inputs.clone())));
     let mut holder = Holder {
         config: ConfigFile::open(folder.clone()),
         switches: Switches::load(&folder),
@@ -105,9 +106,9 @@ async fn admit(listener: Listener, inputs: UnboundedSender<Input>) {
         };
         let inputs = inputs.clone();
         tokio::spawn(async move {
-            let mut link: link::ToFollower = link::greet(stream).await.ok()?;
-            inputs.send(Input::Joined(browser, link.outgoing)).ok()?;
-            while let Some(request) = link.incoming.recv().await {
+            let mut channel: channel::ToFollower = channel::greet(stream).await.ok()?;
+            inputs.send(Input::Joined(browser, channel.outgoing)).ok()?;
+            while let Some(request) = channel.incoming.recv().await {
                 inputs.send(Input::Request(browser, request)).ok()?;
             }
             inputs.send(Input::Left(browser)).ok()

@@ -1,8 +1,8 @@
 //! Each browser has a native host, but the servers run once: under the host that holds a file lock.
 //! The others follow it over a socket, and one of them takes the lock when it goes.
 
+mod channel;
 mod holder;
-mod link;
 mod switchboard;
 
 use std::time::Duration;
@@ -49,15 +49,15 @@ pub async fn run(folder: Folder, mut browser: Browser) {
 
     let mut attempts = 0;
     while !browser.requests.is_closed() {
-        let link = match folder.try_lock() {
+        let channel = match folder.try_lock() {
             Ok(Some(lock)) => return holder::run(folder, lock, browser).await,
-            Ok(None) => link::connect(&folder).await,
+            Ok(None) => channel::connect(&folder).await,
             Err(error) => Err(error),
         };
-        match link {
-            Ok(link) => {
+        match channel {
+            Ok(channel) => {
                 attempts = 0;
-                follow(link, &mut browser, &mut status).await;
+                follow(channel, &mut browser, &mut status).await;
             }
             Err(error) if attempts == QUIET_ATTEMPTS => {
                 let config_error = Some(format!(
@@ -75,14 +75,14 @@ pub async fn run(folder: Folder, mut browser: Browser) {
 }
 
 /// Relays between the browser and the holder, until either goes.
-async fn follow(mut link: link::ToHolder, browser: &mut Browser, status: &mut ServersStatus) {
+async fn follow(mut channel: channel::ToHolder, browser: &mut Browser, status: &mut ServersStatus) {
     loop {
         tokio::select! {
             request = browser.requests.recv() => {
                 let Some(request) = request else { return };
-                link.outgoing.send(request).ok();
+                channel.outgoing.send(request).ok();
             }
-            news = link.incoming.recv() => {
+            news = channel.incoming.recv() => {
                 let Some(news) = news else { break };
                 if let FromServers::Status(latest) = &news {
                     status.clone_from(latest);

@@ -43,7 +43,7 @@ struct Outgoing {
 }
 
 #[derive(Default)]
-pub struct Link {
+pub struct ProxyConnection {
     address: Option<(String, Framing)>,
     credential: Credential,
     phase: Phase,
@@ -56,7 +56,7 @@ pub struct Link {
     outgoing: Vec<Outgoing>,
 }
 
-impl Link {
+impl ProxyConnection {
     pub fn status(&self) -> Value {
         let state = match self.phase {
             Phase::Connected => "connected",

@@ -1,7 +1,7 @@
 // Turns what the user does into events. The extension's recorder uses it too.
+import type { NewEvent, TrackerOptions } from './events.js';
 import { currentPath, onHistoryChange } from './location.js';
 import { findPasswords, isSecret, watchPasswords } from './secret-fields.js';
-import type { NewEvent, TrackerOptions } from './types.js';
 import { visibleText } from './visible-text.js';
 
 const TEXT_LENGTH = 100;

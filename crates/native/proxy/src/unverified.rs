@@ -11,18 +11,18 @@ use tokio::sync::watch;
 
 type Places = Arc<Mutex<BTreeMap<u64, watch::Sender<bool>>>>;
 
-pub struct WaitingRoom {
+pub struct UnverifiedSlots {
     places: Places,
     capacity: usize,
     arrivals: u64,
 }
 
-impl WaitingRoom {
+impl UnverifiedSlots {
     pub fn new(capacity: usize) -> Self {
         Self { places: Places::default(), capacity, arrivals: 0 }
     }
 
-    pub fn admit(&mut self) -> Probation {
+    pub fn admit(&mut self) -> UnverifiedSlot {
         self.arrivals += 1;
         let (evict, evicted) = watch::channel(false);
         let mut places = self.places.lock().expect("no holder panics");
@@ -32,7 +32,11 @@ impl WaitingRoom {
         {
             oldest.send_replace(true);
         }
-        Probation(Arc::new(Place { number: self.arrivals, places: self.places.clone(), evicted }))
+        UnverifiedSlot(Arc::new(Place {
+            number: self.arrivals,
+            places: self.places.clone(),
+            evicted,
+        }))
     }
 }
 
@@ -54,12 +58,12 @@ impl Drop for Place {
     }
 }
 
-/// A connection's place in the waiting room.
+/// A connection's place among them.
 #[derive(Clone)]
-pub struct Probation(Arc<Place>);
+pub struct UnverifiedSlot(Arc<Place>);
 
-impl Probation {
-    pub fn end(&self) {
+impl UnverifiedSlot {
+    pub fn release(&self) {
         self.0.vacate();
     }
 

@@ -21,14 +21,14 @@ use crate::folder::Folder;
 
 const ADDRESS: &str = "link";
 
-/// Dropping `outgoing` closes the link, and `incoming` closes with it.
-pub struct Link<In, Out> {
+/// Dropping `outgoing` closes the channel, and `incoming` closes with it.
+pub struct HostChannel<In, Out> {
     pub incoming: UnboundedReceiver<In>,
     pub outgoing: UnboundedSender<Out>,
 }
 
-pub type ToHolder = Link<FromServers, ToServers>;
-pub type ToFollower = Link<ToServers, FromServers>;
+pub type ToHolder = HostChannel<FromServers, ToServers>;
+pub type ToFollower = HostChannel<ToServers, FromServers>;
 
 pub fn listen(folder: &Folder) -> io::Result<Listener> {
     renew_address(folder)?;
@@ -41,7 +41,7 @@ pub async fn connect(folder: &Folder) -> io::Result<ToHolder> {
 }
 
 /// Nothing is sent to a peer until it has shown that it can write, and speaks this protocol.
-pub async fn greet<In, Out>(mut stream: Stream) -> io::Result<Link<In, Out>>
+pub async fn greet<In, Out>(mut stream: Stream) -> io::Result<HostChannel<In, Out>>
 where
     In: DeserializeOwned + Send + 'static,
     Out: Serialize + Send + 'static,
@@ -58,7 +58,7 @@ where
             _ = write(&stream, to_send) => {}
         }
     });
-    Ok(Link { incoming, outgoing })
+    Ok(HostChannel { incoming, outgoing })
 }
 
 async fn read<T: DeserializeOwned>(
