@@ -10,6 +10,12 @@ export const DEFINITION_BYTES = 262144;
 
 export const PAYLOAD_BYTES = 33554432;
 
+export const CONSOLE_LINES = 100;
+
+export const UPDATES = 10000;
+
+export const UPDATE_BYTES = 2097152;
+
 export const UNKNOWN = "The outcome is unknown: check what it did before calling again.";
 
 export type Signal = "hello" | "refused" | "sync";
@@ -20,9 +26,9 @@ export type FromFrame = { "report": Report } | { "server": ServerEvent };
 
 export type ServerEvent = "ready" | "stopped" | { "notified": string } | { "answer": { id: number, result: Json | null, } };
 
-export type Order = { "run": Run } | { "cancel": number } | { "ping": number };
+export type Order = { "run": Run } | { "cancel": CallId } | { "ping": CallId };
 
-export type Run = { call: number, 
+export type Run = { call: CallId, 
 /**
  * With the provider's own name or URI.
  */
@@ -36,13 +42,13 @@ deadline: number,
  */
 mirrorAs: string | null, };
 
-export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: number, update: Update, } } | { "console": { call: number, line: ConsoleLine, } } | { "navigating": Navigation } | { "done": { call: number, outcome: Outcome, } };
+export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: CallId, update: Update, } } | { "console": { call: CallId, line: ConsoleLine, } } | { "navigating": Navigation } | { "done": { call: CallId, outcome: Outcome, } };
 
 export type Navigation = { 
 /**
  * The call that began it, if one did.
  */
-call: number | null, 
+call: CallId | null, 
 /**
  * That call is only the likeliest cause.
  */
@@ -77,5 +83,7 @@ export type Update = { "progress": { progress: number, total: number | null, mes
 export type Definition = { name: string, title?: string, description: string, inputSchema?: Json, outputSchema?: Json, annotations?: Json, source: Source, };
 
 export type Source = "script" | "form" | { "userscript": string } | "transport" | "server" | "recorder";
+
+export type CallId = number;
 
 export type Json = unknown;

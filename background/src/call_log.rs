@@ -1,62 +1,45 @@
-//! Stores ended calls in chunks, so that a burst of calls costs one write, and drops the oldest.
+//! Stores ended calls, and gives them to a panel a page at a time.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, mem, rc::Rc};
 
+use futures::future::try_join_all;
 use gloo_timers::future::TimeoutFuture;
-use tabmux_browser::{Result, Store};
-use tabmux_hub::Ticket;
-use tabmux_protocol::{
-    Json,
-    limits::{LOG_BYTES, LOGGED_CALLS},
-    log::LogEntry,
-    panel::ToPanel,
-    stored,
-};
+use tabmux_browser::Store;
+use tabmux_hub::{LinkId, log_chunks};
+use tabmux_protocol::{Json, log::LogEntry, panel::ToPanel, stored};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::{panels, report_error};
+use crate::panels;
 
 const WRITE_DELAY_MS: u32 = 250;
-const ENTRIES_IN_A_MESSAGE: usize = 250;
+
+#[derive(Default)]
+struct State {
+    unwritten: Vec<LogEntry>,
+    store: Option<Rc<Store>>,
+}
 
 thread_local! {
-    static UNWRITTEN: RefCell<Vec<LogEntry>> = RefCell::default();
-    static STORE: RefCell<Option<Rc<Store>>> = const { RefCell::new(None) };
+    static STATE: RefCell<State> = RefCell::default();
 }
 
-/// A chunk's key tells its size, so that pruning reads no entries.
-struct Chunk {
-    key: String,
-    entries: usize,
-    bytes: usize,
-}
-
-impl Chunk {
-    fn key(first_serial: u64, entries: usize, bytes: usize) -> String {
-        format!("{first_serial:020} {entries} {bytes}")
-    }
-
-    fn from_key(key: String) -> Self {
-        let number =
-            |index| key.split(' ').nth(index).and_then(|text| text.parse().ok()).unwrap_or(0);
-        Self { entries: number(1), bytes: number(2), key }
-    }
-}
-
-async fn store() -> Result<Rc<Store>> {
-    if let Some(store) = STORE.with_borrow(Clone::clone) {
+async fn store() -> Result<Rc<Store>, String> {
+    if let Some(store) = STATE.with_borrow(|state| state.store.clone()) {
         return Ok(store);
     }
     let store = Rc::new(Store::open(&stored::CALL_LOG).await?);
-    STORE.set(Some(store.clone()));
-    Ok(store)
+    Ok(STATE.with_borrow_mut(|state| state.store.insert(store).clone()))
+}
+
+fn take_unwritten() -> Vec<LogEntry> {
+    STATE.with_borrow_mut(|state| mem::take(&mut state.unwritten))
 }
 
 pub fn append(entries: Vec<LogEntry>) {
-    if panels::any_open() && !entries.is_empty() {
-        panels::broadcast(ToPanel::Log(entries.clone()));
+    if panels::any_open() {
+        log_chunks::split(entries.clone()).map(ToPanel::Log).for_each(panels::broadcast);
     }
-    let is_first = UNWRITTEN.with_borrow_mut(|unwritten| {
+    let is_first = STATE.with_borrow_mut(|State { unwritten, .. }| {
         let was_empty = unwritten.is_empty();
         unwritten.extend(entries.into_iter().filter(|entry| entry.end.is_some()));
         was_empty && !unwritten.is_empty()
@@ -64,43 +47,44 @@ pub fn append(entries: Vec<LogEntry>) {
     if is_first {
         spawn_local(async {
             TimeoutFuture::new(WRITE_DELAY_MS).await;
-            write().await.unwrap_or_else(|error| report_error("to store the call log", error));
+            write()
+                .await
+                .unwrap_or_else(|error| log::error!("failed to store the call log: {error}"));
         });
     }
 }
 
-async fn write() -> Result<()> {
-    let entries = UNWRITTEN.take();
-    let Some(first) = entries.first() else { return Ok(()) };
-    let (store, chunk) = (store().await?, Json::of(&entries));
-    store.put(&Chunk::key(first.serial, entries.len(), chunk.text().len()), &chunk).await?;
-
-    let (mut newer_entries, mut newer_bytes) = (0, 0);
-    for chunk in store.keys().await?.into_iter().rev().map(Chunk::from_key) {
-        if newer_entries >= LOGGED_CALLS || newer_bytes >= LOG_BYTES {
-            store.delete(&chunk.key).await?;
+async fn write() -> Result<(), String> {
+    let (entries, store) = (take_unwritten(), store().await?);
+    let chunks = log_chunks::split(entries).map(async |entries| {
+        let chunk = Json::of(&entries);
+        let key = log_chunks::key(entries[0].serial, entries.len(), chunk.text().len());
+        store.put(&key, &chunk).await
+    });
+    // All begin in this turn, so that a later reading or clearing cannot overtake one.
+    if !try_join_all(chunks).await?.is_empty() {
+        for key in log_chunks::surplus(&store.keys().await?) {
+            store.delete(key).await?;
         }
-        newer_entries += chunk.entries;
-        newer_bytes += chunk.bytes;
     }
     Ok(())
 }
 
-pub async fn load(panel: Ticket) -> std::result::Result<Json, String> {
+/// Gives what to pass as `before` for the next page, unless this was the oldest.
+pub async fn load(panel: LinkId, before: Option<String>) -> Result<Option<String>, String> {
     write().await?;
-    let mut entries = store().await?.all(|_, chunk: Vec<LogEntry>| Ok(chunk)).await?.whole.concat();
-    entries.sort_by_key(|entry| entry.serial);
-    let kept = &entries[entries.len().saturating_sub(LOGGED_CALLS)..];
-    panels::send(
-        panel,
-        kept.chunks(ENTRIES_IN_A_MESSAGE).map(|entries| ToPanel::Log(entries.to_vec())),
-    );
-    Ok(Json::of(&()))
+    let store = store().await?;
+    let keys = store.keys().await?;
+    let (page, has_older) = log_chunks::page(&keys, before.as_deref());
+    for chunk in try_join_all(page.iter().map(|key| store.get(key))).await? {
+        panels::send(panel, log_chunks::split(chunk.unwrap_or_default()).map(ToPanel::Log));
+    }
+    Ok(page.first().filter(|_| has_older).cloned())
 }
 
-pub async fn clear() -> std::result::Result<Json, String> {
-    UNWRITTEN.take();
+pub async fn clear() -> Result<(), String> {
+    take_unwritten();
     store().await?.clear().await?;
     panels::broadcast(ToPanel::LogCleared);
-    Ok(Json::of(&()))
+    Ok(())
 }

@@ -1,186 +1,155 @@
 //! The link to the native host. The host cannot reach a worker, so the worker keeps reconnecting.
 
-use std::{
-    cell::{Cell, RefCell},
-    cmp::Ordering,
-};
+use std::cell::RefCell;
 
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use tabmux_browser::{Link, Port};
-use tabmux_hub::{Asker, Client, Event, Ticket};
+use serde::Serialize;
+use tabmux_browser::{OpenPort, Port};
+use tabmux_hub::{
+    Asker, Client, Event, LinkId,
+    host_link::{self, Restarts},
+};
 use tabmux_protocol::{
     Timestamp, VERSION, batch,
     host::{BrowserHello, FromHost, HOST_NAME, HostHello, PROTOCOL, ToHost},
     panel::{HostStatus, ToPanel},
+    server::FromServers,
 };
 
-use crate::{panels, requests, servers, storage, tabs, worker};
+use crate::{
+    inbox::{self, Mail},
+    panels, storage,
+};
 
 const GREETING_LIMIT_MS: u32 = 15_000;
 const RETRY_MS: u32 = 1_000;
-/// A host that keeps dying is started again at once this many times in a row, then only each
-/// [`RETRY_MS`].
-const QUICK_RESTARTS: u32 = 3;
-const HEALTHY_AFTER_MS: f64 = 1_000.0;
 
 struct Host {
-    id: Ticket,
-    link: Link,
+    link: LinkId,
+    port: OpenPort,
     started: Timestamp,
-    /// Once it has greeted with our protocol.
-    hello: Option<HostHello>,
+}
+
+#[derive(Default)]
+struct State {
+    host: Option<Host>,
+    /// It is `Connected` once the host has greeted with our protocol.
+    status: HostStatus,
+    /// Waits for the greeting, or for the next attempt.
+    timer: Option<Timeout>,
+    restarts: Restarts,
 }
 
 thread_local! {
-    static HOST: RefCell<Option<Host>> = const { RefCell::new(None) };
-    static STATUS: RefCell<HostStatus> = const { RefCell::new(HostStatus::Connecting) };
-    /// Waits for the greeting, or for the next attempt.
-    static TIMER: RefCell<Option<Timeout>> = const { RefCell::new(None) };
-    static EARLY_DEATHS: Cell<u32> = const { Cell::new(0) };
+    static STATE: RefCell<State> = RefCell::default();
 }
 
 pub fn status() -> HostStatus {
-    STATUS.with_borrow(Clone::clone)
+    STATE.with_borrow(|state| state.status.clone())
+}
+
+pub fn is_connected() -> bool {
+    STATE.with_borrow(|state| matches!(state.status, HostStatus::Connected { .. }))
 }
 
 fn set_status(status: HostStatus) {
-    if STATUS.replace(status.clone()) != status {
+    if status != self::status() {
+        STATE.with_borrow_mut(|state| state.status = status.clone());
         panels::broadcast(ToPanel::Host(status));
     }
 }
 
 /// Does nothing if there is a link already.
 pub fn connect() {
-    if HOST.with_borrow(Option::is_some) {
+    if STATE.with_borrow(|state| state.host.is_some()) {
         return;
     }
-    let id = worker::ticket();
-    let listen =
-        |port: Port| port.listen(move |batch| receive(id, &batch), |reason| close(failure(reason)));
+    let link = inbox::new_link();
+    let listen = |port: Port| port.listen(move |batch| receive(link, &batch), close);
     match Port::connect_native(HOST_NAME).and_then(listen) {
-        Ok(link) => {
-            HOST.set(Some(Host { id, link, started: Date::now(), hello: None }));
-            let silent = || close(failure(Some("It did not answer.".into())));
-            TIMER.set(Some(Timeout::new(GREETING_LIMIT_MS, silent)));
-            let hello = BrowserHello {
-                protocol: PROTOCOL,
-                version: VERSION.into(),
-                profile_id: storage::profile_id(),
-            };
-            send([ToHost::Hello(hello)]);
+        Ok(port) => {
+            let (version, profile_id) = (VERSION.into(), storage::profile_id());
+            port.post([ToHost::Hello(BrowserHello { protocol: PROTOCOL, version, profile_id })]);
+            let silent = || close(Some("It did not answer.".into()));
+            STATE.with_borrow_mut(|state| {
+                state.host = Some(Host { link, port, started: Date::now() });
+                state.timer = Some(Timeout::new(GREETING_LIMIT_MS, silent));
+            });
         }
-        Err(error) => close(failure(Some(error.0))),
+        Err(error) => close(Some(error.0)),
     }
 }
 
 /// While Tabmux is in use, a missing host is looked for each second. Otherwise the worker may
 /// sleep, and only its alarm looks.
 pub fn keep_looking() {
-    let is_idle = HOST.with_borrow(Option::is_none) && TIMER.with_borrow(Option::is_none);
-    if is_idle && (tabs::any_watched() || panels::any_open()) {
-        TIMER.set(Some(Timeout::new(RETRY_MS, connect)));
-    }
+    STATE.with_borrow_mut(|state| {
+        if state.host.is_none() && state.timer.is_none() {
+            state.timer = Some(Timeout::new(RETRY_MS, connect));
+        }
+    });
 }
 
-fn close(status: HostStatus) {
-    TIMER.take();
-    let host = HOST.take();
-    set_status(status);
-    if let Some(Host { id, started, hello: Some(_), .. }) = host {
-        worker::dispatch([Event::ClientLeft(Client::Host(id))]);
-        requests::withdraw(|asker| asker.client == Client::Host(id));
-        servers::forget_all();
-        let died_early = Date::now() - started < HEALTHY_AFTER_MS;
-        EARLY_DEATHS.set(if died_early { EARLY_DEATHS.get() + 1 } else { 0 });
-        if EARLY_DEATHS.get() <= QUICK_RESTARTS {
-            return connect();
-        }
-    }
-    keep_looking();
-}
-
-/// Turns the browser's reason for closing the port into what the user should do.
-fn failure(reason: Option<String>) -> HostStatus {
-    let reason = reason.unwrap_or_else(|| "It exited.".into());
-    let is_missing = ["not found", "forbidden", "No such native application"]
-        .iter()
-        .any(|text| reason.contains(text));
-    let (reason, fix, command) = match is_missing {
-        true => (
-            "The native host is not installed for this browser.".into(),
-            "MCP clients and local servers need it. Install it; the browser need not restart.",
-            "tabmux install",
-        ),
-        false => {
-            (format!("The native host stopped. {reason}"), "Find the broken link.", "tabmux doctor")
-        }
+fn close(reason: Option<String>) {
+    let was_connected = is_connected();
+    let (host, _) = STATE.with_borrow_mut(|state| (state.host.take(), state.timer.take()));
+    set_status(host_link::after_closing(reason.as_deref()));
+    let Some(Host { link, started, .. }) = host.filter(|_| was_connected) else {
+        return inbox::post(Mail::Wake);
     };
-    HostStatus::Down { reason, fix: fix.into(), command: Some(command.into()) }
+    inbox::post(Event::ClientLeft(Client::Host(link)));
+    inbox::post(Mail::Servers(FromServers::Status(Default::default())));
+    if STATE.with_borrow_mut(|state| state.restarts.is_immediate(Date::now() - started)) {
+        // Not sooner, or the new host would get orders that were meant for the old one's servers.
+        inbox::post(Mail::Afterwards(Box::new(connect)));
+    }
 }
 
 pub fn send(messages: impl IntoIterator<Item = ToHost>) {
-    // A port that has closed says so through its own event.
-    HOST.with_borrow(|host| drop(host.as_ref().map(|host| host.link.send(messages))));
+    send_if(|_| true, messages);
 }
 
 /// Sends nothing if that link has given way to another, where its ids mean something else.
-pub fn send_on(link: Ticket, messages: Vec<ToHost>) {
-    if HOST.with_borrow(|host| host.as_ref().is_some_and(|host| host.id == link)) {
-        send(messages);
-    }
+pub fn send_on<T: Serialize>(link: LinkId, messages: impl IntoIterator<Item = T>) {
+    send_if(|host| host.link == link, messages);
 }
 
-fn receive(link: Ticket, batch: &str) {
+fn send_if<T: Serialize>(is_meant: impl Fn(&Host) -> bool, messages: impl IntoIterator<Item = T>) {
+    STATE.with_borrow(|state| match state.host.as_ref().filter(|host| is_meant(host)) {
+        Some(host) => host.port.post(messages),
+        None => log::debug!("a message was not sent: its host has gone"),
+    });
+}
+
+fn receive(link: LinkId, batch: &str) {
     let client = Client::Host(link);
-    let mut events = Vec::new();
-    for message in batch::decode(batch) {
-        let trust_cli = HOST.with_borrow(|host| Some(host.as_ref()?.hello.as_ref()?.trust_cli));
-        match (message, trust_cli) {
-            (FromHost::Hello(hello), None) => {
-                events.extend(greet(hello).then_some(Event::ClientJoined(client)))
+    for message in batch::decode_or_refuse(batch, |refusal| send_on(link, [refusal])) {
+        match (message, is_connected()) {
+            (FromHost::Hello(hello), false) => greet(link, &hello),
+            (FromHost::Hello(_), true) | (_, false) => {
+                log::warn!("skipped a message of the host that came out of turn");
             }
-            (FromHost::Hello(_), Some(_)) | (_, None) => {}
-            (FromHost::Call(call), _) => events.push(Event::Call(client, call)),
-            (FromHost::Cancel(id), _) => {
-                let cancelled = Asker { client, id };
-                requests::withdraw(|asker| asker == cancelled);
-                events.push(Event::Cancel(cancelled));
+            (FromHost::Call(call), _) => inbox::post(Event::Call(client, call)),
+            (FromHost::Cancel(id), _) => inbox::post(Event::Cancel(Asker { client, id })),
+            (FromHost::Request { id, request }, _) => {
+                inbox::post(Mail::HostRequest(link, id, request))
             }
-            (FromHost::Request { id, request }, Some(trust_cli)) => {
-                events.extend(requests::from_host(Asker { client, id }, request, trust_cli));
-            }
+            (FromHost::Servers(message), _) => inbox::post(Mail::Servers(message)),
             (FromHost::Clients(clients), _) => {
                 if let HostStatus::Connected { version, .. } = status() {
                     set_status(HostStatus::Connected { version, clients });
                 }
             }
-            (FromHost::Servers(message), _) => servers::receive(message),
         }
     }
-    worker::dispatch(events);
 }
 
-/// Whether the two can work together. If not, the link stays, so that `tabmux doctor` can tell.
-fn greet(hello: HostHello) -> bool {
-    TIMER.take();
-    let (fix, command) = match hello.protocol.cmp(&PROTOCOL) {
-        Ordering::Equal => {
-            set_status(HostStatus::Connected {
-                version: hello.version.clone(),
-                clients: Vec::new(),
-            });
-            HOST.with_borrow_mut(|host| host.as_mut().map(|host| host.hello = Some(hello)));
-            return true;
-        }
-        Ordering::Less => (
-            "Update the tabmux program, register it again, and restart the browser.",
-            Some("tabmux install".into()),
-        ),
-        Ordering::Greater => ("Update the extension.", None),
-    };
-    let reason =
-        format!("The native host is version {} and the extension {VERSION}.", hello.version);
-    set_status(HostStatus::Down { reason, fix: fix.into(), command });
-    false
+/// If the two cannot work together the link stays, so that `tabmux doctor` can tell.
+fn greet(link: LinkId, hello: &HostHello) {
+    STATE.with_borrow_mut(|state| state.timer = None);
+    set_status(host_link::after_greeting(hello));
+    if is_connected() {
+        inbox::post(Event::HostJoined { link, trust_cli: hello.trust_cli });
+    }
 }

@@ -1,12 +1,16 @@
 //! The service worker: turns browser events into hub events, and the hub's effects into browser
 //! calls. It may be stopped at any line, so it keeps nothing that it cannot rebuild.
 
-mod ask_window;
 mod call_log;
+mod chats;
+mod effects;
 mod host;
+mod inbox;
+mod own_pages;
 mod pages;
 mod panels;
 mod providers;
+mod question_window;
 mod recorder;
 mod requests;
 mod scripts;
@@ -17,7 +21,7 @@ mod worker;
 
 use tabmux_browser::{Port, action, alarms, damage, from_js, runtime, tabs::Tab};
 use tabmux_hub::Event;
-use tabmux_protocol::{page, panel, recording, script};
+use tabmux_protocol::{chat, page, panel, recording, script};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -32,10 +36,11 @@ pub async fn start() {
         console_error_panic_hook::hook(panic);
         runtime::reload();
     }));
+    tabmux_browser::start_logging();
     damage::watch(|| panels::broadcast(panel::ToPanel::Damage(damage::all())));
-    let (hub, sleepers) = futures::join!(storage::load_hub(), storage::sleepers());
-    worker::install(hub);
-    worker::dispatch(sleepers.into_iter().map(Event::SleeperRecalled));
+    let (hub, sleeping) = futures::join!(storage::load_hub(), storage::sleeping_frames());
+    sleeping.into_iter().map(Event::SleepingFrameRecalled).for_each(inbox::post);
+    spawn_local(worker::run(hub));
     host::connect();
     spawn_local(pages::start());
     spawn_local(scripts::start());
@@ -71,13 +76,12 @@ fn accept(port: Port) {
     match port.name().as_str() {
         page::PORT_NAME => pages::accept(port),
         panel::PORT_NAME => panels::accept(port),
+        chat::PORT_NAME => chats::accept(port),
         recording::PORT_NAME => recorder::accept(port),
         script::LINK_PORT_NAME => scripts::accept_link(port),
-        _ => port.close(),
+        name => {
+            log::warn!("closed a port of the unknown name {name:?}");
+            port.close();
+        }
     }
-}
-
-/// For failures that have no caller to hear of them. They show on the browser's extensions page.
-fn report_error(doing: &str, error: impl std::fmt::Display) {
-    web_sys::console::error_1(&format!("Tabmux failed {doing}: {error}").into());
 }

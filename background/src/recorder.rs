@@ -4,14 +4,14 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::lock::Mutex;
 use tabmux_browser::{
-    Link, Port, Store, damage,
+    OpenPort, Port, Store, damage,
     recording::{self, Unsent},
 };
 use tabmux_events::{Entry, Store as Events, Tool};
+use tabmux_hub::{LinkId, Place};
 use tabmux_protocol::{
-    Json, batch,
+    Json, Origin, batch,
     call::{Failure, FailureKind, Operation},
-    origin::site_of_url,
     provider::{Order, Outcome, Report},
     recording::{RecordingRequest, ToTracker},
     stored::{self, Damage},
@@ -20,8 +20,8 @@ use tabmux_protocol::{
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
+    inbox,
     providers::{self, Provider},
-    worker,
 };
 
 struct Recording {
@@ -29,31 +29,36 @@ struct Recording {
     provider: Provider,
 }
 
-thread_local! {
+#[derive(Default)]
+struct State {
     /// The recorded origins, as keys. Its lock lets one start or switch run at a time.
-    static STORED: Rc<Mutex<Option<Store>>> = Rc::default();
-    static RECORDINGS: RefCell<BTreeMap<String, Rc<Recording>>> = RefCell::default();
-    /// With the origin of each.
-    static TRACKERS: RefCell<BTreeMap<u32, (String, Link)>> = RefCell::default();
+    stored: Rc<Mutex<Option<Store>>>,
+    recordings: BTreeMap<Origin, Rc<Recording>>,
+    trackers: BTreeMap<LinkId, (Origin, OpenPort)>,
+}
+
+thread_local! {
+    static STATE: RefCell<State> = RefCell::default();
 }
 
 /// Resumes the recordings, and stores what pages left behind. It runs in a task of its own at each
 /// start of the worker, when a tracker connects, and before events are read.
 pub async fn catch_up() {
     if let Err(error) = with_switches(async |_| collect_unsent().await).await {
-        report(&error);
+        log::error!("failed to record: {error}");
     }
 }
 
 /// A port named [`tabmux_protocol::recording::PORT_NAME`].
 pub fn accept(port: Port) {
-    let Some(origin) = providers::site_of(&port.sender()) else { return port.close() };
-    let id = worker::ticket();
+    let Some(origin) = port.sender().site() else { return port.close() };
+    let id = inbox::new_link();
     let site = origin.clone();
     let on_batch = move |batch: String| spawn_local(store(id, site.clone(), batch::decode(&batch)));
-    let on_close = move |_| drop(TRACKERS.with_borrow_mut(|trackers| trackers.remove(&id)));
+    let on_close =
+        move |_| drop(STATE.with_borrow_mut(|State { trackers, .. }| trackers.remove(&id)));
     let Ok(link) = port.listen(on_batch, on_close) else { return };
-    TRACKERS.with_borrow_mut(|trackers| trackers.insert(id, (origin.clone(), link)));
+    STATE.with_borrow_mut(|State { trackers, .. }| trackers.insert(id, (origin.clone(), link)));
     spawn_local(async move {
         catch_up().await;
         prompt(id, &origin);
@@ -79,21 +84,21 @@ pub async fn from_panel(request: RecordingRequest) -> Result<Json, String> {
 async fn with_switches<T>(
     work: impl AsyncFnOnce(&Store) -> Result<T, String>,
 ) -> Result<T, String> {
-    let stored = STORED.with(Rc::clone);
+    let stored = STATE.with_borrow(|state| state.stored.clone());
     let mut stored = stored.lock().await;
     if let Some(switches) = &*stored {
         return work(switches).await;
     }
     let switches = Store::open(&stored::RECORDING).await?;
-    let switched_on = |origin: &str, on: bool| Ok(on.then(|| origin.to_owned()));
+    let switched_on = |key: &str, on: bool| Ok(on.then(|| Origin::from_key(key)));
     switches.all(switched_on).await?.whole.into_iter().flatten().for_each(resume);
     // An update of the extension drops its registered scripts.
     recording::register(&origins()).await?;
     work(stored.insert(switches)).await
 }
 
-async fn switch_on(switches: &Store, origin: String) -> Result<(), String> {
-    if !origin.starts_with("http") || site_of_url(&origin).as_ref() != Some(&origin) {
+async fn switch_on(switches: &Store, origin: Origin) -> Result<(), String> {
+    if !origin.is_web() || Origin::of_url(&origin).as_ref() != Some(&origin) {
         return Err("Only http and https sites can be recorded.".into());
     }
     if recording_of(&origin).is_some() {
@@ -107,14 +112,15 @@ async fn switch_on(switches: &Store, origin: String) -> Result<(), String> {
     Ok(recording::inject(&origin).await?)
 }
 
-async fn switch_off(switches: &Store, origin: &str) -> Result<(), String> {
+async fn switch_off(switches: &Store, origin: &Origin) -> Result<(), String> {
     switches.delete(origin).await?;
-    let Some(ended) = RECORDINGS.with_borrow_mut(|recordings| recordings.remove(origin)) else {
+    let Some(ended) = STATE.with_borrow_mut(|State { recordings, .. }| recordings.remove(origin))
+    else {
         return Ok(());
     };
-    TRACKERS.with_borrow(|trackers| {
+    STATE.with_borrow(|State { trackers, .. }| {
         for (_, link) in trackers.values().filter(|(site, _)| site == origin) {
-            link.send([ToTracker::Stop]).ok();
+            link.post([ToTracker::Stop]);
         }
     });
     ended.events.clear().await?;
@@ -123,22 +129,21 @@ async fn switch_off(switches: &Store, origin: &str) -> Result<(), String> {
     Ok(recording::register(&origins()).await?)
 }
 
-fn resume(origin: String) {
+fn resume(origin: Origin) {
     let site = origin.clone();
-    let provider = providers::open_site(&origin, move |orders| {
+    let provider = providers::open(origin.clone(), Place::Extension, move |orders| {
         for order in orders {
             spawn_local(obey(site.clone(), order));
         }
     });
     let definition = |tool: Tool| Definition { source: Source::Recorder, ..tool.definition() };
-    provider
-        .report(vec![Report::Tools { put: Tool::ALL.map(definition).into(), remove: Vec::new() }]);
+    provider.report(Report::Tools { put: Tool::ALL.map(definition).into(), remove: Vec::new() });
     let events = Events::new(database_of(&origin));
     let recording = Rc::new(Recording { events, provider });
-    RECORDINGS.with_borrow_mut(|recordings| recordings.insert(origin, recording));
+    STATE.with_borrow_mut(|State { recordings, .. }| recordings.insert(origin, recording));
 }
 
-async fn obey(origin: String, order: Order) {
+async fn obey(origin: Origin, order: Order) {
     let Some(recording) = recording_of(&origin) else { return };
     let (call, answer) = match order {
         Order::Run(run) => (run.call, read(&origin, &recording.events, &run.operation).await),
@@ -146,10 +151,10 @@ async fn obey(origin: String, order: Order) {
         Order::Cancel(_) => return,
     };
     let outcome = answer.map_or_else(Outcome::Failed, Outcome::Returned);
-    recording.provider.report(vec![Report::Done { call, outcome }]);
+    recording.provider.report(Report::Done { call, outcome });
 }
 
-async fn read(origin: &str, events: &Events, operation: &Operation) -> Result<Json, Failure> {
+async fn read(origin: &Origin, events: &Events, operation: &Operation) -> Result<Json, Failure> {
     let tool = Tool::named(operation.target())
         .ok_or_else(|| Failure::new(FailureKind::NotFound, "The recorder has no such tool."))?;
     let arguments = operation.arguments().and_then(|json| json.parse().ok()).unwrap_or_default();
@@ -167,7 +172,7 @@ async fn read(origin: &str, events: &Events, operation: &Operation) -> Result<Js
     Ok(Json::of(&tool.answer(&found.events)))
 }
 
-fn database_of(origin: &str) -> String {
+fn database_of(origin: &Origin) -> String {
     format!("{}:{origin}", Events::DATABASE)
 }
 
@@ -179,31 +184,29 @@ async fn collect_unsent() -> Result<(), String> {
     Ok(())
 }
 
-async fn add(origin: &str, entries: &[Entry]) -> Result<(), String> {
+async fn add(origin: &Origin, entries: &[Entry]) -> Result<(), String> {
     let Some(recording) = recording_of(origin) else { return Ok(()) };
     recording.events.add(&entries.iter().flat_map(Entry::to_event).collect::<Vec<_>>()).await
 }
 
-async fn store(tracker: u32, origin: String, entries: Vec<Entry>) {
+async fn store(tracker: LinkId, origin: Origin, entries: Vec<Entry>) {
     if let Err(error) = add(&origin, &entries).await {
-        report(&error);
+        log::error!("failed to record: {error}");
     }
     prompt(tracker, &origin);
 }
 
-fn prompt(tracker: u32, origin: &str) {
+fn prompt(tracker: LinkId, origin: &Origin) {
     let message = if recording_of(origin).is_some() { ToTracker::Next } else { ToTracker::Stop };
-    TRACKERS.with_borrow(|trackers| trackers.get(&tracker).map(|(_, link)| link.send([message])));
+    STATE.with_borrow(|State { trackers, .. }| {
+        trackers.get(&tracker).map(|(_, link)| link.post([message]))
+    });
 }
 
-fn recording_of(origin: &str) -> Option<Rc<Recording>> {
-    RECORDINGS.with_borrow(|recordings| recordings.get(origin).cloned())
+fn recording_of(origin: &Origin) -> Option<Rc<Recording>> {
+    STATE.with_borrow(|State { recordings, .. }| recordings.get(origin).cloned())
 }
 
-fn origins() -> Vec<String> {
-    RECORDINGS.with_borrow(|recordings| recordings.keys().cloned().collect())
-}
-
-fn report(error: &str) {
-    web_sys::console::error_1(&format!("Recording failed: {error}").into());
+fn origins() -> Vec<Origin> {
+    STATE.with_borrow(|State { recordings, .. }| recordings.keys().cloned().collect())
 }

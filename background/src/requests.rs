@@ -1,36 +1,88 @@
-//! Sorts the requests of panels and the CLI: most become hub events, the rest are served here.
+//! Sorts the requests of panels and commands: most become hub events, the rest are served here.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{cell::RefCell, collections::BTreeMap, future::ready};
 
 use futures::future::{AbortHandle, abortable};
-use tabmux_browser::{Store, damage, typed_site};
-use tabmux_hub::{Asker, Client, Event, Request, Ticket};
+use serde::Serialize;
+use tabmux_browser::{Store, damage};
+use tabmux_hub::{Asker, Client, CommandRequest, Event, LinkId, UserRequest};
 use tabmux_protocol::{
-    Json,
-    call::RequestId,
-    host::{HostRequest, ToHost},
-    panel::{HostStatus, PanelRequest, SiteEdit},
+    Json, RequestId, host::HostRequest, panel::PanelRequest, script::ScriptRequest,
     server::ToServers,
 };
 use wasm_bindgen_futures::spawn_local;
-use web_sys::Url;
 
-use crate::{call_log, host, pages, recorder, scripts, worker};
-
-/// What is left for the hub to do, if anything.
-type Sorted = Result<Option<Request>, String>;
+use crate::{
+    call_log, host,
+    inbox::{self, Mail},
+    pages, recorder, scripts, servers,
+};
 
 thread_local! {
     static UNDER_WAY: RefCell<BTreeMap<Asker, AbortHandle>> = RefCell::default();
 }
 
-pub fn from_host(asker: Asker, request: HostRequest, trust_cli: bool) -> Option<Event> {
-    to_event(asker, sort_host_request(asker, request, trust_cli))
+/// Gives what is left for the hub to do, if anything.
+pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Event> {
+    let asker = Asker { client: Client::Host(link), id };
+    let to_hub = move |request| Event::CommandRequest(link, id, request);
+    match request {
+        HostRequest::Sites => return Some(to_hub(CommandRequest::Sites)),
+        HostRequest::SetRule { origin, rule } => {
+            return Some(to_hub(CommandRequest::SetRule { origin, rule }));
+        }
+        HostRequest::Lint { origin } => return Some(to_hub(CommandRequest::Lint { origin })),
+        HostRequest::ProbePages => return Some(to_hub(CommandRequest::ProbePages)),
+        HostRequest::Ping => serve(asker, ready(Ok(()))),
+        HostRequest::Damage => serve(asker, ready(Ok(damage::all()))),
+        HostRequest::Script(ScriptRequest::List) => serve(asker, scripts::list()),
+        HostRequest::Script(ScriptRequest::Remove(name)) => {
+            serve(asker, scripts::remove_by_name(name))
+        }
+        HostRequest::Script(ScriptRequest::Add { source, watching, pass }) => {
+            start(asker, async move {
+                let (review, reach) = scripts::examine(source, watching, pass).await?;
+                Ok(to_hub(CommandRequest::AddScript { review: Box::new(review), reach }).into())
+            })
+        }
+    }
+    None
 }
 
-pub fn from_panel(link: Ticket, id: RequestId, request: PanelRequest) -> Option<Event> {
+pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<Event> {
     let asker = Asker { client: Client::Panel(link), id };
-    to_event(asker, sort_panel_request(asker, link, request))
+    let to_hub = |request| Some(Event::UserRequest(link, id, request));
+    match request {
+        PanelRequest::EditSite { origin, edit } => {
+            return to_hub(UserRequest::EditSite { origin, edit });
+        }
+        PanelRequest::Decide { question, decision } => {
+            return to_hub(UserRequest::Decide { question, decision });
+        }
+        PanelRequest::MayModelSee(origin) => return to_hub(UserRequest::MayModelSee(origin)),
+        PanelRequest::SetSettings(settings) => return to_hub(UserRequest::SetSettings(settings)),
+        PanelRequest::Export => return to_hub(UserRequest::Export),
+        PanelRequest::Import(backup) => return to_hub(UserRequest::Import(backup)),
+        PanelRequest::LoadLog { before } => serve(asker, call_log::load(link, before)),
+        PanelRequest::ClearLog => serve(asker, call_log::clear()),
+        PanelRequest::DeleteDamaged(damaged) => {
+            serve(asker, async move { Ok(Store::delete_damaged(&damaged).await?) });
+        }
+        PanelRequest::RetryHost => {
+            host::connect();
+            serve(asker, ready(Ok(())));
+        }
+        PanelRequest::RestartServer { key } => {
+            serve(asker, ready(servers::tell(ToServers::Restart { key })));
+        }
+        PanelRequest::SwitchServer { key, on } => {
+            serve(asker, ready(servers::tell(ToServers::Switch { key, on })));
+        }
+        PanelRequest::CheckTab(tab) => serve(asker, async move { Ok(pages::check_tab(tab).await) }),
+        PanelRequest::Script(request) => serve(asker, scripts::from_panel(request)),
+        PanelRequest::Recording(request) => serve(asker, recorder::from_panel(request)),
+    }
+    None
 }
 
 pub fn withdraw(withdrawn: impl Fn(Asker) -> bool) {
@@ -39,85 +91,17 @@ pub fn withdraw(withdrawn: impl Fn(Asker) -> bool) {
     });
 }
 
-fn to_event(asker: Asker, sorted: Sorted) -> Option<Event> {
-    let request = sorted.map_err(|message| worker::answer(asker, Err(message))).ok()??;
-    Some(Event::Request(asker, request))
+/// Answers the asker with what `work` gives.
+pub fn serve<T: Serialize>(asker: Asker, work: impl Future<Output = Result<T, String>> + 'static) {
+    start(asker, async move { Ok(Mail::Answer(asker, Ok(Json::of(&work.await?)))) });
 }
 
-fn sort_host_request(asker: Asker, request: HostRequest, trust_cli: bool) -> Sorted {
-    Ok(Some(match request {
-        HostRequest::Ping => return serve(asker, async { Ok(Json::of(&())) }),
-        HostRequest::Script(request) => return serve(asker, scripts::from_cli(request, trust_cli)),
-        HostRequest::Damage => return serve(asker, async { Ok(Json::of(&damage::all())) }),
-        HostRequest::Sites => Request::Sites,
-        HostRequest::SetRule { origin, rule } if trust_cli => {
-            Request::EditSite { origin: typed_site(&origin)?, edit: SiteEdit::Rule(rule) }
-        }
-        HostRequest::SetRule { origin, rule } => {
-            Request::ProposeRule { origin: typed_site(&origin)?, rule }
-        }
-        HostRequest::OpenPage { url } => {
-            let parsed = Url::new(url.trim())
-                .map_err(|_| format!("{url} is not a full URL, such as https://example.com/."))?;
-            Request::OpenPage { url: parsed.href() }
-        }
-        HostRequest::Lint { origin } => {
-            Request::Lint { origin: origin.as_deref().map(typed_site).transpose()? }
-        }
-        HostRequest::ProbePages => Request::ProbePages,
-    }))
-}
-
-fn sort_panel_request(asker: Asker, link: Ticket, request: PanelRequest) -> Sorted {
-    Ok(Some(match request {
-        PanelRequest::EditSite { origin, edit } => {
-            Request::EditSite { origin: typed_site(&origin)?, edit }
-        }
-        PanelRequest::Decide { question, yes } => Request::Decide { question, yes },
-        PanelRequest::SetSettings(settings) => Request::SetSettings(settings),
-        PanelRequest::Export => Request::Export,
-        PanelRequest::Import(backup) => Request::Import(backup),
-        PanelRequest::LoadLog => return serve(asker, call_log::load(link)),
-        PanelRequest::ClearLog => return serve(asker, call_log::clear()),
-        PanelRequest::DeleteDamaged(damaged) => {
-            return serve(
-                asker,
-                async move { Ok(Json::of(&Store::delete_damaged(&damaged).await?)) },
-            );
-        }
-        PanelRequest::RetryHost => {
-            host::connect();
-            return serve(asker, async { Ok(Json::of(&())) });
-        }
-        PanelRequest::RestartServer { key } => {
-            return serve(asker, async { tell_servers(ToServers::Restart { key }) });
-        }
-        PanelRequest::SwitchServer { key, on } => {
-            return serve(asker, async move { tell_servers(ToServers::Switch { key, on }) });
-        }
-        PanelRequest::CheckTab(tab) => {
-            return serve(asker, async move { Ok(Json::of(&pages::check_tab(tab).await)) });
-        }
-        PanelRequest::Script(request) => return serve(asker, scripts::from_panel(request)),
-        PanelRequest::Recording(request) => return serve(asker, recorder::from_panel(request)),
-    }))
-}
-
-fn serve(asker: Asker, work: impl Future<Output = Result<Json, String>> + 'static) -> Sorted {
+fn start(asker: Asker, work: impl Future<Output = Result<Mail, String>> + 'static) {
     let (work, handle) = abortable(work);
     UNDER_WAY.with_borrow_mut(|tasks| tasks.insert(asker, handle));
     spawn_local(async move {
-        let answer = work.await.unwrap_or_else(|_| Err("The request was withdrawn.".into()));
+        let outcome = work.await.unwrap_or_else(|_| Err("The request was withdrawn.".into()));
         UNDER_WAY.with_borrow_mut(|tasks| tasks.remove(&asker));
-        worker::answer(asker, answer);
+        inbox::post(outcome.unwrap_or_else(|message| Mail::Answer(asker, Err(message))));
     });
-    Ok(None)
-}
-
-fn tell_servers(message: ToServers) -> Result<Json, String> {
-    if !matches!(host::status(), HostStatus::Connected { .. }) {
-        return Err("The native host is not connected.".into());
-    }
-    host::send([ToHost::Servers(message)]);
-    Ok(Json::of(&()))
 }

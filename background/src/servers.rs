@@ -1,64 +1,69 @@
 //! Makes a provider of each local server that the host is running.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap};
 
 use tabmux_hub::{Event, Place};
 use tabmux_protocol::{
-    catalog::server_origin,
+    Origin, ServerKey,
     host::ToHost,
     panel::ToPanel,
     server::{FromServers, ServerState, ServersStatus, ToServers},
 };
 
 use crate::{
-    host, panels,
+    host, inbox, panels,
     providers::{self, Provider},
-    worker,
 };
 
+#[derive(Default)]
+struct State {
+    status: ServersStatus,
+    running: BTreeMap<ServerKey, Provider>,
+}
+
 thread_local! {
-    static STATUS: RefCell<ServersStatus> = RefCell::default();
-    static RUNNING: RefCell<BTreeMap<String, Rc<Provider>>> = RefCell::default();
+    static STATE: RefCell<State> = RefCell::default();
 }
 
 pub fn status() -> ServersStatus {
-    STATUS.with_borrow(Clone::clone)
+    STATE.with_borrow(|state| state.status.clone())
 }
 
 pub fn receive(message: FromServers) {
-    match message {
-        FromServers::Status(status) => set_status(status),
-        FromServers::Report { key, report } => {
-            if let Some(provider) = RUNNING.with_borrow(|running| running.get(&key).cloned()) {
-                provider.report(vec![report]);
-            }
+    STATE.with_borrow_mut(|state| match message {
+        FromServers::Status(status) => state.follow(status),
+        FromServers::Report { key, report } => match state.running.get(&key) {
+            Some(provider) => provider.report(report),
+            None => log::debug!("skipped a report of the server {key}, which is not running"),
+        },
+    });
+}
+
+pub fn tell(message: ToServers) -> Result<(), String> {
+    if !host::is_connected() {
+        return Err("The native host is not connected.".into());
+    }
+    host::send([ToHost::Servers(message)]);
+    Ok(())
+}
+
+impl State {
+    fn follow(&mut self, status: ServersStatus) {
+        let running = || status.servers.iter().filter(|it| it.state == ServerState::Running);
+        self.running.retain(|key, _| running().any(|server| server.key == *key));
+        for server in running() {
+            let origin = Origin::of_server(&server.key);
+            self.running.entry(server.key.clone()).or_insert_with_key(open);
+            inbox::post(Event::ServerShared { origin, shared: server.shared });
         }
+        self.status = status.clone();
+        panels::broadcast(ToPanel::Servers(status));
     }
 }
 
-pub fn forget_all() {
-    set_status(ServersStatus::default());
-}
-
-fn set_status(status: ServersStatus) {
-    let mut previous = RUNNING.take();
-    let mut running = BTreeMap::new();
-    for server in status.servers.iter().filter(|server| server.state == ServerState::Running) {
-        let provider =
-            previous.remove(&server.key).unwrap_or_else(|| Rc::new(open(server.key.clone())));
-        worker::dispatch([Event::ServerShared {
-            origin: server_origin(&server.key),
-            shared: server.shared,
-        }]);
-        running.insert(server.key.clone(), provider);
-    }
-    RUNNING.set(running);
-    STATUS.set(status.clone());
-    panels::broadcast(ToPanel::Servers(status));
-}
-
-fn open(key: String) -> Provider {
-    providers::open(server_origin(&key), Place::Server, move |orders| {
+fn open(key: &ServerKey) -> Provider {
+    let key = key.clone();
+    providers::open(Origin::of_server(&key), Place::Server, move |orders| {
         let message = |order| ToHost::Servers(ToServers::Order { key: key.clone(), order });
         host::send(orders.into_iter().map(message));
     })

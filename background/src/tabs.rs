@@ -1,10 +1,6 @@
 //! Tells the hub what its tabs do, and does to them what it asks.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-    rc::Rc,
-};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
@@ -12,27 +8,29 @@ use tabmux_browser::{
     Listener, network, scripting,
     tabs::{self, Tab, TabEvent},
 };
-use tabmux_hub::{Event, TabInfo, Ticket};
-use tabmux_protocol::{log::NetworkRequest, panel::TabId, provider::CallId};
+use tabmux_hub::{Event, TabInfo, VisitId};
+use tabmux_protocol::{CallId, TabId, WindowId, log::NetworkRequest};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::{report_error, worker};
+use crate::inbox::{self, Mail};
 
 const THAW_CHECKS: u32 = 40;
 const THAW_CHECK_MS: u32 = 25;
 
-/// Every listener wakes the worker, so there are none while no tab has tools.
 #[derive(Default)]
-struct Watch {
+struct State {
+    /// Every listener wakes the worker, so there are none while no tab has tools.
     tab_events: Vec<Listener>,
     /// Each list is empty without the optional `webRequest` permission.
     requests: BTreeMap<TabId, Vec<Listener>>,
+    activations: u64,
+    /// The tabs that a thaw is activating. That says nothing of where the user looks.
+    own_activations: Vec<TabId>,
+    thawing: Rc<Mutex<()>>,
 }
 
 thread_local! {
-    static WATCH: RefCell<Watch> = RefCell::default();
-    static ACTIVATIONS: Cell<u64> = const { Cell::new(0) };
-    static THAWING: Rc<Mutex<()>> = Rc::default();
+    static STATE: RefCell<State> = RefCell::default();
 }
 
 pub fn info(tab: Tab) -> TabInfo {
@@ -49,58 +47,61 @@ pub fn info(tab: Tab) -> TabInfo {
     }
 }
 
-pub fn any_watched() -> bool {
-    WATCH.with_borrow(|watch| !watch.requests.is_empty())
-}
-
-pub fn watch_as_needed() {
-    let wanted: Vec<TabId> = worker::with_hub(|hub| hub.watched_tabs().collect());
-    WATCH.with_borrow_mut(|watch| {
-        if watch.requests.keys().eq(&wanted) {
+pub fn watch(wanted: &[TabId]) {
+    STATE.with_borrow_mut(|state| {
+        if state.requests.keys().eq(wanted) {
             return;
         }
-        watch.requests.retain(|tab, _| wanted.contains(tab));
-        for tab in &wanted {
-            watch
-                .requests
-                .entry(*tab)
-                .or_insert_with(|| network::watch(*tab, on_request).unwrap_or_default());
+        state.requests.retain(|tab, _| wanted.contains(tab));
+        for tab in wanted {
+            let listen = || network::watch(*tab, on_request).unwrap_or_default();
+            state.requests.entry(*tab).or_insert_with(listen);
         }
         if wanted.is_empty() {
-            watch.tab_events.clear();
-        } else if watch.tab_events.is_empty() {
-            watch.tab_events = tabs::watch(on_event).unwrap_or_default();
+            state.tab_events.clear();
+            state.own_activations.clear();
+        } else if state.tab_events.is_empty() {
+            state.tab_events = tabs::watch(on_event).unwrap_or_default();
         }
     });
 }
 
 /// After the user has granted a permission.
 pub fn watch_afresh() {
-    WATCH.take();
-    watch_as_needed();
+    watch(&[]);
+    inbox::post(Mail::Wake);
 }
 
 fn on_event(event: TabEvent) {
-    worker::dispatch([match event {
+    inbox::post(match event {
         TabEvent::Updated(tab) => Event::TabUpdated(info(tab)),
+        TabEvent::Activated(tab) if forget_own_activation(tab) => return,
         TabEvent::Activated(tab) => {
-            ACTIVATIONS.set(ACTIVATIONS.get() + 1);
+            STATE.with_borrow_mut(|state| state.activations += 1);
             Event::TabFocused(tab)
         }
         TabEvent::Removed(tab) => Event::TabClosed(tab),
         TabEvent::Replaced { old, new } => Event::TabReplaced { old, new },
         TabEvent::WindowFocused(window) => return spawn_local(focus_active_tab(window)),
-    }]);
+    });
 }
 
-async fn focus_active_tab(window: i32) {
-    let activations = ACTIVATIONS.get();
+/// Whether there was one.
+fn forget_own_activation(tab: TabId) -> bool {
+    STATE.with_borrow_mut(|state| {
+        state.own_activations.extract_if(.., |own| *own == tab).next().is_some()
+    })
+}
+
+async fn focus_active_tab(window: WindowId) {
+    let activations = || STATE.with_borrow(|state| state.activations);
+    let before = activations();
     // The id is negative when the focus leaves the browser. A tab that was activated while the
     // question was out is the later news.
-    if let (0.., Ok(Some(tab))) = (window, tabs::active(Some(window)).await)
-        && activations == ACTIVATIONS.get()
+    if let (WindowId(0..), Ok(Some(tab))) = (window, tabs::active(Some(window)).await)
+        && before == activations()
     {
-        worker::dispatch([Event::TabFocused(tab.id)]);
+        inbox::post(Event::TabFocused(tab.id));
     }
 }
 
@@ -108,25 +109,21 @@ fn on_request(request: network::Request) {
     let network::Request { request_id: key, tab_id: tab, method, url, status_code, error } =
         request;
     let status = error.or(status_code.map(|code| code.to_string()));
-    worker::dispatch([Event::Network {
-        tab,
-        key,
-        request: NetworkRequest { method, url, status },
-    }]);
+    inbox::post(Event::Network { tab, key, request: NetworkRequest { method, url, status } });
 }
 
 pub async fn inspect(tab: TabId, revision: u64) {
     let inspected = |found| Event::TabInspected { info: info(found), revision };
-    worker::dispatch([tabs::get(tab).await.map_or(Event::TabClosed(tab), inspected)]);
+    inbox::post(tabs::get(tab).await.map_or(Event::TabClosed(tab), inspected));
 }
 
 pub async fn check_arrival(call: CallId, tab: TabId) {
-    worker::dispatch([Event::ArrivalChecked { call, has_page: scripting::has_page(tab).await }]);
+    inbox::post(Event::ArrivalChecked { call, has_page: scripting::has_page(tab).await });
 }
 
-pub async fn open(ticket: Ticket, url: String, container: Option<String>) {
+pub async fn open(visit: VisitId, url: String, container: Option<String>) {
     let opened = tabs::create_behind(&url, container.as_deref()).await;
-    worker::dispatch([Event::TabOpened(ticket, opened.map(info).map_err(String::from))]);
+    inbox::post(Event::TabOpened(visit, opened.map(info).map_err(String::from)));
 }
 
 /// It fails only if the tab has gone already.
@@ -137,27 +134,33 @@ pub async fn close(tab: TabId) {
 pub async fn reload(tab: TabId) {
     tabs::reload(tab)
         .await
-        .unwrap_or_else(|error| report_error("to reload a discarded tab", error));
+        .unwrap_or_else(|error| log::error!("failed to reload a discarded tab: {error}"));
 }
 
 /// Only being shown thaws a tab, so it is shown for a moment.
 pub async fn thaw(tab: TabId) {
     // One at a time, or the focus would be given back to another tab that was being thawed.
-    let turn = THAWING.with(Rc::clone);
+    let turn = STATE.with_borrow(|state| state.thawing.clone());
     let _turn = turn.lock().await;
     let show_briefly = async {
         let in_front = tabs::active(Some(tabs::get(tab).await?.window_id)).await?;
-        tabs::activate(tab).await?;
+        let Some(in_front) = in_front.filter(|in_front| in_front.id != tab) else { return Ok(()) };
+        activate_unnoticed(tab).await?;
         for _ in 0..THAW_CHECKS {
             TimeoutFuture::new(THAW_CHECK_MS).await;
-            if !tabs::get(tab).await?.frozen {
-                break;
+            match tabs::get(tab).await? {
+                // The user has turned to another tab, and is left there.
+                Tab { active: false, .. } => return Ok(()),
+                Tab { frozen: false, .. } => break,
+                _ => {}
             }
         }
-        match in_front {
-            Some(in_front) => tabs::activate(in_front.id).await.map(drop),
-            None => Ok(()),
-        }
+        activate_unnoticed(in_front.id).await
     };
-    show_briefly.await.unwrap_or_else(|error| report_error("to wake a frozen tab", error));
+    show_briefly.await.unwrap_or_else(|error| log::error!("failed to wake a frozen tab: {error}"));
+}
+
+async fn activate_unnoticed(tab: TabId) -> tabmux_browser::Result<()> {
+    STATE.with_borrow_mut(|state| state.own_activations.push(tab));
+    tabs::activate(tab).await.map(drop).inspect_err(|_| _ = forget_own_activation(tab))
 }

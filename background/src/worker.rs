@@ -1,136 +1,115 @@
-//! Feeds the hub and carries out its effects, sending each link one batch a turn.
-
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-};
+//! Drains the inbox, runs the hub, and hands out its effects.
 
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use tabmux_browser::action;
-use tabmux_hub::{Asker, Client, Effect, Event, Hub, ProviderId, Ticket};
-use tabmux_protocol::{Json, Timestamp, host::ToHost, panel::ToPanel, provider::Order};
-use wasm_bindgen_futures::spawn_local;
+use tabmux_browser::damage;
+use tabmux_hub::{Client, Effect, Event, Hub, LinkId};
+use tabmux_protocol::{Timestamp, panel::ToPanel};
 
-use crate::{ask_window, call_log, host, panels, providers, storage, tabs};
+use crate::{
+    effects, host,
+    inbox::{self, Mail},
+    panels, requests, scripts, servers, tabs,
+};
 
-const BADGE_READY: &str = "#2563eb";
-const BADGE_WAITING: &str = "#b45309";
-
-thread_local! {
-    static HUB: RefCell<Option<Hub>> = const { RefCell::new(None) };
-    static TIMER: RefCell<Option<Timeout>> = const { RefCell::new(None) };
-    static TIMER_DUE: Cell<Timestamp> = const { Cell::new(f64::INFINITY) };
-}
-
-pub fn install(hub: Hub) {
-    HUB.set(Some(hub));
-}
-
-pub fn with_hub<T>(act: impl FnOnce(&mut Hub) -> T) -> T {
-    HUB.with_borrow_mut(|hub| act(hub.as_mut().expect("events wait until the hub is loaded")))
-}
-
-pub fn ticket() -> Ticket {
-    with_hub(Hub::ticket)
-}
-
-pub fn dispatch(events: impl IntoIterator<Item = Event>) {
-    // Collected first, since making them may need the hub.
-    let events: Vec<Event> = events.into_iter().collect();
-    let (effects, wake) = with_hub(|hub| (hub.handle(Date::now(), events), hub.next_wake()));
-    // An earlier timer is left to run out: most calls end long before their deadline.
-    if let Some(wake) = wake.filter(|wake| *wake < TIMER_DUE.get()) {
-        TIMER_DUE.set(wake);
-        TIMER.set(Some(Timeout::new((wake - Date::now()).ceil() as u32, || {
-            TIMER_DUE.set(f64::INFINITY);
-            dispatch([]);
-        })));
+pub async fn run(hub: Hub) {
+    let mut worker = Worker { hub, alarm: None };
+    loop {
+        inbox::has_mail().await;
+        worker.take_turn();
     }
-    // Before the effects: a tab must be listened to by the time it is inspected.
-    tabs::watch_as_needed();
-    perform(effects);
 }
 
-pub fn answer(asker: Asker, answer: Result<Json, String>) {
-    perform(vec![Effect::Answer(asker, answer)]);
+struct Worker {
+    hub: Hub,
+    /// With when it goes off.
+    alarm: Option<(Timestamp, Timeout)>,
 }
 
 #[derive(Default)]
-struct Outbox {
-    orders: BTreeMap<ProviderId, Vec<Order>>,
-    hosts: BTreeMap<Ticket, Vec<ToHost>>,
-    panels: BTreeMap<Ticket, Vec<ToPanel>>,
+struct Turn {
+    events: Vec<Event>,
+    answers: Vec<Effect>,
+    afterwards: Vec<Box<dyn FnOnce()>>,
+    have_scripts_changed: bool,
+    is_woken: bool,
 }
 
-impl Outbox {
-    fn post<T>(
-        &mut self,
-        client: Client,
-        body: T,
-        to_host: fn(T) -> ToHost,
-        to_panel: fn(T) -> ToPanel,
-    ) {
-        match client {
-            Client::Host(link) => self.hosts.entry(link).or_default().push(to_host(body)),
-            Client::Panel(link) => self.panels.entry(link).or_default().push(to_panel(body)),
+impl Worker {
+    fn take_turn(&mut self) {
+        let mut turn = Turn::default();
+        while let Some(mail) = inbox::take() {
+            turn.sort(mail);
+        }
+        self.alarm.take_if(|_| turn.is_woken);
+        let mut effects = self.hub.handle(Date::now(), turn.events);
+        effects.extend(turn.answers);
+        self.set_alarm();
+        // Before the effects: a tab must be listened to by the time it is inspected.
+        let watched: Vec<_> = self.hub.watched_tabs().collect();
+        tabs::watch(&watched);
+        effects::perform(effects);
+        if turn.have_scripts_changed && panels::any_open() {
+            panels::broadcast(ToPanel::Scripts(scripts::view()));
+        }
+        turn.afterwards.into_iter().for_each(|step| step());
+        if !watched.is_empty() || panels::any_open() {
+            host::keep_looking();
+        }
+    }
+
+    /// An earlier alarm is left to run out: most calls end long before their deadline.
+    fn set_alarm(&mut self) {
+        let is_set_for = |wake| self.alarm.as_ref().is_some_and(|(due, _)| *due <= wake);
+        if let Some(wake) = self.hub.next_wake().filter(|wake| !is_set_for(*wake)) {
+            let delay = (wake - Date::now()).ceil() as u32;
+            self.alarm = Some((wake, Timeout::new(delay, || inbox::post(Mail::Wake))));
         }
     }
 }
 
-fn perform(effects: Vec<Effect>) {
-    let mut outbox = Outbox::default();
-    let mut logged = Vec::new();
-    for effect in effects {
-        match effect {
-            Effect::Order(provider, order) => {
-                outbox.orders.entry(provider).or_default().push(order)
+impl Turn {
+    fn sort(&mut self, mail: Mail) {
+        match mail {
+            Mail::Hub(event) => {
+                self.observe(&event);
+                self.events.push(event);
             }
-            Effect::Reply(client, reply) => {
-                outbox.post(client, reply, ToHost::Reply, ToPanel::Reply)
+            Mail::HostRequest(link, id, request) => {
+                self.events.extend(requests::from_host(link, id, request));
             }
-            Effect::Update(Asker { client, id }, update) => outbox.post(
-                client,
-                (id, update),
-                |(id, update)| ToHost::Update { id, update },
-                |(id, update)| ToPanel::Update { id, update },
-            ),
-            Effect::Answer(Asker { client, id }, answer) => outbox.post(
-                client,
-                (id, answer),
-                |(id, answer)| ToHost::Answer { id, answer },
-                |(id, answer)| ToPanel::Answer { id, answer },
-            ),
-            Effect::Catalog(link, change) => {
-                outbox.hosts.entry(link).or_default().push(ToHost::Catalog(change))
+            Mail::PanelRequest(link, id, request) => {
+                self.events.extend(requests::from_panel(link, id, request));
             }
-            Effect::View(link, view) => {
-                outbox.panels.entry(link).or_default().push(ToPanel::View(view))
-            }
-            Effect::Log(entry) => logged.push(*entry),
-            Effect::Save(changes, asker) => spawn_local(storage::save(changes, asker)),
-            Effect::Remember(sleepers) => storage::remember(&sleepers),
-            Effect::Asking(asking) => ask_window::set_asking(asking),
-            Effect::Badge { tab, tools, awaits_approval } => {
-                let text = if tools == 0 { String::new() } else { tools.to_string() };
-                action::set_badge(
-                    tab,
-                    &text,
-                    if awaits_approval { BADGE_WAITING } else { BADGE_READY },
-                );
-            }
-            Effect::Inspect { tab, revision } => spawn_local(tabs::inspect(tab, revision)),
-            Effect::Thaw(tab) => spawn_local(tabs::thaw(tab)),
-            Effect::Reload(tab) => spawn_local(tabs::reload(tab)),
-            Effect::CheckArrival { call, tab } => spawn_local(tabs::check_arrival(call, tab)),
-            Effect::OpenTab { ticket, url, container } => {
-                spawn_local(tabs::open(ticket, url, container))
-            }
-            Effect::CloseTab(tab) => spawn_local(tabs::close(tab)),
+            Mail::Answer(asker, answer) => self.answers.push(Effect::Answer(asker, answer)),
+            Mail::Servers(message) => servers::receive(message),
+            Mail::ScriptsChanged => self.have_scripts_changed = true,
+            Mail::Afterwards(step) => self.afterwards.push(step),
+            Mail::Wake => self.is_woken = true,
         }
     }
-    outbox.hosts.into_iter().for_each(|(link, messages)| host::send_on(link, messages));
-    outbox.panels.into_iter().for_each(|(link, messages)| panels::send(link, messages));
-    call_log::append(logged);
-    outbox.orders.into_iter().for_each(|(provider, orders)| providers::deliver(provider, orders));
+
+    /// Some of the hub's events concern the adapters too.
+    fn observe(&mut self, event: &Event) {
+        match *event {
+            Event::Cancel(cancelled) => requests::withdraw(|asker| asker == cancelled),
+            Event::ClientLeft(client @ Client::Host(_)) => {
+                requests::withdraw(|asker| asker.client == client);
+            }
+            Event::PanelJoined { link, .. } => self.afterwards.push(Box::new(move || brief(link))),
+            _ => {}
+        }
+    }
+}
+
+/// Tells a new panel what the hub does not know.
+fn brief(panel: LinkId) {
+    let news = [
+        ToPanel::Host(host::status()),
+        ToPanel::Servers(servers::status()),
+        ToPanel::Scripts(scripts::view()),
+        ToPanel::Damage(damage::all()),
+    ];
+    panels::send(panel, news);
+    host::connect();
 }

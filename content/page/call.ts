@@ -1,13 +1,36 @@
 // One call from the worker, from its start to its one outcome.
-import { type FailureKind, type Outcome, PAYLOAD_BYTES, type Run, UNKNOWN, type Update } from '../wire.ts';
+import {
+  CONSOLE_LINES,
+  type FailureKind,
+  type Outcome,
+  PAYLOAD_BYTES,
+  type Run,
+  UNKNOWN,
+  UPDATES,
+  UPDATE_BYTES,
+  type Update,
+} from '../wire.ts';
 import { exceeds, isObject, stringify } from './builtins.ts';
 import { describe, describeThrown } from './describe.ts';
 import type { Outbox } from './outbox.ts';
 import { type ExecuteOptions, plainOptions } from './registry.ts';
 
-const MAX_CONSOLE_LINES = 100;
 const MAX_LOG_LENGTH = 64 * 1024;
-const MAX_UPDATES = 10_000;
+
+/** It lets one message pass the limit. The worker, which counts too, then tells the caller. */
+class Allowance {
+  #count = 0;
+  #length = 0;
+
+  get isSpent(): boolean {
+    return this.#count > UPDATES || this.#length > UPDATE_BYTES;
+  }
+
+  spend(length: number): void {
+    this.#count++;
+    this.#length += length;
+  }
+}
 
 export class Call {
   readonly run: Run;
@@ -16,7 +39,6 @@ export class Call {
   readonly #outbox: Outbox;
   readonly #controller = new AbortController();
   #consoleLines = 0;
-  #updates = 0;
   #ended = false;
 
   constructor(run: Run, readOnly: boolean, outbox: Outbox) {
@@ -24,14 +46,19 @@ export class Call {
     this.readOnly = readOnly;
     this.#outbox = outbox;
     const options = plainOptions(this.#controller.signal);
+    const [progresses, logs] = [new Allowance(), new Allowance()];
     options.reportProgress = ({ progress, total, message }) => {
       if (!Number.isFinite(progress)) throw new TypeError('reportProgress needs {progress: number}.');
+      if (progresses.isSpent) return;
       const text = message === undefined ? null : describe(message);
+      progresses.spend(text?.length ?? 0);
       this.#update({ progress: { progress, total: Number.isFinite(total) ? Number(total) : null, message: text } });
     };
     options.log = (level, data = null) => {
-      const fits = (stringify(data)?.length ?? Infinity) <= MAX_LOG_LENGTH;
-      this.#update({ log: { level: String(level), data: fits ? data : describe(data) } });
+      if (logs.isSpent) return;
+      const sent = (stringify(data)?.length ?? Infinity) <= MAX_LOG_LENGTH ? data : describe(data);
+      logs.spend(String(level).length + stringify(sent).length);
+      this.#update({ log: { level: String(level), data: sent } });
     };
     this.options = options;
   }
@@ -41,12 +68,12 @@ export class Call {
   }
 
   get wantsConsole(): boolean {
-    return this.#consoleLines < MAX_CONSOLE_LINES;
+    return this.#consoleLines < CONSOLE_LINES;
   }
 
   logged(level: string, text: string): void {
     const overflow = { level: 'warn', text: 'Further output of this call is left out.' };
-    const line = ++this.#consoleLines < MAX_CONSOLE_LINES ? { level, text } : overflow;
+    const line = ++this.#consoleLines < CONSOLE_LINES ? { level, text } : overflow;
     this.#outbox.report({ console: { call: this.run.call, line } });
   }
 
@@ -67,7 +94,7 @@ export class Call {
   }
 
   #update(update: Update): void {
-    if (!this.#ended && this.#updates++ < MAX_UPDATES) this.#outbox.report({ update: { call: this.run.call, update } });
+    if (!this.#ended) this.#outbox.report({ update: { call: this.run.call, update } });
   }
 }
 

@@ -1,4 +1,3 @@
-use serde_json::Value;
 use tabmux_protocol::{
     Json, batch,
     page::{FromFrame, ToFrame},
@@ -8,7 +7,7 @@ use tabmux_protocol::{
 };
 
 use crate::{
-    server::{List, Server},
+    server::{Fields, List, Server},
     tools::Tools,
 };
 
@@ -53,7 +52,7 @@ impl Frame {
                 FromFrame::Report(report) => to_hub.push(report),
                 FromFrame::Server(event) => {
                     for (list, items) in self.server.handle(event) {
-                        library_changed |= self.replace(list, &items);
+                        library_changed |= self.replace(list, items);
                     }
                 }
             }
@@ -82,7 +81,7 @@ impl Frame {
     }
 
     /// Says whether the library has changed.
-    fn replace(&mut self, list: List, items: &[Value]) -> bool {
+    fn replace(&mut self, list: List, items: Vec<Json>) -> bool {
         let shelf = match list {
             List::Tools => {
                 self.tools.serve(items.iter().filter_map(served_tool).collect());
@@ -92,16 +91,16 @@ impl Frame {
             List::Templates => &mut self.served_library.templates,
             List::Prompts => &mut self.served_library.prompts,
         };
-        let items: Vec<Json> = items.iter().map(Json::of).collect();
         let changed = *shelf != items;
         *shelf = items;
         changed
     }
 }
 
-fn served_tool(listed: &Value) -> Option<Definition> {
-    let text = |field| listed[field].as_str().map(String::from);
-    let json = |field| Some(&listed[field]).filter(|value| !value.is_null()).map(Json::of);
+fn served_tool(listed: &Json) -> Option<Definition> {
+    let listed: Fields = listed.parse().ok()?;
+    let text = |field| listed.get(field)?.parse::<String>().ok();
+    let json = |field| listed.get(field).filter(|value| value.text() != "null").cloned();
     Some(Definition {
         name: text("name")?,
         title: text("title"),

@@ -1,9 +1,9 @@
 //! The MCP client of a server in the page: its handshake, and keeping its four lists up to date.
 //! Calls need none of this state, so the page script sends those itself.
 
-use std::mem;
+use std::{collections::BTreeMap, mem};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, VERSION,
     limits::TOOLS_PER_FRAME,
@@ -42,11 +42,14 @@ impl List {
 struct Reading {
     list: List,
     request: u32,
-    items: Vec<Value>,
+    items: Vec<Json>,
     pages: usize,
     /// It has changed again meanwhile.
     stale: bool,
 }
+
+/// An object whose values stay text, since a page chooses how much they hold.
+pub type Fields = BTreeMap<String, Json>;
 
 #[derive(Default)]
 enum State {
@@ -54,7 +57,7 @@ enum State {
     Absent,
     Greeting(u32),
     Ready {
-        capabilities: Value,
+        capabilities: Option<Fields>,
     },
 }
 
@@ -68,7 +71,7 @@ pub struct Server {
 
 impl Server {
     /// Gives the lists that this event completes.
-    pub fn handle(&mut self, event: ServerEvent) -> Vec<(List, Vec<Value>)> {
+    pub fn handle(&mut self, event: ServerEvent) -> Vec<(List, Vec<Json>)> {
         match event {
             ServerEvent::Ready => self.on_ready(),
             ServerEvent::Stopped => {
@@ -108,10 +111,10 @@ impl Server {
         self.state = State::Greeting(self.ask("initialize", params));
     }
 
-    fn on_answer(&mut self, id: u32, mut result: Map<String, Value>) -> Option<(List, Vec<Value>)> {
+    fn on_answer(&mut self, id: u32, mut result: Fields) -> Option<(List, Vec<Json>)> {
         if matches!(self.state, State::Greeting(request) if request == id) {
             // A server that another client has initialised may refuse a second, and still answer.
-            let capabilities = result.remove("capabilities").unwrap_or_default();
+            let capabilities = result.remove("capabilities").and_then(|it| it.parse().ok());
             self.state = State::Ready { capabilities };
             self.outbox.push(ToFrame::Notify("notifications/initialized".into()));
             self.refresh_all();
@@ -120,7 +123,7 @@ impl Server {
         let index = self.readings.iter().position(|reading| reading.request == id)?;
         let mut reading = self.readings.swap_remove(index);
         let (_, method, field) = reading.list.names();
-        let Some(Value::Array(items)) = result.remove(field) else {
+        let Some(items) = result.remove(field).and_then(|it| it.parse::<Vec<Json>>().ok()) else {
             // A refusal or a timeout leaves the list as it was.
             if reading.stale {
                 self.refresh(reading.list);
@@ -130,7 +133,9 @@ impl Server {
         reading.items.extend(items.into_iter().take(MAX_ITEMS - reading.items.len()));
         reading.pages += 1;
         let has_room = reading.items.len() < MAX_ITEMS && reading.pages < MAX_PAGES;
-        if let Some(cursor) = result.get("nextCursor").filter(|next| has_room && next.is_string()) {
+        if let Some(cursor) =
+            result.get("nextCursor").filter(|next| has_room && next.text().starts_with('"'))
+        {
             reading.request = self.ask(method, json!({ "cursor": cursor }));
             self.readings.push(reading);
             return None;
@@ -151,7 +156,9 @@ impl Server {
         let (capability, method, _) = list.names();
         let State::Ready { capabilities } = &self.state else { return };
         // Tools are asked for in any case: a hand-written server may not declare them.
-        if list != List::Tools && capabilities.is_object() && capabilities[capability].is_null() {
+        let lacks =
+            |declared: &Fields| declared.get(capability).is_none_or(|it| it.text() == "null");
+        if list != List::Tools && capabilities.as_ref().is_some_and(lacks) {
             return;
         }
         if let Some(reading) = self.readings.iter_mut().find(|reading| reading.list == list) {

@@ -25,6 +25,9 @@ fn typescript_matches_the_protocol() {
         constant("TOOLS_PER_FRAME", limits::TOOLS_PER_FRAME),
         constant("DEFINITION_BYTES", limits::DEFINITION_BYTES),
         constant("PAYLOAD_BYTES", limits::PAYLOAD_BYTES),
+        constant("CONSOLE_LINES", limits::CONSOLE_LINES),
+        constant("UPDATES", limits::UPDATES),
+        constant("UPDATE_BYTES", limits::UPDATE_BYTES),
         constant("UNKNOWN", call::UNKNOWN),
         declare::<page::Signal>(),
         declare::<page::ToFrame>(),
@@ -43,6 +46,7 @@ fn typescript_matches_the_protocol() {
         declare::<call::Update>(),
         declare::<tool::Definition>(),
         declare::<tool::Source>(),
+        declare::<tabmux_protocol::CallId>(),
         declare::<tabmux_protocol::Json>(),
     ];
     let generated = parts.join("\n\n") + "\n";

@@ -4,9 +4,11 @@ export const USERSCRIPT_BYTES = 5242880;
 
 export const PAYLOAD_BYTES = 33554432;
 
-export type FromScript = { "error": { message: string, line: number | null, } } | { "store": { id: number, entry: Entry, } } | { "fetch": { id: number, request: HttpRequest, } } | { "abort": number };
+export type RequestId = number;
 
-export type ToScript = { "value": Entry } | "ready" | "retire" | { "stored": { id: number, error: string | null, } } | { "fetched": { id: number, outcome: { Ok : HttpResponse } | { Err : string }, } };
+export type FromScript = { "error": { message: string, line: number | null, } } | { "store": { id: RequestId, entry: Entry, } } | { "fetch": { id: RequestId, request: HttpRequest, } } | { "abort": RequestId };
+
+export type ToScript = { "value": Entry } | "ready" | "retire" | { "stored": { id: RequestId, error: string | null, } } | { "fetched": { id: RequestId, outcome: { Ok : HttpResponse } | { Err : string }, } };
 
 export type Entry = { key: string, 
 /**

@@ -4,13 +4,11 @@ mod browsers;
 mod commands;
 mod gateway;
 mod host;
+mod logs;
 mod mcp;
-mod mirror;
 mod origin;
 mod output;
 mod paths;
-mod script;
-mod wildcard;
 mod wire;
 
 use std::{
@@ -36,6 +34,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     let cli = (!host::started_by_browser()).then(commands::Cli::parse);
+    logs::start(cli.is_none())?;
     // For one user's routing, one thread is enough, and a message never has to change threads.
     let serves_many = cli.as_ref().is_some_and(commands::Cli::serves_many_users);
     let mut builder =

@@ -1,10 +1,14 @@
 //! Sites as people type them.
 
-use tabmux_protocol::origin::typed_site;
+use tabmux_protocol::Origin;
 use url::Url;
 
-pub fn parse(typed: &str) -> Result<String, String> {
-    typed_site(typed, |url| Some(Url::parse(url).ok()?.into()))
+pub fn normalise_url(url: &str) -> Option<String> {
+    Some(Url::parse(url).ok()?.into())
+}
+
+pub fn parse(typed: &str) -> Result<Origin, String> {
+    Origin::typed(typed, normalise_url)
 }
 
 #[cfg(test)]

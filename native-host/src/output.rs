@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
+use tabmux_protocol::text::shortened;
 
 /// How much of a table's last column a terminal gets.
 const LAST_COLUMN_CHARS: usize = 72;
@@ -49,14 +50,6 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> impl Iterator<Item = String>
             row[..N - 1].iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
         padded.chain([shortened(&row[N - 1], LAST_COLUMN_CHARS)]).collect()
     })
-}
-
-/// At most `chars` characters, with an ellipsis if there were more.
-pub fn shortened(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 /// "1 tool", "2 tools".

@@ -17,6 +17,10 @@ pub fn config_dir() -> Result<PathBuf> {
     }
 }
 
+pub fn host_log() -> Result<PathBuf> {
+    Ok(config_dir()?.join("logs/host.log"))
+}
+
 /// Where each running host has its socket.
 pub fn socket_dir() -> Result<PathBuf> {
     Ok(config_dir()?.join("sockets"))

@@ -5,7 +5,7 @@ use tabmux_browser::{
     tabs::{self, Tab},
     ui, windows,
 };
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 
 use crate::{state::app, task, widgets::toast};
 

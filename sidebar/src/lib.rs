@@ -2,25 +2,26 @@
 
 mod active_tab;
 mod dom;
-mod link;
 mod route;
 mod shell;
 mod state;
 mod task;
 mod views;
 mod widgets;
+mod worker;
 
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub fn start() {
     console_error_panic_hook::set_once();
+    tabmux_browser::start_logging();
     sycamore::render(|| {
         state::create();
         route::follow();
         active_tab::follow();
-        link::connect();
-        dom::on_window("visibilitychange", |_: web_sys::Event| link::report_visibility());
+        worker::connect();
+        dom::on_window("visibilitychange", |_: web_sys::Event| worker::report_visibility());
         shell::view()
     });
 }

@@ -6,8 +6,9 @@ use sycamore::prelude::*;
 use tabmux_browser::tabs::Tab;
 use tabmux_inspector::log::CallLog;
 use tabmux_protocol::{
-    catalog::Delta,
-    panel::{HostStatus, Question, SiteView, TabView, ToolView, ViewChange},
+    Delta, Origin, QuestionId,
+    panel::{HostStatus, SiteView, TabView, ToolView, ViewChange},
+    question::Question,
     script::ScriptsView,
     server::ServersStatus,
     site::Settings,
@@ -17,23 +18,27 @@ use tabmux_protocol::{
 use crate::route::Route;
 
 /// Cheap to take out of its signal. That matters: no view may be built while a signal is borrowed.
-pub type Table<T> = Rc<BTreeMap<String, Rc<T>>>;
+pub type Table<Key, T> = Rc<BTreeMap<Key, Rc<T>>>;
 
 #[derive(Clone, Copy)]
 pub struct App {
     /// Whether the worker has answered on the present link.
     pub linked: Signal<bool>,
     /// By stable name.
-    pub tools: Signal<Table<ToolView>>,
-    /// By origin.
-    pub sites: Signal<Table<SiteView>>,
+    pub tools: Signal<Table<String, ToolView>>,
+    pub sites: Signal<Table<Origin, SiteView>>,
     pub log: Signal<CallLog>,
     /// Most recently focused first.
     pub tabs: Signal<Vec<TabView>>,
     /// The tab beside the panel; if the panel is itself a tab, the page that the user saw last.
     pub active_tab: Signal<Option<Tab>>,
-    pub questions: Signal<Vec<Question>>,
+    /// Oldest first.
+    pub questions: Signal<Table<QuestionId, Question>>,
+    /// With this page's unanswered edits.
     pub settings: Signal<Settings>,
+    /// As the worker last gave them.
+    stored_settings: Signal<Settings>,
+    unanswered_edits: Signal<u32>,
     pub host: Signal<HostStatus>,
     pub servers: Signal<ServersStatus>,
     pub scripts: Signal<ScriptsView>,
@@ -63,6 +68,8 @@ pub fn create() {
         active_tab: Signal::default(),
         questions: Signal::default(),
         settings: Signal::default(),
+        stored_settings: Signal::default(),
+        unanswered_edits: Signal::default(),
         host: create_signal(HostStatus::Connecting),
         servers: Signal::default(),
         scripts: Signal::default(),
@@ -74,13 +81,13 @@ pub fn create() {
 }
 
 impl App {
-    pub fn site(self, origin: &str) -> Option<Rc<SiteView>> {
+    pub fn site(self, origin: &Origin) -> Option<Rc<SiteView>> {
         self.sites.with(|sites| sites.get(origin).cloned())
     }
 
-    pub fn tools_of(self, origin: &str) -> Vec<Rc<ToolView>> {
+    pub fn tools_of(self, origin: &Origin) -> Vec<Rc<ToolView>> {
         self.tools
-            .with(|tools| tools.values().filter(|tool| tool.origin == origin).cloned().collect())
+            .with(|tools| tools.values().filter(|tool| tool.origin == *origin).cloned().collect())
     }
 
     /// Puts controls back to what the worker holds, after it has refused an edit.
@@ -96,13 +103,38 @@ impl App {
         merge(self.tools, change.tools, first, |tool| &tool.name);
         merge(self.sites, change.sites, first, |site| &site.origin);
         replace(self.tabs, change.tabs);
-        replace(self.questions, change.questions);
-        replace(self.settings, change.settings);
+        merge(self.questions, change.questions, first, |question| &question.id);
+        replace(self.stored_settings, change.settings);
+        self.follow_stored_settings();
         replace(self.linked, Some(true));
+    }
+
+    /// Shows the edit at once, so that a second one builds on it. Gives the settings to store.
+    pub fn begin_edit(self, edit: impl FnOnce(&mut Settings)) -> Settings {
+        self.unanswered_edits.update(|count| *count += 1);
+        self.settings.update(edit);
+        self.settings.get_clone_untracked()
+    }
+
+    pub fn end_edit(self) {
+        self.unanswered_edits.update(|count| *count -= 1);
+        self.follow_stored_settings();
+    }
+
+    /// Not while an edit is unanswered, or the echo of an earlier one would undo it.
+    fn follow_stored_settings(self) {
+        if self.unanswered_edits.get_untracked() == 0 {
+            replace(self.settings, Some(self.stored_settings.get_clone_untracked()));
+        }
     }
 }
 
-fn merge<T>(table: Signal<Table<T>>, delta: Delta<T>, first: bool, key: fn(&T) -> &String) {
+fn merge<Key: Clone + Ord, T>(
+    table: Signal<Table<Key, T>>,
+    delta: Delta<Key, T>,
+    first: bool,
+    key: fn(&T) -> &Key,
+) {
     if delta.is_empty() && !first {
         return;
     }

@@ -76,6 +76,7 @@ export class StandIn {
 
   #hear(message) {
     this.heard.push(message);
+    if (message.request?.request === 'ping') this.send({ answer: { id: message.request.id, answer: { Ok: null } } });
     const { id, operation } = message.call ?? {};
     const { result, updates = [] } = operation?.callTool?.arguments ?? {};
     if (result) this.reply(id, result, updates);

@@ -7,12 +7,15 @@ use std::{
 
 use gloo_timers::future::TimeoutFuture;
 use js_sys::Date;
-use tabmux_browser::{Link, Port};
+use tabmux_browser::{OpenPort, Port};
 use tabmux_content::Frame;
 use tabmux_protocol::page::{Signal, ToFrame};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::providers::{self, Provider};
+use crate::{
+    inbox::{self, Mail},
+    providers::{self, Provider},
+};
 
 /// [`Signal::Sync`] as a batch.
 const SYNC: &str = r#"["sync"]"#;
@@ -21,10 +24,10 @@ const SYNC: &str = r#"["sync"]"#;
 const FAIR_SHARE_MS: f64 = 50.0;
 
 struct Connection {
-    link: Link,
+    link: OpenPort,
     provider: OnceCell<Provider>,
     frame: RefCell<Frame>,
-    busy_ms: Cell<f64>,
+    busy_ms: Rc<Cell<f64>>,
 }
 
 /// Holds a connection until it closes. The port's own listeners keep the slot alive.
@@ -76,19 +79,18 @@ fn open(port: Port, frame: Frame) -> Slot {
     if link.send([Signal::Hello]).is_err() {
         return slot;
     }
-    let (provider, frame, busy_ms) = (OnceCell::new(), RefCell::new(frame), Cell::new(0.0));
+    let (provider, frame, busy_ms) = (OnceCell::new(), RefCell::new(frame), Rc::default());
     let connection = Rc::new(Connection { link, provider, frame, busy_ms });
     slot.0.replace(Some(connection.clone()));
-    // A send fails only on a closed port, whose event is then on its way.
     let on_orders = move |orders: Vec<_>| {
         if let Some(connection) = ordering.get() {
-            drop(connection.link.send(orders.into_iter().map(ToFrame::Order)));
+            connection.link.post(orders.into_iter().map(ToFrame::Order));
         }
     };
     match providers::open_frame(&sender, on_orders) {
         Some(provider) => drop(connection.provider.set(provider)),
         None => {
-            drop(connection.link.send([Signal::Refused]));
+            connection.link.post([Signal::Refused]);
             slot.close();
         }
     }
@@ -102,15 +104,17 @@ fn receive(slot: &Slot, batch: String) {
     }
     let started = Date::now();
     let step = connection.frame.borrow_mut().receive(batch);
-    drop(connection.link.send(step.to_frame));
+    connection.link.post(step.to_frame);
     if let Some(provider) = connection.provider.get() {
-        provider.report(step.to_hub);
+        step.to_hub.into_iter().for_each(|report| provider.report(report));
     }
-    connection.busy_ms.update(|busy| busy + Date::now() - started);
+    let busy_ms = connection.busy_ms.clone();
+    let charge = move || busy_ms.update(|busy| busy + Date::now() - started);
+    inbox::post(Mail::Afterwards(Box::new(charge)));
 }
 
 fn answer_sync(slot: Slot, busy_ms: f64) {
-    let answer = move || drop(slot.get().map(|connection| connection.link.send([Signal::Sync])));
+    let answer = move || slot.get().into_iter().for_each(|open| open.link.post([Signal::Sync]));
     if busy_ms > FAIR_SHARE_MS {
         spawn_local(async move {
             TimeoutFuture::new(busy_ms as u32).await;

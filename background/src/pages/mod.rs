@@ -1,7 +1,7 @@
 //! The ports of frames, and bringing in tabs that were open before the extension was.
 
-mod access;
 mod connection;
+mod joining;
 
-pub use access::{check_tab, join_open_tabs, start};
 pub use connection::{UserscriptPort, accept, accept_userscript};
+pub use joining::{check_tab, join_open_tabs, start};

@@ -8,11 +8,8 @@ use futures::{
 };
 use serde::{Deserialize, Serialize};
 use tabmux_browser::Store;
-use tabmux_protocol::{
-    script::{Listed, ScriptId},
-    stored,
-};
-use tabmux_userscript::{Script, program::Program};
+use tabmux_protocol::{ScriptId, script::Listed, stored};
+use tabmux_userscript::{Passes, Script, program::Program};
 use wasm_bindgen::prelude::*;
 
 /// Stored, so a new field needs a default.
@@ -41,6 +38,7 @@ type Opening = Shared<LocalBoxFuture<'static, Result<Rc<Store>, String>>>;
 
 thread_local! {
     static INSTALLED: RefCell<BTreeMap<ScriptId, Rc<Installed>>> = RefCell::default();
+    static PASSES: RefCell<Passes> = RefCell::default();
     static OPENING: Opening = load().boxed_local().shared();
 }
 
@@ -70,6 +68,10 @@ impl Installed {
     }
 }
 
+pub fn with_passes<T>(act: impl FnOnce(&mut Passes) -> T) -> T {
+    PASSES.with_borrow_mut(act)
+}
+
 pub fn parse(source: &str) -> Result<Script, String> {
     Script::parse(source, |regex| compile_regex(regex, "i").is_ok())
 }
@@ -81,7 +83,7 @@ pub async fn open() -> Result<Rc<Store>, String> {
 
 async fn load() -> Result<Rc<Store>, String> {
     let store = Store::open(&stored::USERSCRIPTS).await?;
-    let install = |id: &str, record: Record| match record.id == id {
+    let install = |id: &str, record: Record| match *record.id == *id {
         true => Ok(Rc::new(Installed { script: parse(&record.source)?, record })),
         false => Err("it has another script's id".into()),
     };
@@ -99,7 +101,7 @@ pub async fn put(installed: Rc<Installed>) -> Result<(), String> {
     Ok(())
 }
 
-pub async fn delete(id: &str) -> Result<(), String> {
+pub async fn delete(id: &ScriptId) -> Result<(), String> {
     open().await?.delete(id).await?;
     INSTALLED.with_borrow_mut(|all| all.remove(id));
     Ok(())
@@ -112,8 +114,8 @@ pub fn all() -> Vec<Rc<Installed>> {
     all
 }
 
-pub fn get(id: &str) -> Result<Rc<Installed>, String> {
-    find(|installed| installed.record.id == id).ok_or("That script is no longer installed.".into())
+pub fn get(id: &ScriptId) -> Result<Rc<Installed>, String> {
+    find(|installed| installed.record.id == *id).ok_or("That script is no longer installed.".into())
 }
 
 pub fn find(wanted: impl Fn(&Installed) -> bool) -> Option<Rc<Installed>> {

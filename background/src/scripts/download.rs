@@ -4,12 +4,12 @@ use std::pin::pin;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
-use tabmux_browser::{Error, runtime};
+use tabmux_browser::{Error, fetch, runtime};
 use tabmux_protocol::{limits::USERSCRIPT_BYTES, origin::is_loopback};
 use tabmux_userscript::{Library, Script, clean};
 use web_sys::{RequestCache, RequestCredentials, RequestInit};
 
-use super::{catalog::Installed, http};
+use super::catalog::Installed;
 
 const TIMEOUT_SECONDS: u32 = 30;
 
@@ -21,7 +21,7 @@ pub async fn own_file(name: &str) -> Result<String, String> {
 pub async fn script(url: &str) -> Result<String, String> {
     let options = RequestInit::new();
     options.set_credentials(RequestCredentials::Include);
-    text(&http::web_url(url.trim(), None)?.href(), options).await
+    text(&fetch::web_url(url.trim(), None)?.href(), options).await
 }
 
 /// The text of each `@require`. One that `previous` has is kept, unless this machine serves it.
@@ -36,7 +36,7 @@ pub async fn libraries(
     };
     let (mut texts, mut bytes) = (Vec::new(), 0);
     for library in &script.libraries {
-        let url = http::web_url(&library.url, base).map_err(|why| format!("@require: {why}"))?;
+        let url = fetch::web_url(&library.url, base).map_err(|why| format!("@require: {why}"))?;
         let is_absolute = library.url.contains("://");
         let text = match kept(library).filter(|_| is_absolute && !is_loopback(&url.origin())) {
             Some(text) => text.clone(),
@@ -64,7 +64,7 @@ async fn library_text(url: &str, library: &Library) -> Result<String, String> {
 async fn text(url: &str, options: RequestInit) -> Result<String, String> {
     options.set_cache(RequestCache::NoCache);
     let download = pin!(async {
-        let answer = http::send(url, &options).await?;
+        let answer = fetch::send(url, &options).await?;
         if !answer.response.ok() {
             return Err(Error(format!("the server answered {}", answer.response.status())));
         }

@@ -3,12 +3,10 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use tabmux_browser::session;
-use tabmux_protocol::script::ScriptError;
+use tabmux_protocol::{Origin, script::ScriptError};
 
-use super::{
-    catalog::{self, Installed},
-    publish,
-};
+use super::catalog::{self, Installed};
+use crate::inbox::{self, Mail};
 
 const SESSION_KEY: &str = "userscript-errors";
 const KEPT: usize = 20;
@@ -30,7 +28,7 @@ pub fn of(installed: &Installed) -> Vec<ScriptError> {
 }
 
 /// `line` counts in the injected program.
-pub fn record(installed: &Installed, message: &str, line: Option<usize>, origin: Option<String>) {
+pub fn record(installed: &Installed, message: &str, line: Option<usize>, origin: Option<Origin>) {
     let place = line.and_then(|line| installed.program().locate(line));
     let library = place.as_ref().and_then(|place| installed.script.libraries.get(place.library?));
     let error = ScriptError {
@@ -62,5 +60,5 @@ fn edit(change: impl FnOnce(&mut ByRevision)) {
         change(errors);
         session::set(SESSION_KEY, errors);
     });
-    publish();
+    inbox::post(Mail::ScriptsChanged);
 }

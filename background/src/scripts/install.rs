@@ -4,12 +4,11 @@ use std::{rc::Rc, sync::LazyLock};
 
 use futures::{channel::oneshot, lock::Mutex};
 use tabmux_browser::user_scripts;
-use tabmux_protocol::script::{Draft, ScriptId};
+use tabmux_protocol::{ScriptId, script::Draft};
 use tabmux_userscript::{Script, clean};
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
-    approval,
     catalog::{self, Installed, Record, random_token},
     download, errors, live, registration, values,
 };
@@ -17,7 +16,7 @@ use super::{
 /// The installed script that a draft would replace.
 pub fn predecessor(draft: &Draft, script: &Script) -> Result<Option<Rc<Installed>>, String> {
     let namesake = catalog::find(|installed| installed.script.is_same_as(script));
-    let edited = draft.replaces.as_deref().and_then(|id| catalog::get(id).ok());
+    let edited = draft.replaces.as_ref().and_then(|id| catalog::get(id).ok());
     match (edited, namesake) {
         (Some(edited), Some(other)) if edited.record.id != other.record.id => {
             Err(format!("Another script is named \"{}\": change the @name.", script.name))
@@ -36,7 +35,7 @@ pub async fn install(draft: Draft) -> Result<Rc<Installed>, String> {
         // Looked up again: another change may have come first during the downloads.
         let id = predecessor(&draft, &script)?.map(|previous| previous.record.id.clone());
         let record = Record {
-            id: id.unwrap_or_else(short_token),
+            id: id.unwrap_or_else(|| short_token().into()),
             revision: short_token(),
             secret: random_token(),
             source: clean(&draft.source),
@@ -54,7 +53,7 @@ pub async fn switch(id: ScriptId, enabled: bool) -> Result<(), String> {
     change(async move {
         let old = catalog::get(&id)?;
         if old.record.enabled != enabled {
-            approval::revoke(&old.script);
+            catalog::with_passes(|passes| passes.revoke(&old.script));
             let (revision, secret) = (short_token(), random_token());
             let record = Record { enabled, revision, secret, ..old.record.clone() };
             put(Installed { record, script: old.script.clone() }).await?;
@@ -66,7 +65,8 @@ pub async fn switch(id: ScriptId, enabled: bool) -> Result<(), String> {
 
 pub async fn remove(id: ScriptId) -> Result<(), String> {
     change(async move {
-        approval::revoke(&catalog::get(&id)?.script);
+        let removed = catalog::get(&id)?;
+        catalog::with_passes(|passes| passes.revoke(&removed.script));
         catalog::delete(&id).await?;
         registration::follow_catalog().await?;
         user_scripts::forget_world(&id);

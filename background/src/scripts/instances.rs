@@ -5,11 +5,10 @@
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::{FutureExt, future::RemoteHandle};
-use tabmux_browser::{Link, Port};
-use tabmux_hub::Ticket;
+use tabmux_browser::{OpenPort, Port};
+use tabmux_hub::LinkId;
 use tabmux_protocol::{
-    batch,
-    call::RequestId,
+    Origin, RequestId, batch,
     page::Signal,
     script::{Entry, FromScript, HttpRequest, ToScript},
 };
@@ -20,23 +19,23 @@ use super::{
     errors, values, xhr,
 };
 use crate::{
+    inbox,
     pages::{self, UserscriptPort},
-    providers, worker,
 };
 
 /// One script in one document.
 struct Instance {
-    link: Link,
+    link: OpenPort,
     installed: Rc<Installed>,
     has_secret: bool,
-    site: Option<String>,
+    site: Option<Origin>,
     is_in_container: bool,
     /// Dropping one aborts it.
     fetches: RefCell<BTreeMap<RequestId, RemoteHandle<()>>>,
 }
 
 thread_local! {
-    static INSTANCES: RefCell<BTreeMap<Ticket, Rc<Instance>>> = RefCell::default();
+    static INSTANCES: RefCell<BTreeMap<LinkId, Rc<Instance>>> = RefCell::default();
     /// With the revision of each.
     static TOOL_PORTS: RefCell<Vec<(String, UserscriptPort)>> = RefCell::default();
 }
@@ -74,8 +73,8 @@ pub fn retire_replaced() {
     TOOL_PORTS.set(tool_ports);
 }
 
-fn retire(link: &Link) {
-    drop(link.send([ToScript::Retire]));
+fn retire(link: &OpenPort) {
+    link.post([ToScript::Retire]);
 }
 
 fn serve_tools(port: Port, installed: &Installed) {
@@ -87,17 +86,18 @@ fn serve_tools(port: Port, installed: &Installed) {
 }
 
 async fn serve(port: Port, installed: Rc<Installed>, has_secret: bool) {
-    let ticket = worker::ticket();
+    let link_id = inbox::new_link();
     let sender = port.sender();
-    let site = providers::site_of(&sender);
+    let site = sender.site();
     let is_in_container = sender.tab.is_some_and(|tab| tab.container().is_some());
-    let Ok(link) = port.listen(move |batch| receive(ticket, &batch), move |_| close(ticket)) else {
+    let Ok(link) = port.listen(move |batch| receive(link_id, &batch), move |_| close(link_id))
+    else {
         return;
     };
     let fetches = RefCell::default();
     let instance =
         Rc::new(Instance { link, installed, has_secret, site, is_in_container, fetches });
-    INSTANCES.with_borrow_mut(|all| all.insert(ticket, instance.clone()));
+    INSTANCES.with_borrow_mut(|all| all.insert(link_id, instance.clone()));
     let values = match instance.reads_values() {
         true => values::all(&instance.installed.record.id).await,
         false => Ok(Vec::new()),
@@ -106,28 +106,32 @@ async fn serve(port: Port, installed: Rc<Installed>, has_secret: bool) {
     let Ok(values) = values.inspect_err(|error| instance.report(error, None)) else { return };
     if instance.link.send(values.into_iter().map(ToScript::Value).chain([ToScript::Ready])).is_err()
     {
-        close(ticket);
+        close(link_id);
     }
 }
 
-fn close(ticket: Ticket) {
-    let closed = INSTANCES.with_borrow_mut(|all| all.remove(&ticket));
+fn close(link_id: LinkId) {
+    let closed = INSTANCES.with_borrow_mut(|all| all.remove(&link_id));
     drop(closed);
 }
 
-fn receive(ticket: Ticket, batch: &str) {
-    let Some(instance) = INSTANCES.with_borrow(|all| all.get(&ticket).cloned()) else { return };
+fn receive(link_id: LinkId, batch: &str) {
+    let Some(instance) = INSTANCES.with_borrow(|all| all.get(&link_id).cloned()) else { return };
     let grants = &instance.installed.script.grants;
     for message in batch::decode(batch) {
         match message {
             FromScript::Error { message, line } => instance.report(&message, line),
-            _ if !instance.has_secret => {}
+            _ if !instance.has_secret => {
+                log::warn!("skipped a message without its script's secret")
+            }
             FromScript::Store { id, entry } if grants.writes_values() => {
                 spawn_local(instance.clone().store(id, entry));
             }
             FromScript::Fetch { id, request } if grants.fetches() => instance.fetch(id, request),
             FromScript::Abort(id) => drop(instance.fetches.borrow_mut().remove(&id)),
-            FromScript::Store { .. } | FromScript::Fetch { .. } => {}
+            FromScript::Store { .. } | FromScript::Fetch { .. } => {
+                log::warn!("skipped a message for which its script has no grant");
+            }
         }
     }
 }
@@ -150,10 +154,10 @@ impl Instance {
             };
             INSTANCES.with_borrow(|all| {
                 let readers = all.values().filter(is_sibling).filter(|other| other.reads_values());
-                readers.for_each(|other| drop(other.link.send([&news])));
+                readers.for_each(|other| other.link.post([&news]));
             });
         }
-        drop(self.link.send([ToScript::Stored { id, error }]));
+        self.link.post([ToScript::Stored { id, error }]);
     }
 
     fn fetch(self: &Rc<Self>, id: RequestId, request: HttpRequest) {
@@ -164,7 +168,7 @@ impl Instance {
             let outcome = xhr::fetch(request, &installed.script.connects, &page).await;
             if let Some(instance) = instance.upgrade() {
                 let outcome = outcome.map_err(String::from);
-                drop(instance.link.send([ToScript::Fetched { id, outcome }]));
+                instance.link.post([ToScript::Fetched { id, outcome }]);
                 instance.fetches.borrow_mut().remove(&id);
             }
         }

@@ -7,7 +7,7 @@ use tabmux_browser::{
     tabs,
     user_scripts::{Injection, World},
 };
-use tabmux_protocol::{Json, panel::TabId};
+use tabmux_protocol::{Json, TabId};
 
 use super::catalog::{self, Installed};
 

@@ -1,36 +1,31 @@
 //! Userscripts. The store is the truth; the browser's registrations and the open tabs follow it.
 
-mod approval;
 mod catalog;
+mod commands;
 mod download;
 mod errors;
-mod http;
 mod install;
 mod instances;
 mod live;
+mod panel;
 mod registration;
-mod requests;
 mod review;
 mod values;
 mod xhr;
 
 use tabmux_browser::{Port, runtime, user_scripts};
-use tabmux_protocol::{
-    panel::ToPanel,
-    script::{LINK_ROUTE, ScriptView, ScriptsView},
-};
+use tabmux_protocol::script::{LINK_ROUTE, ScriptView, ScriptsView};
 
+pub use commands::{examine, install_for_command, list, remove_by_name};
 pub use instances::accept;
+pub use panel::from_panel;
 pub use registration::refresh as tick;
-pub use requests::{from_cli, from_panel};
-
-use crate::{panels, report_error};
 
 /// Runs at each start of the worker. After an update the browser has dropped every registration.
 pub async fn start() {
     errors::recall().await;
     if let Err(error) = registration::follow_catalog().await {
-        report_error("to start the userscripts", error);
+        log::error!("failed to start the userscripts: {error}");
     }
 }
 
@@ -39,7 +34,9 @@ pub fn accept_link(port: Port) {
     let sender = port.sender();
     port.close();
     if let (Some(tab), Some(url), Some(0)) = (sender.tab, sender.url, sender.frame_id) {
-        user_scripts::show_in_tab(tab.id, &panel_url(LINK_ROUTE, &url));
+        let route =
+            format!("panel.html#scripts/{LINK_ROUTE}{}", js_sys::encode_uri_component(&url));
+        user_scripts::show_in_tab(tab.id, &runtime::url(&route));
     }
 }
 
@@ -50,15 +47,4 @@ pub fn view() -> ScriptsView {
         errors: errors::of(&installed),
     });
     ScriptsView { scripts: scripts.collect(), blocked: registration::blocked() }
-}
-
-fn publish() {
-    if panels::any_open() {
-        panels::broadcast(ToPanel::Scripts(view()));
-    }
-}
-
-fn panel_url(route: &str, argument: &str) -> String {
-    let argument = js_sys::encode_uri_component(argument);
-    runtime::url(&format!("panel.html#scripts/{route}{argument}"))
 }

@@ -12,15 +12,15 @@ use tabmux_browser::{
     session,
     user_scripts::{self, Injection, Pages, World},
 };
-use tabmux_protocol::script::ScriptId;
+use tabmux_protocol::ScriptId;
 use tabmux_userscript::RunAt;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
     catalog::{self, Installed},
-    download, errors, instances, live, publish,
+    download, errors, instances, live,
 };
-use crate::report_error;
+use crate::inbox::{self, Mail};
 
 /// No event says that the user has turned the switch on.
 const SWITCH_POLL_MS: u32 = 1_000;
@@ -44,7 +44,7 @@ pub async fn refresh() {
     if user_scripts::is_allowed().await == BLOCKED.get()
         && let Err(error) = follow_catalog().await
     {
-        report_error("to register the userscripts", error);
+        log::error!("failed to register the userscripts: {error}");
     }
 }
 
@@ -63,7 +63,7 @@ pub async fn follow_catalog() -> Result<BTreeMap<ScriptId, String>, String> {
             Ok(BTreeMap::new())
         }
     };
-    publish();
+    inbox::post(Mail::ScriptsChanged);
     refusals
 }
 
@@ -104,7 +104,7 @@ async fn configure_worlds() -> Result<(), String> {
     let mut stranded = Vec::new();
     for installed in catalog::all() {
         if installed.record.enabled && installed.script.grants.own_world {
-            World::Own(installed.record.id.clone()).configure().await?;
+            World::Own(installed.record.id.to_string()).configure().await?;
             if is_first {
                 let injection = script_injection(&installed).await?;
                 stranded.push(live::Start::where_stranded(installed, injection));
@@ -138,7 +138,7 @@ async fn register(installed: &Installed, registered: &[String]) -> Result<Vec<In
 
 async fn script_injection(installed: &Installed) -> Result<Injection, String> {
     let (world, runtime) = match installed.script.grants.own_world {
-        true => (World::Own(installed.record.id.clone()), "userscript-granted.js"),
+        true => (World::Own(installed.record.id.to_string()), "userscript-granted.js"),
         false => (World::Page, "userscript-page.js"),
     };
     let run_at = match installed.script.run_at {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tabmux_browser::tabs;
 use tabmux_protocol::{
-    origin::{is_loopback, site_of_url},
+    Origin,
     script::{Draft, Review},
 };
 use tabmux_userscript::{Scope, version, version_in};
@@ -59,7 +59,7 @@ pub async fn of_update(installed: &Installed) -> Result<Option<Review>, String> 
 }
 
 /// Those that the patterns name, and those of the open tabs that they match.
-async fn origins_to_offer(scope: &Scope) -> Vec<String> {
+async fn origins_to_offer(scope: &Scope) -> Vec<Origin> {
     let [includes, excludes] = scope.regexes().map(|regexes| {
         Vec::from_iter(regexes.iter().filter_map(|(regex, flags)| compile_regex(regex, flags).ok()))
     });
@@ -69,7 +69,8 @@ async fn origins_to_offer(scope: &Scope) -> Vec<String> {
             && !excludes.iter().any(|regex| regex.test(url))
     };
     let urls = tabs::all().await.unwrap_or_default().into_iter().filter_map(|tab| tab.url);
-    let open = urls.filter(matches).filter_map(|url| site_of_url(&url));
-    let origins: BTreeSet<_> = scope.origins().into_iter().chain(open).collect();
-    origins.into_iter().filter(|origin| !is_loopback(origin)).take(OFFERED_ORIGINS).collect()
+    let open = urls.filter(matches).filter_map(|url| Origin::of_url(&url));
+    let origins: BTreeSet<_> =
+        scope.origins().iter().filter_map(|url| Origin::of_url(url)).chain(open).collect();
+    origins.into_iter().filter(|origin| !origin.is_loopback()).take(OFFERED_ORIGINS).collect()
 }

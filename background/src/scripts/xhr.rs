@@ -6,8 +6,12 @@
 use data_encoding::BASE64;
 use gloo_utils::format::JsValueSerdeExt;
 use js_sys::Uint8Array;
-use tabmux_browser::Error;
+use tabmux_browser::{
+    Error,
+    fetch::{self, Answer},
+};
 use tabmux_protocol::{
+    Origin,
     limits::PAYLOAD_BYTES,
     script::{HttpRequest, HttpResponse},
 };
@@ -15,11 +19,9 @@ use tabmux_userscript::Connects;
 use wasm_bindgen::JsValue;
 use web_sys::{RequestCredentials, RequestInit, RequestRedirect};
 
-use super::http::{self, Answer};
-
 /// The document that asks.
 pub struct Page {
-    pub origin: String,
+    pub origin: Origin,
     pub is_in_container: bool,
 }
 
@@ -28,7 +30,7 @@ pub async fn fetch(
     connects: &Connects,
     page: &Page,
 ) -> Result<HttpResponse, Error> {
-    let url = http::web_url(&request.url, None).map_err(Error)?;
+    let url = fetch::web_url(&request.url, None).map_err(Error)?;
     if !connects.allow(&url.origin(), &page.origin) {
         return Err(Error(format!("Refused: the header lacks `@connect {}`.", url.hostname())));
     }
@@ -69,5 +71,5 @@ async fn send(request: &HttpRequest, follow: bool) -> Result<Answer, Error> {
         let bytes = BASE64.decode(body.as_bytes()).map_err(|error| Error(error.to_string()))?;
         options.set_body(&Uint8Array::from(&bytes[..]));
     }
-    http::send(&request.url, &options).await
+    fetch::send(&request.url, &options).await
 }

@@ -1,11 +1,12 @@
 //! A command's view of every running browser: it attaches to each host's socket, mirrors its
 //! catalog, and watches for hosts that come and go.
 
-mod link;
+mod connection;
 mod roster;
 mod routing;
 
 use std::{
+    io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
@@ -26,7 +27,7 @@ use tokio::{
 };
 
 pub use self::{
-    link::Link,
+    connection::{HostConnection, SILENCE},
     roster::{Browser, Roster},
 };
 use crate::{
@@ -98,19 +99,22 @@ impl Browsers {
         &self,
         request: HostRequest,
     ) -> Vec<(String, Result<T>)> {
-        let links: Vec<_> =
-            self.roster().ready().map(|browser| (browser.label(), browser.link.clone())).collect();
-        let ask = |(label, link): (String, Arc<Link>)| {
+        let connections: Vec<_> = self
+            .roster()
+            .ready()
+            .map(|browser| (browser.label(), browser.connection.clone()))
+            .collect();
+        let ask = |(label, connection): (String, Arc<HostConnection>)| {
             let request = request.clone();
-            async move { (label, link.request(request).await) }
+            async move { (label, connection.request(request).await) }
         };
-        future::join_all(links.into_iter().map(ask)).await
+        future::join_all(connections.into_iter().map(ask)).await
     }
 
     /// Shows an MCP client in the browsers' panels for as long as the value lives.
-    pub fn attend(self: &Arc<Self>, client: String) -> Attendance {
+    pub fn show_client(self: &Arc<Self>, client: String) -> ClientEntry {
         self.roster().change_clients(|clients| clients.push(client.clone()));
-        Attendance { browsers: self.clone(), client }
+        ClientEntry { browsers: self.clone(), client }
     }
 
     fn scan(self: &Arc<Self>) {
@@ -118,9 +122,9 @@ impl Browsers {
             let mut roster = self.roster();
             if !roster.knows(&path) {
                 let (outbox, queue) = mpsc::unbounded_channel();
-                let link = Link::new(outbox);
-                roster.add(path.clone(), link.clone(), Instant::now());
-                tokio::spawn(self.clone().follow(path, link, queue));
+                let connection = HostConnection::new(outbox);
+                roster.add(path.clone(), connection.clone(), Instant::now());
+                tokio::spawn(self.clone().follow(path, connection, queue));
             }
         }
     }
@@ -128,31 +132,43 @@ impl Browsers {
     async fn follow(
         self: Arc<Self>,
         path: PathBuf,
-        link: Arc<Link>,
+        connection: Arc<HostConnection>,
         queue: mpsc::UnboundedReceiver<FromCommand>,
     ) {
-        if let Ok(stream) = socket::connect(&path).await {
-            let (reader, writer) = tokio::io::split(stream);
-            let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
-            let writing = tokio::spawn(wire::pump(queue, writer, wire::socket_frames));
-            while let Ok(frame) = wire::read_frame(&mut reader).await {
-                batch::decode(&frame)
-                    .into_iter()
-                    .for_each(|message| self.hear(&path, &link, message));
+        match socket::connect(&path).await {
+            Ok(stream) => {
+                tracing::debug!(socket = %path.display(), "attached to a host");
+                let (reader, writer) = tokio::io::split(stream);
+                let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
+                let writing = tokio::spawn(wire::pump(queue, writer, wire::socket_frames));
+                let reading = async {
+                    loop {
+                        let frame = wire::read_frame(&mut reader).await?;
+                        connection.note_heard();
+                        let messages = batch::decode(&frame).into_iter();
+                        messages.for_each(|message| self.hear(&path, &connection, message));
+                    }
+                };
+                let ended: io::Result<()> = tokio::select! {
+                    ended = reading => ended,
+                    () = connection.watch_for_silence() => Ok(()),
+                };
+                tracing::debug!(socket = %path.display(), ?ended, "a host has gone");
+                writing.abort();
             }
-            writing.abort();
+            Err(error) => tracing::debug!(socket = %path.display(), %error, "cannot attach"),
         }
-        link.close();
+        connection.close();
         self.update(|roster| roster.remove(&path, Instant::now()));
     }
 
-    fn hear(&self, path: &Path, link: &Link, message: ToCommand) {
+    fn hear(&self, path: &Path, connection: &HostConnection, message: ToCommand) {
         match message {
             ToCommand::Hello(greeting) => self.update(|roster| roster.greet(path, greeting)),
             ToCommand::Catalog(change) => self.update(|roster| roster.apply(path, change)),
-            ToCommand::Update { id, update } => link.hear_update(id, update),
-            ToCommand::Reply(reply) => link.hear_reply(reply),
-            ToCommand::Answer { id, answer } => link.hear_answer(id, answer),
+            ToCommand::Update { id, update } => connection.hear_update(id, update),
+            ToCommand::Reply(reply) => connection.hear_reply(reply),
+            ToCommand::Answer { id, answer } => connection.hear_answer(id, answer),
         }
     }
 
@@ -162,12 +178,12 @@ impl Browsers {
     }
 }
 
-pub struct Attendance {
+pub struct ClientEntry {
     browsers: Arc<Browsers>,
     client: String,
 }
 
-impl Drop for Attendance {
+impl Drop for ClientEntry {
     fn drop(&mut self) {
         self.browsers.roster().change_clients(|clients| {
             if let Some(index) = clients.iter().position(|client| *client == self.client) {

@@ -13,10 +13,10 @@ use tabmux_protocol::{
     host::PROTOCOL,
     socket::{FromCommand, Greeting},
 };
+use tabmux_toolset::Catalog;
 use tokio::time::Instant;
 
-use super::Link;
-use crate::mirror::Mirror;
+use super::{HostConnection, SILENCE};
 
 /// How long a host that does not answer can hold up a list, once.
 const FIRST_CATALOG_WAIT: Duration = Duration::from_secs(3);
@@ -27,20 +27,19 @@ const NO_BROWSER: &str = "No browser is connected. Open one that has the Tabmux 
                           is open, run `tabmux doctor` in a terminal to find the broken link.";
 
 pub struct Browser {
-    pub link: Arc<Link>,
+    pub connection: Arc<HostConnection>,
     pub greeting: Option<Greeting>,
-    pub mirror: Mirror,
-    has_catalog: bool,
+    pub catalog: Catalog,
     found: Instant,
 }
 
 impl Browser {
     pub fn label(&self) -> String {
-        self.mirror.overview.browser.clone()
+        self.catalog.overview.browser.clone()
     }
 
     pub fn is_ready(&self) -> bool {
-        self.has_catalog && self.mismatch().is_none()
+        self.catalog.is_whole() && self.mismatch().is_none()
     }
 
     /// The problem and what to update, if the extension, its host and this command cannot work together.
@@ -98,6 +97,9 @@ impl Roster {
     pub fn absence(&self) -> Option<String> {
         let advice = || match self.all().find_map(Browser::mismatch) {
             Some((problem, fix)) => format!("{problem} {fix}"),
+            None if self.all().any(|it| it.found.elapsed() >= FIRST_CATALOG_WAIT) => {
+                format!("{SILENCE} Run `tabmux doctor` in a terminal.")
+            }
             None => NO_BROWSER.to_owned(),
         };
         self.ready().next().is_none().then(advice)
@@ -112,8 +114,9 @@ impl Roster {
     }
 
     pub(super) fn awaited_until(&self, now: Instant) -> Option<Instant> {
-        let silent =
-            self.all().filter(|browser| !browser.has_catalog && browser.mismatch().is_none());
+        let silent = self
+            .all()
+            .filter(|browser| !browser.catalog.is_whole() && browser.mismatch().is_none());
         silent.map(|browser| browser.found + FIRST_CATALOG_WAIT).filter(|until| now < *until).max()
     }
 
@@ -121,14 +124,13 @@ impl Roster {
         self.browsers.contains_key(socket)
     }
 
-    pub(super) fn add(&mut self, socket: PathBuf, link: Arc<Link>, found: Instant) {
-        link.send(FromCommand::Hello);
+    pub(super) fn add(&mut self, socket: PathBuf, connection: Arc<HostConnection>, found: Instant) {
+        connection.send(FromCommand::Hello);
         if !self.clients.is_empty() {
-            link.send(FromCommand::Clients(self.clients.clone()));
+            connection.send(FromCommand::Clients(self.clients.clone()));
         }
-        let mirror = Mirror::default();
-        self.browsers
-            .insert(socket, Browser { link, greeting: None, mirror, has_catalog: false, found });
+        let catalog = Catalog::default();
+        self.browsers.insert(socket, Browser { connection, greeting: None, catalog, found });
     }
 
     pub(super) fn greet(&mut self, socket: &Path, greeting: Greeting) {
@@ -144,8 +146,7 @@ impl Roster {
                 departure.tools.remove(&tool.name);
             }
         }
-        browser.mirror.apply(change);
-        browser.has_catalog = true;
+        browser.catalog.apply(change);
         self.revision += 1;
     }
 
@@ -153,7 +154,7 @@ impl Roster {
         self.departures.retain(|departure| now < departure.until);
         let Some(browser) = self.browsers.remove(socket).filter(Browser::is_ready) else { return };
         self.departures.push(Departure {
-            tools: browser.mirror.tools,
+            tools: browser.catalog.tools,
             process: browser.greeting.and_then(|greeting| greeting.browser_process),
             until: now + RECONNECT_WAIT,
         });
@@ -162,8 +163,9 @@ impl Roster {
 
     pub(super) fn change_clients(&mut self, change: impl FnOnce(&mut Vec<String>)) {
         change(&mut self.clients);
-        self.all()
-            .for_each(|browser| browser.link.send(FromCommand::Clients(self.clients.clone())));
+        self.all().for_each(|browser| {
+            browser.connection.send(FromCommand::Clients(self.clients.clone()))
+        });
     }
 }
 

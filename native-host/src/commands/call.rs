@@ -3,12 +3,13 @@
 use std::{io, process::ExitCode};
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use tabmux_protocol::{Json, TabHandle, surrogates};
+use tabmux_toolset::view::Selection;
 
 use super::{CLIENT, exit_code};
 use crate::{
     browsers::Browsers,
-    gateway::{Asker, Gateway, Scope},
+    gateway::{CallOptions, Gateway},
     output,
 };
 
@@ -25,30 +26,33 @@ pub struct Call {
     name: String,
     /// The arguments, as a JSON object; - reads them from standard input
     #[arg(value_name = "JSON", value_parser = arguments)]
-    arguments: Option<Map<String, Value>>,
+    arguments: Option<Json>,
     /// Run it in this tab, as `tabmux call list_tabs` names it
     #[arg(long)]
-    tab: Option<String>,
+    tab: Option<TabHandle>,
     /// Print the whole MCP result, not only its content
     #[arg(long)]
     json: bool,
 }
 
-fn arguments(typed: &str) -> Result<Map<String, Value>, String> {
+fn arguments(typed: &str) -> Result<Json, String> {
     let text = match typed {
         "-" => &io::read_to_string(io::stdin()).map_err(|error| error.to_string())?,
         _ => typed,
     };
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("expected a JSON object: {error}"))
+    let text = surrogates::mend(text.trim_start_matches('\u{feff}').trim().to_owned());
+    let json = Json::from_text(text).map_err(|error| format!("expected a JSON object: {error}"))?;
+    json.text().starts_with('{').then_some(json).ok_or("expected a JSON object".into())
 }
 
 impl Call {
     pub async fn run(self) -> Result<ExitCode> {
-        let gateway = Gateway::new(Browsers::watch()?, Scope::default());
-        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab, ..Asker::default() };
-        let mut reply =
-            gateway.call_tool(&self.name, self.arguments.unwrap_or_default(), asker).await;
+        let gateway = Gateway::new(Browsers::watch()?, Selection::default());
+        let options =
+            CallOptions { client: CLIENT.to_owned(), tab: self.tab, ..CallOptions::default() };
+        let mut reply = gateway
+            .call_tool(&self.name, self.arguments.unwrap_or_else(Json::empty_object), options)
+            .await;
         // Kept apart, so that a script reads nothing but what the tool returned.
         let notice = reply.notice.take_if(|_| !self.json);
         let result = reply.tool_result();

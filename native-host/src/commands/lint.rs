@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use tabmux_protocol::{
+    Origin,
     host::HostRequest,
     tool::{Finding, Severity},
 };
@@ -23,7 +24,7 @@ Examples:
 pub struct Lint {
     /// Only this site [default: every allowed one]
     #[arg(value_parser = origin::parse)]
-    origin: Option<String>,
+    origin: Option<Origin>,
     /// Print a JSON array of problems
     #[arg(long)]
     json: bool,

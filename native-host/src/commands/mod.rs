@@ -3,7 +3,9 @@
 mod call;
 mod doctor;
 mod lint;
+mod logs;
 mod replay;
+mod script;
 mod sites;
 mod tools;
 
@@ -15,7 +17,7 @@ use std::{
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{mcp, paths, script};
+use crate::{mcp, paths};
 
 /// The name under which the command line's calls are logged.
 const CLIENT: &str = "tabmux CLI";
@@ -57,6 +59,7 @@ Examples:
     Lint(lint::Lint),
     Replay(replay::ReplayFile),
     Doctor(doctor::Doctor),
+    Logs(logs::Logs),
     Proxy(tabmux_proxy::Args),
     /// Print a shell's completion script
     #[command(after_help = "\
@@ -83,6 +86,7 @@ impl Cli {
             Command::Lint(lint) => return lint.run().await,
             Command::Replay(replay) => return replay.run().await,
             Command::Doctor(doctor) => return doctor.run().await,
+            Command::Logs(logs) => logs.run()?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "tabmux", &mut script);

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::json;
 use tabmux_protocol::{
+    Origin,
     host::{HostRequest, SiteRule},
     site::Rule,
 };
@@ -48,7 +49,7 @@ enum Action {
 struct Site {
     /// Such as https://shop.example.com
     #[arg(value_parser = origin::parse)]
-    origin: String,
+    origin: Origin,
 }
 
 #[derive(Serialize)]
@@ -71,7 +72,11 @@ impl Sites {
             output::json(&rows)?;
         } else if !rows.is_empty() {
             let cells = |Row { site, browser }| {
-                [site.origin, json!(site.rule).as_str().unwrap_or("waiting").to_owned(), browser]
+                [
+                    site.origin.to_string(),
+                    json!(site.rule).as_str().unwrap_or("waiting").to_owned(),
+                    browser,
+                ]
             };
             output::table(["SITE", "RULE", "BROWSER"], rows.into_iter().map(cells))?;
         } else if refusals.is_empty() {
@@ -94,7 +99,7 @@ async fn list(browsers: &Browsers) -> Result<Vec<Row>> {
 }
 
 /// Gives the browsers that set the rule, and why the others did not.
-async fn set(browsers: &Browsers, origin: String, rule: Rule) -> (Vec<Row>, Vec<String>) {
+async fn set(browsers: &Browsers, origin: Origin, rule: Rule) -> (Vec<Row>, Vec<String>) {
     let hint = tokio::spawn(async {
         tokio::time::sleep(ASKING_AFTER).await;
         eprintln!("Waiting for the browser: it may be asking you to confirm.");

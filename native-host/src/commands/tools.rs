@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use serde_json::Value;
+use tabmux_toolset::{builtin, view::mcp_object};
 
 use crate::{
     browsers::Browsers,
-    gateway::{Gateway, Scope, builtin, view::mcp_object},
+    gateway::{Gateway, SelectionFlags},
     output,
 };
 
@@ -17,7 +18,7 @@ Examples:
   tabmux tools --site shop.example.com --tool 'search*' --json")]
 pub struct Tools {
     #[command(flatten)]
-    scope: Scope,
+    selection: SelectionFlags,
     /// Print a JSON array of MCP tool objects
     #[arg(long)]
     json: bool,
@@ -25,7 +26,7 @@ pub struct Tools {
 
 impl Tools {
     pub async fn run(self) -> Result<()> {
-        let gateway = Gateway::new(Browsers::watch()?, self.scope.checked());
+        let gateway = Gateway::new(Browsers::watch()?, self.selection.checked());
         let view = gateway.settled_view().await;
         let offered =
             view.listed_tools.iter().filter_map(|(name, tool)| mcp_object("name", name, tool));
@@ -40,7 +41,7 @@ impl Tools {
         if let Some(advice) = roster.absence() {
             eprintln!("{advice}");
         }
-        for origin in roster.ready().flat_map(|browser| &browser.mirror.overview.waiting) {
+        for origin in roster.ready().flat_map(|browser| &browser.catalog.overview.waiting) {
             eprintln!("{origin} waits for approval: tabmux sites allow {origin}");
         }
         Ok(())

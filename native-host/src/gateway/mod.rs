@@ -1,10 +1,8 @@
-//! What agents and the command line are offered: the browsers' tools, prompts and resources within
-//! a scope, and the built-in tools. It knows nothing of transports or protocol revisions.
+//! Picks the browser for each call of an MCP client or a command. It knows nothing of transports or
+//! protocol revisions.
 
-pub mod builtin;
-mod scope;
-mod search;
-pub mod view;
+mod builtin;
+mod flags;
 
 use std::{
     collections::HashMap,
@@ -12,22 +10,23 @@ use std::{
     time::Duration,
 };
 
-use serde_json::{Map, Value};
 use tabmux_protocol::{
-    Json,
-    call::{Call, Caller, Failure, FailureKind, Operation, Reply, Update},
+    Json, Origin, RequestId, Scope, TabHandle,
+    call::{Call, Failure, FailureKind, Label, Operation, Reply, Update},
     catalog::Listed,
     limits::PAYLOAD_BYTES,
+    text::shortened,
 };
+use tabmux_toolset::{View, builtin::NAMES, view::Selection};
 use tokio::{
     sync::mpsc::UnboundedSender,
     time::{self, Instant},
 };
 
-pub use self::{scope::Scope, view::View};
+pub use self::flags::SelectionFlags;
 use crate::{
-    browsers::{Browsers, Link},
-    lock, output,
+    browsers::{Browsers, HostConnection},
+    lock,
 };
 
 /// While a call waits for its browser to reconnect, how often to check that the browser still runs.
@@ -35,34 +34,40 @@ const LIVENESS_INTERVAL: Duration = Duration::from_millis(50);
 const REGISTRATION_WAIT: Duration = Duration::from_secs(2);
 
 /// By origin, the tab that took a caller's last call.
-pub type LastTabs = Mutex<HashMap<String, String>>;
+pub type LastTabs = Mutex<HashMap<Origin, TabHandle>>;
 
 /// Who makes a call, and how.
 #[derive(Default)]
-pub struct Asker {
+pub struct CallOptions {
     pub client: String,
-    pub tab: Option<String>,
+    pub tab: Option<TabHandle>,
     pub last_tabs: Option<Arc<LastTabs>>,
     pub updates: Option<UnboundedSender<Update>>,
 }
 
 pub struct Gateway {
     pub browsers: Arc<Browsers>,
-    scope: Scope,
+    selection: Selection,
     /// With the roster's revision that it shows.
     view: Mutex<(u64, Arc<View>)>,
 }
 
 impl Gateway {
-    pub fn new(browsers: Arc<Browsers>, scope: Scope) -> Self {
-        Self { browsers, scope, view: Mutex::default() }
+    pub fn new(browsers: Arc<Browsers>, selection: Selection) -> Self {
+        Self { browsers, selection, view: Mutex::default() }
+    }
+
+    fn scope(&self) -> &Scope {
+        &self.selection.scope
     }
 
     pub fn view(&self) -> Arc<View> {
         let roster = self.browsers.roster();
         let mut cached = lock(&self.view);
         if cached.0 != roster.revision() {
-            *cached = (roster.revision(), Arc::new(View::after(&cached.1, &roster, &self.scope)));
+            let catalogs: Vec<_> = roster.ready().map(|browser| &browser.catalog).collect();
+            *cached =
+                (roster.revision(), Arc::new(View::after(&cached.1, &catalogs, &self.selection)));
         }
         cached.1.clone()
     }
@@ -74,70 +79,64 @@ impl Gateway {
     }
 
     /// Calls any tool, built-in or not. Dropping the future cancels the call.
-    pub async fn call_tool(
-        &self,
-        name: &str,
-        arguments: Map<String, Value>,
-        asker: Asker,
-    ) -> Reply {
-        let outcome = if builtin::NAMES.contains(&name) {
+    pub async fn call_tool(&self, name: &str, arguments: Json, options: CallOptions) -> Reply {
+        let outcome = if NAMES.contains(&name) {
             // Boxed, so that the common call does not carry the built-in tools' state.
-            Box::pin(builtin::call(self, name, arguments, asker)).await
+            Box::pin(self.call_builtin(name, &arguments, options)).await
         } else {
-            self.call_page_tool(name, Json::of(&arguments), asker).await
+            self.call_page_tool(name, arguments, options).await
         };
-        outcome.unwrap_or_else(|failure| Reply::failed(0, failure))
+        outcome.unwrap_or_else(|failure| Reply::failed(RequestId::default(), failure))
     }
 
     pub async fn get_prompt(
         &self,
         name: &str,
         arguments: Json,
-        asker: Asker,
+        options: CallOptions,
     ) -> Result<Json, Failure> {
         let view = self.settled_view().await;
         let prompt = view.prompts.get(name).ok_or_else(|| self.not_found("prompt", name))?;
         let operation = Operation::GetPrompt { name: prompt.name.clone(), arguments };
-        self.send(prompt, operation, asker).await?.outcome
+        self.send(prompt, operation, options).await?.outcome
     }
 
-    pub async fn read_resource(&self, uri: &str, asker: Asker) -> Result<Json, Failure> {
+    pub async fn read_resource(&self, uri: &str, options: CallOptions) -> Result<Json, Failure> {
         let view = self.settled_view().await;
         let (listed, uri) = view.resource(uri).ok_or_else(|| self.not_found("resource", uri))?;
-        self.send(listed, Operation::ReadResource { uri }, asker).await?.outcome
+        self.send(listed, Operation::ReadResource { uri }, options).await?.outcome
     }
 
     async fn call_page_tool(
         &self,
         name: &str,
         arguments: Json,
-        asker: Asker,
+        options: CallOptions,
     ) -> Result<Reply, Failure> {
         if let Some(tool) = self.await_tool(name).await {
             let operation = Operation::CallTool { name: tool.name.clone(), arguments };
-            return self.send(&tool, operation, asker).await;
+            return self.send(&tool, operation, options).await;
         }
         // The browser knows best why a name is missing, and its log should show the attempt. But it
-        // does not know the filters, and with two browsers there is no telling which one was meant.
+        // cannot name the flags, and with two browsers there is no telling which one was meant.
         let only_browser = match self.browsers.roster().ready().collect::<Vec<_>>()[..] {
-            [only] if !self.scope.is_filtered() => Some(only.link.clone()),
+            [only] if self.scope().is_all() => Some(only.connection.clone()),
             _ => None,
         };
-        let link = only_browser.ok_or_else(|| self.not_found("tool", name))?;
-        send_over(&link, Operation::CallTool { name: name.to_owned(), arguments }, asker, None)
-            .await
+        let connection = only_browser.ok_or_else(|| self.not_found("tool", name))?;
+        self.send_over(&connection, Operation::tool(name, arguments), &options, None).await
     }
 
     /// The offered name of a site's tool. The page may be about to register it, after a call that
     /// led there.
-    pub async fn await_site_tool(&self, origin: &str, own_name: &str) -> Option<String> {
+    pub async fn await_site_tool(&self, origin: &Origin, own_name: &str) -> Option<String> {
         let mut changes = self.browsers.changes();
         let deadline = Instant::now() + REGISTRATION_WAIT;
         loop {
             let view = self.view();
             let mut tools = view.tools.iter();
             if let Some((name, _)) =
-                tools.find(|(_, tool)| tool.origin == origin && tool.own_name == own_name)
+                tools.find(|(_, tool)| tool.origin == *origin && tool.own_name == own_name)
             {
                 return Some(name.clone());
             }
@@ -152,7 +151,8 @@ impl Gateway {
             return Some(tool.clone());
         }
         let is_it = |tool: &Arc<Listed>| {
-            (tool.name == name || known.tool_name(tool) == name) && self.scope.has_tool(tool)
+            (tool.name == name || known.tool_name(tool) == name)
+                && self.scope().has_tool(&tool.origin, &tool.name, &tool.own_name)
         };
         let mut changes = self.browsers.changes();
         loop {
@@ -168,14 +168,14 @@ impl Gateway {
         &self,
         listed: &Listed,
         operation: Operation,
-        asker: Asker,
+        options: CallOptions,
     ) -> Result<Reply, Failure> {
-        let link = self.browsers.roster().route(listed, asker.tab.as_deref())?;
+        let connection = self.browsers.roster().route(listed, options.tab.as_ref())?;
         let last_tabs =
-            asker.last_tabs.clone().filter(|_| matches!(operation, Operation::CallTool { .. }));
+            options.last_tabs.clone().filter(|_| matches!(operation, Operation::CallTool { .. }));
         let previous_tab =
             last_tabs.as_ref().and_then(|tabs| lock(tabs).get(&listed.origin).cloned());
-        let reply = send_over(&link, operation, asker, previous_tab).await?;
+        let reply = self.send_over(&connection, operation, &options, previous_tab).await?;
         if let (Some(last_tabs), Some(tab)) = (last_tabs, &reply.tab) {
             lock(&last_tabs).insert(listed.origin.clone(), tab.clone());
         }
@@ -186,36 +186,43 @@ impl Gateway {
         if let Some(advice) = self.browsers.roster().absence() {
             return Failure::new(FailureKind::Unavailable, advice);
         }
-        let filters = if self.scope.is_filtered() { " within --site and --tool" } else { "" };
+        let filters = if self.scope().is_all() { "" } else { " within --site and --tool" };
         let message = format!(
             "There is no {kind} named \"{}\"{filters}. Its tab may be closed, or its site not \
              allowed: list_tabs and find_tools show what there is.",
-            output::shortened(name, 200)
+            shortened(name, 200)
         );
         Failure::new(FailureKind::NotFound, message)
     }
+
+    async fn send_over(
+        &self,
+        connection: &HostConnection,
+        operation: Operation,
+        options: &CallOptions,
+        previous_tab: Option<TabHandle>,
+    ) -> Result<Reply, Failure> {
+        if operation.arguments().is_some_and(|arguments| arguments.text().len() > PAYLOAD_BYTES) {
+            return Err(oversized_arguments());
+        }
+        // A resource's URI is as private as an argument.
+        let name = operation.arguments().map(|_| shortened(operation.target(), 80));
+        let call = Call {
+            tab: options.tab.clone(),
+            previous_tab,
+            caller: Label::Client(options.client.clone()),
+            scope: self.scope().clone(),
+            ..Call::of(operation)
+        };
+        let reply = connection.call(call, options.updates.clone()).await;
+        let failure = reply.outcome.as_ref().err().map(|failure| failure.kind);
+        tracing::debug!(id = reply.id.0, ?name, ?failure, "a call has ended");
+        Ok(reply)
+    }
 }
 
-async fn send_over(
-    link: &Link,
-    operation: Operation,
-    asker: Asker,
-    previous_tab: Option<String>,
-) -> Result<Reply, Failure> {
-    let arguments = operation.arguments().map_or(0, |arguments| arguments.text().len());
-    if arguments > PAYLOAD_BYTES {
-        let message = format!(
-            "The arguments pass the limit of {} MB. The tool did not run.",
-            PAYLOAD_BYTES >> 20
-        );
-        return Err(Failure::new(FailureKind::Limit, message));
-    }
-    let call = Call {
-        id: 0,
-        operation,
-        tab: asker.tab,
-        previous_tab,
-        caller: Caller::Client(asker.client),
-    };
-    Ok(link.call(call, asker.updates).await)
+pub fn oversized_arguments() -> Failure {
+    let limit = PAYLOAD_BYTES >> 20;
+    let message = format!("The arguments pass the limit of {limit} MB. The tool did not run.");
+    Failure::new(FailureKind::Limit, message)
 }

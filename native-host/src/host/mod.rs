@@ -7,7 +7,7 @@ mod router;
 mod servers;
 
 use std::{
-    env, io,
+    env, io, process,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -23,6 +23,7 @@ use tokio::{
     sync::{Notify, mpsc},
     time,
 };
+use tracing::Instrument;
 
 use self::{router::Router, servers::LocalServers};
 use crate::{
@@ -34,6 +35,9 @@ use crate::{
 /// when it wakes.
 const STALL_LIMIT: Duration = Duration::from_secs(60);
 
+/// How often the host makes sure that commands can still find it.
+const SOCKET_CHECK: Duration = Duration::from_millis(250);
+
 type SharedRouter = Arc<Mutex<Router>>;
 
 /// Chrome passes the extension's origin; Firefox the manifest's path, then the add-on's id.
@@ -44,6 +48,19 @@ pub fn started_by_browser() -> bool {
 }
 
 pub async fn run() -> Result<()> {
+    let logged = async {
+        tracing::info!(version = VERSION, "started");
+        let ended = relay().await;
+        match &ended {
+            Ok(()) => tracing::info!("stopped"),
+            Err(error) => tracing::error!("stopped: {error:#}"),
+        }
+        ended
+    };
+    logged.instrument(tracing::error_span!("host", pid = process::id())).await
+}
+
+async fn relay() -> Result<()> {
     let folder = paths::socket_dir()?;
     let listener = socket::Listener::open(&folder)
         .with_context(|| format!("cannot open a socket in {}", folder.display()))?;
@@ -92,11 +109,31 @@ async fn hear_browser(
 }
 
 async fn accept_commands(mut listener: socket::Listener, router: &SharedRouter) {
+    let (mut checks, mut is_lost) = (time::interval(SOCKET_CHECK), false);
+    checks.set_missed_tick_behavior(time::MissedTickBehavior::Delay);
     loop {
-        match listener.accept().await {
-            Ok(stream) => drop(tokio::spawn(serve_command(stream, router.clone()))),
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            _ = checks.tick() => {
+                let restored = listener.restore();
+                match &restored {
+                    Ok(true) => tracing::warn!("the socket had been deleted, and is open again"),
+                    Err(error) if !is_lost => tracing::error!(%error, "cannot open the socket again"),
+                    _ => {}
+                }
+                is_lost = restored.is_err();
+                continue;
+            }
+        };
+        match accepted {
+            Ok(stream) => {
+                drop(tokio::spawn(serve_command(stream, router.clone()).in_current_span()))
+            }
             // Out of file descriptors, most likely, until some command ends.
-            Err(_) => time::sleep(Duration::from_millis(100)).await,
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a command");
+                time::sleep(Duration::from_millis(100)).await;
+            }
         }
     }
 }
@@ -107,9 +144,17 @@ async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
     let (outbox, mut queue) = mpsc::unbounded_channel();
     let command = lock(&router).attach(outbox);
     let hear = async {
-        while let Ok(frame) = wire::read_frame(&mut reader).await {
+        loop {
+            let frame = match wire::read_frame(&mut reader).await {
+                Ok(frame) => frame,
+                Err(error) if error.kind() == io::ErrorKind::Other => {
+                    return tracing::warn!(%error, "dropped a command");
+                }
+                Err(_) => return,
+            };
             let mut router = lock(&router);
-            for message in batch::decode(&frame) {
+            let refuse = |refusal: batch::Refusal| router.tell_command(command, refusal.into());
+            for message in batch::decode_or_refuse(&frame, refuse) {
                 router.hear_command(command, message);
             }
         }
@@ -118,8 +163,10 @@ async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
         while let Some(messages) = wire::all_waiting(&mut queue).await {
             let bytes = wire::socket_frames(&messages);
             drop(messages);
-            if !matches!(time::timeout(STALL_LIMIT, writer.write_all(&bytes)).await, Ok(Ok(()))) {
-                break;
+            match time::timeout(STALL_LIMIT, writer.write_all(&bytes)).await {
+                Ok(Ok(())) => {}
+                Ok(Err(_)) => return,
+                Err(_) => return tracing::warn!("dropped a command that has stopped reading"),
             }
         }
     };

@@ -4,13 +4,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tabmux_protocol::{
-    call::{Call, Reply, RequestId},
+    RequestId,
+    call::{Call, Reply},
     host::{FromHost, HostHello, ToHost},
     socket::{FromCommand, Greeting, ToCommand},
+    text::shortened,
 };
+use tabmux_toolset::Catalog;
 use tokio::sync::mpsc::UnboundedSender;
-
-use crate::mirror::Mirror;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CommandId(u64);
@@ -34,7 +35,7 @@ pub struct Router {
     hello: HostHello,
     to_browser: UnboundedSender<FromHost>,
     greeting: Option<Greeting>,
-    mirror: Option<Mirror>,
+    catalog: Catalog,
     commands: BTreeMap<CommandId, Command>,
     /// From the browser's id to the command and its id.
     askers: HashMap<RequestId, (CommandId, RequestId)>,
@@ -50,11 +51,11 @@ impl Router {
             hello,
             to_browser,
             greeting: None,
-            mirror: None,
+            catalog: Catalog::default(),
             commands: BTreeMap::new(),
             askers: HashMap::new(),
             last_command: 0,
-            last_request: 0,
+            last_request: RequestId::default(),
         }
     }
 
@@ -79,6 +80,10 @@ impl Router {
         }
     }
 
+    pub fn tell_command(&self, to: CommandId, message: ToCommand) {
+        self.commands.get(&to).inspect(|command| command.send(message));
+    }
+
     /// Closes every command's queue.
     pub fn close(&mut self) {
         self.askers.clear();
@@ -88,7 +93,7 @@ impl Router {
     pub fn hear_command(&mut self, from: CommandId, message: FromCommand) {
         let Some(command) = self.commands.get_mut(&from) else { return };
         let mut admit = |own_id| {
-            self.last_request = self.last_request.wrapping_add(1);
+            self.last_request.advance();
             command.in_flight.insert(own_id, self.last_request);
             self.askers.insert(self.last_request, (from, own_id));
             self.last_request
@@ -96,6 +101,10 @@ impl Router {
         match message {
             FromCommand::Call(call) => {
                 let id = admit(call.id);
+                // A resource's URI is as private as an argument.
+                let name =
+                    || call.operation.arguments().map(|_| shortened(call.operation.target(), 80));
+                tracing::debug!(id = id.0, command = from.0, name = ?name(), "a call has come");
                 self.tell_browser(FromHost::Call(Call { id, ..call }));
             }
             FromCommand::Request { id, request } => {
@@ -111,10 +120,13 @@ impl Router {
             FromCommand::Hello => {
                 command.has_greeted = true;
                 let greeting = self.greeting.clone().map(ToCommand::Hello);
-                let catalog = self.mirror.as_ref().map(Mirror::snapshot).map(ToCommand::Catalog);
+                let parts =
+                    self.catalog.snapshot().into_iter().filter(|part| *part != Default::default());
+                let catalog = parts.map(ToCommand::Catalog);
                 greeting.into_iter().chain(catalog).for_each(|message| command.send(message));
             }
             FromCommand::Clients(names) => {
+                tracing::info!(command = from.0, clients = ?names, "a command serves these clients");
                 command.clients = names;
                 self.announce_clients();
             }
@@ -124,6 +136,7 @@ impl Router {
     pub fn hear_browser(&mut self, message: ToHost) {
         match message {
             ToHost::Hello(browser) => {
+                tracing::info!(version = ?browser.version, protocol = browser.protocol, "the extension has greeted");
                 let greeting = Greeting {
                     browser,
                     host: self.hello.clone(),
@@ -134,7 +147,7 @@ impl Router {
             }
             ToHost::Catalog(change) => {
                 self.broadcast(|| ToCommand::Catalog(change.clone()));
-                self.mirror.get_or_insert_default().apply(change);
+                self.catalog.apply(change);
             }
             ToHost::Update { id, update } => {
                 if let Some(&(command, id)) = self.askers.get(&id) {
@@ -142,10 +155,14 @@ impl Router {
                 }
             }
             ToHost::Reply(reply) => {
+                let failure = reply.outcome.as_ref().err().map(|failure| failure.kind);
+                tracing::debug!(id = reply.id.0, ?failure, "a call has ended");
                 self.finish(reply.id, |id| ToCommand::Reply(Reply { id, ..reply }))
             }
             ToHost::Answer { id, answer } => self.finish(id, |id| ToCommand::Answer { id, answer }),
-            ToHost::Servers(_) => {}
+            ToHost::Servers(_) => {
+                tracing::warn!("skipped an order to local servers, which do not run")
+            }
         }
     }
 
@@ -155,6 +172,8 @@ impl Router {
         {
             command.in_flight.remove(&own_id);
             command.send(message(own_id));
+        } else {
+            tracing::debug!(id = id.0, "nobody waits for an answer any more");
         }
     }
 

@@ -1,10 +1,14 @@
 //! The local MCP servers, joined to the browser.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
-use tabmux_protocol::host::{FromHost, PROTOCOL, ToHost};
+use tabmux_protocol::{
+    host::{FromHost, PROTOCOL, ToHost},
+    server::FromServers,
+};
 use tabmux_servers::Servers;
 use tokio::sync::mpsc::UnboundedSender;
+use tracing::Instrument;
 
 pub struct LocalServers {
     config_dir: PathBuf,
@@ -36,11 +40,21 @@ impl LocalServers {
     fn start(&mut self) {
         let (servers, mut news) = tabmux_servers::start(self.config_dir.clone());
         let to_browser = self.to_browser.clone();
-        tokio::spawn(async move {
+        let pass_on = async move {
+            let mut states = HashMap::new();
             while let Some(message) = news.recv().await {
+                if let FromServers::Status(status) = &message {
+                    // Not the detail, which may quote a server's output.
+                    for server in &status.servers {
+                        if states.insert(server.key.clone(), server.state) != Some(server.state) {
+                            tracing::info!(key = ?&*server.key, state = ?server.state, "local server");
+                        }
+                    }
+                }
                 to_browser.send(FromHost::Servers(message)).ok();
             }
-        });
+        };
+        tokio::spawn(pass_on.in_current_span());
         self.running = Some(servers);
     }
 

@@ -4,12 +4,13 @@
 use std::{mem, sync::Arc, time::Duration};
 
 use rmcp::model::ServerNotification;
+use tabmux_toolset::view::Editions;
 use tokio::{
     sync::watch,
     time::{self, Instant},
 };
 
-use crate::gateway::{Gateway, view::Editions};
+use crate::gateway::Gateway;
 
 /// Changes closer together than this are one burst.
 const QUIET: Duration = Duration::from_millis(70);

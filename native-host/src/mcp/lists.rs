@@ -5,8 +5,7 @@ use std::ops::Bound;
 
 use rmcp::{ErrorData, model::PaginatedRequestParams};
 use serde::de::DeserializeOwned;
-
-use crate::gateway::view::{Offers, mcp_object};
+use tabmux_toolset::view::{Offers, mcp_object};
 
 const PAGE_ITEMS: usize = 2_000;
 const PAGE_BYTES: usize = 4_000_000;

@@ -1,7 +1,10 @@
 //! The MCP server, for every revision that rmcp speaks, over stdio and over HTTP.
 
+mod bulky;
 mod changes;
 pub mod http;
+mod idle_sessions;
+mod intake;
 mod lists;
 mod overflow;
 mod presence;
@@ -17,12 +20,13 @@ use std::{
 };
 
 use anyhow::Result;
+use tabmux_toolset::view::Editions;
 use tokio::sync::watch;
 
 use self::overflow::Overflow;
 use crate::{
     browsers::Browsers,
-    gateway::{Gateway, LastTabs, Scope, view::Editions},
+    gateway::{Gateway, LastTabs, SelectionFlags},
 };
 
 /// Leaves a margin under the 10 MiB that the official TypeScript client buffers.
@@ -31,7 +35,7 @@ const DEFAULT_MAX_RESULT: u32 = 9_000_000;
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    scope: Scope,
+    selection: SelectionFlags,
     /// Cut results past this size; the whole can then be read in parts, as resources
     #[arg(
         long,
@@ -62,7 +66,7 @@ struct Server {
 
 impl Server {
     fn start(options: Options) -> Result<Arc<Self>> {
-        let gateway = Arc::new(Gateway::new(Browsers::watch()?, options.scope.checked()));
+        let gateway = Arc::new(Gateway::new(Browsers::watch()?, options.selection.checked()));
         let announced = changes::announce(gateway.clone());
         let limit = options.max_text.unwrap_or(options.max_result);
         let media_room = options.max_result.saturating_sub(limit);

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tabmux_protocol::halves::{self, Difference};
 
+use super::bulky;
 use crate::lock;
 
 pub const SMALLEST_LIMIT: i64 = 1_000;
@@ -105,13 +106,13 @@ impl Overflow {
         let notice = notice.map(|notice| prefix_within(notice, self.room() / 6));
         let difference = Difference::of(&result);
         let told = notice.map_or(0, |notice| wire_size(&notice) + WRAPPING_BYTES);
-        let uneven = wire_size(&result) + told;
+        let uneven = result_size(&result) + told;
         let structure = result.get("structuredContent");
         let evening = structure.map_or(0, |structure| told + growth(&difference, structure));
         let may_drop_structure = !difference.only_in_structure && !has_output_schema;
         if self.fits(uneven + evening) {
             difference.even_out(&mut result, notice);
-        } else if may_drop_structure && self.fits(uneven - structure.map_or(0, wire_size)) {
+        } else if may_drop_structure && self.fits(uneven - structure.map_or(0, result_size)) {
             result.as_object_mut().and_then(|result| result.remove("structuredContent"));
             halves::even_out(&mut result, notice);
         } else {
@@ -129,7 +130,7 @@ impl Overflow {
         difference: &Difference,
         has_output_schema: bool,
     ) -> Value {
-        let keeps_structure = has_output_schema || self.fits(wire_size(&result));
+        let keeps_structure = has_output_schema || self.fits(result_size(&result));
         let structured =
             result.as_object_mut().and_then(|result| result.remove("structuredContent"));
         let blocks = result["content"].take();
@@ -142,7 +143,10 @@ impl Overflow {
             if let Some(structured) = &structured {
                 whole["structuredContent"] = structured.clone();
             }
-            self.split(&whole.to_string(), "application/json")
+            let whole = whole.to_string();
+            let unfolded =
+                bulky::unfold(whole.as_bytes()).and_then(|it| String::from_utf8(it).ok());
+            self.split(&unfolded.unwrap_or(whole), "application/json")
         };
         result["_meta"] = match result["_meta"]["tabmux/tab"].take() {
             Value::Null => json!({ "tabmux/parts": kept.parts.len() }),
@@ -155,7 +159,7 @@ impl Overflow {
         let text = |text: &str| json!({ "type": "text", "text": text });
         let mut ending: Vec<_> = notice.into_iter().chain([&*truncation]).map(text).collect();
         ending.push(link);
-        let mut room = self.room().saturating_sub(wire_size(&result) + wire_size(&ending));
+        let mut room = self.room().saturating_sub(result_size(&result) + wire_size(&ending));
         let structured = structured.filter(|_| keeps_structure).map(|mut structured| {
             let lacks_text = !difference.only_in_content.is_empty();
             let notices: Vec<_> =
@@ -165,9 +169,9 @@ impl Overflow {
             }
             structured
         });
-        match structured.filter(|structured| wire_size(structured) + WRAPPING_BYTES <= room) {
+        match structured.filter(|structured| result_size(structured) + WRAPPING_BYTES <= room) {
             Some(structured) => {
-                room -= wire_size(&structured) + WRAPPING_BYTES;
+                room -= result_size(&structured) + WRAPPING_BYTES;
                 result["structuredContent"] = structured;
             }
             None if has_output_schema && result["isError"] != true => {
@@ -260,6 +264,11 @@ fn growth(difference: &Difference, structure: &Value) -> usize {
     let texts = difference.only_in_content.iter().map(wire_size);
     let data = difference.only_in_structure.then(|| wire_size(&structure.to_string()));
     texts.chain(data).map(|size| size + WRAPPING_BYTES).sum()
+}
+
+/// Of a result, or of its `structuredContent`.
+fn result_size(value: &Value) -> usize {
+    wire_size(value) - bulky::saving(value)
 }
 
 fn wire_size(value: &impl Serialize) -> usize {

@@ -9,7 +9,7 @@ use rmcp::{Peer, RoleServer, model::ServerRequest};
 use tokio::time;
 
 use crate::{
-    browsers::{Attendance, Browsers},
+    browsers::{Browsers, ClientEntry},
     lock,
 };
 
@@ -17,16 +17,16 @@ const PING_INTERVAL: Duration = Duration::from_secs(15);
 
 pub struct Presence {
     browsers: Arc<Browsers>,
-    attendance: Mutex<Option<Attendance>>,
+    entry: Mutex<Option<ClientEntry>>,
 }
 
 impl Presence {
     pub fn new(browsers: Arc<Browsers>) -> Self {
-        Self { browsers, attendance: Mutex::default() }
+        Self { browsers, entry: Mutex::default() }
     }
 
     pub fn show(&self, client: String) {
-        lock(&self.attendance).get_or_insert_with(|| self.browsers.attend(client));
+        lock(&self.entry).get_or_insert_with(|| self.browsers.show_client(client));
     }
 
     /// An HTTP client may leave without a word, and its session lives on.
@@ -35,7 +35,7 @@ impl Presence {
             time::sleep(PING_INTERVAL).await;
             let ping = peer.send_request(ServerRequest::PingRequest(Default::default()));
             if !matches!(time::timeout(PING_INTERVAL, ping).await, Ok(Ok(_))) {
-                return drop(lock(&self.attendance).take());
+                return drop(lock(&self.entry).take());
             }
         }
     }

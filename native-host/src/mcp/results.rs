@@ -12,7 +12,7 @@ use tabmux_protocol::{
     halves,
 };
 
-use super::overflow::Overflow;
+use super::{bulky, overflow::Overflow};
 
 /// More than the keys around a reply's notice, and its `_meta`, add to its result.
 const DRESSING_BYTES: usize = 300;
@@ -28,7 +28,7 @@ pub fn tool(
     client: &str,
     has_output_schema: impl Fn() -> bool,
 ) -> CallToolResult {
-    let (mut result, notice) = (reply.without_notice(), reply.notice.as_deref());
+    let (mut result, notice) = (bulky::fold(reply), reply.notice.as_deref());
     let size =
         reply.outcome.as_ref().map(|result| result.text().len() + 2 * notice.map_or(0, str::len));
     if size.is_ok_and(|size| overflow.fits(MOST_GROWTH * size + DRESSING_BYTES)) {

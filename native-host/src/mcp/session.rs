@@ -16,13 +16,16 @@ use rmcp::{
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use serde_json::{Value, json};
-use tabmux_protocol::{Json, VERSION};
+use tabmux_protocol::{VERSION, text::shortened};
+use tabmux_toolset::builtin;
 use tokio::{sync::mpsc, task::JoinSet};
 
-use super::{Server, changes::Follower, lists, overflow, presence::Presence, results, updates};
+use super::{
+    Server, changes::Follower, intake, lists, overflow, presence::Presence, results, updates,
+};
 use crate::{
-    gateway::{Asker, LastTabs, builtin},
-    lock, output,
+    gateway::{CallOptions, LastTabs},
+    lock,
 };
 
 const INSTRUCTIONS: &str = "Tabmux offers the tools of the web pages open in the user's browser. \
@@ -52,7 +55,7 @@ impl Session {
         }
     }
 
-    fn attend(&self, client: Option<Implementation>) {
+    fn show_in_panels(&self, client: Option<Implementation>) {
         self.presence.show(client_name(client));
     }
 
@@ -60,7 +63,7 @@ impl Session {
     async fn run<F: Future>(
         &self,
         context: &Context,
-        call: impl FnOnce(Asker) -> F,
+        call: impl FnOnce(CallOptions) -> F,
     ) -> Result<F::Output, ErrorData> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let client = client_name(context.client_info());
@@ -68,19 +71,19 @@ impl Session {
             Some(_) => self.last_tabs.clone(),
             None => lock(&self.server.last_tabs).entry(client.clone()).or_default().clone(),
         };
-        let asker = Asker {
+        let options = CallOptions {
             client,
             last_tabs: Some(last_tabs),
-            tab: context.meta.get("tabmux/tab").and_then(Value::as_str).map(str::to_owned),
+            tab: context.meta.get("tabmux/tab").and_then(Value::as_str).map(Into::into),
             updates: Some(sender),
         };
         let severity = self.least_log_severity.load(Ordering::Relaxed);
-        updates::relay(call(asker), receiver, context, severity).await
+        updates::relay(call(options), receiver, context, severity).await
     }
 }
 
 fn client_name(client: Option<Implementation>) -> String {
-    client.map_or_else(|| "MCP client".to_owned(), |client| output::shortened(&client.name, 80))
+    client.map_or_else(|| "MCP client".to_owned(), |client| shortened(&client.name, 80))
 }
 
 impl ServerHandler for Session {
@@ -96,7 +99,7 @@ impl ServerHandler for Session {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let peer = context.peer;
-        self.attend(peer.peer_info().map(|info| info.client_info.clone()));
+        self.show_in_panels(peer.peer_info().map(|info| info.client_info.clone()));
         let mut follower = Follower::new(&self.server.announced);
         let mut background = JoinSet::new();
         if context.extensions.get::<axum::http::request::Parts>().is_some() {
@@ -120,7 +123,7 @@ impl ServerHandler for Session {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        self.attend(subscription.request_context().client_info());
+        self.show_in_panels(subscription.request_context().client_info());
         let mut follower = Follower::new(&self.server.announced);
         let follow = async {
             while let Some(notifications) = follower.next().await {
@@ -150,7 +153,7 @@ impl ServerHandler for Session {
         request: PageRequest,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.attend(context.client_info());
+        self.show_in_panels(context.client_info());
         let view = self.server.gateway.settled_view().await;
         let mut page = lists::page(&view.listed_tools, "name", request)?;
         if page.is_first {
@@ -203,10 +206,11 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let Server { gateway, overflow, .. } = &*self.server;
-        let arguments = request.arguments.unwrap_or_default();
+        let arguments = intake::arguments(request.arguments);
         let view = gateway.view();
-        let reply =
-            self.run(&context, |asker| gateway.call_tool(&request.name, arguments, asker)).await?;
+        let reply = self
+            .run(&context, |options| gateway.call_tool(&request.name, arguments, options))
+            .await?;
         let has_output_schema = || {
             let definition =
                 view.tool(&request.name).and_then(|tool| tool.mcp.parse::<Value>().ok());
@@ -223,9 +227,10 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
         let Server { gateway, overflow, .. } = &*self.server;
-        let arguments = Json::of(&request.arguments.unwrap_or_default());
-        let outcome =
-            self.run(&context, |asker| gateway.get_prompt(&request.name, arguments, asker)).await?;
+        let arguments = intake::arguments(request.arguments);
+        let outcome = self
+            .run(&context, |options| gateway.get_prompt(&request.name, arguments, options))
+            .await?;
         results::prompt(outcome, overflow, &context.protocol_version().unwrap_or_default())
             .map(Into::into)
     }
@@ -244,7 +249,7 @@ impl ServerHandler for Session {
                 .ok_or(ErrorData::resource_not_found(gone, Some(json!({ "uri": uri }))))?;
             serde_json::from_value(part).map_err(results::malformed)?
         } else {
-            let outcome = self.run(&context, |asker| gateway.read_resource(uri, asker)).await?;
+            let outcome = self.run(&context, |options| gateway.read_resource(uri, options)).await?;
             results::resource(uri, outcome, overflow)?
         };
         Ok(result.into())

@@ -5,10 +5,10 @@ use tabmux_browser::damage;
 use tabmux_protocol::{panel::PanelRequest, stored::Damage};
 
 use crate::{
-    link,
     state::app,
     task,
     widgets::{Tone, notice, text_button, toast},
+    worker,
 };
 
 /// More appear as these are dealt with.
@@ -31,7 +31,7 @@ fn row(damaged: Damage) -> View {
 
 fn delete(damaged: Damage) {
     task::detach(async move {
-        match link::request(PanelRequest::DeleteDamaged(damaged.clone())).await {
+        match worker::request(PanelRequest::DeleteDamaged(damaged.clone())).await {
             Ok(()) => damage::forget(&damaged.database, Some(&damaged.key)),
             Err(why) => toast(why),
         }

@@ -7,7 +7,10 @@ use tabmux_inspector::{
     search::Haystack,
     words::{self, site_label},
 };
-use tabmux_protocol::tool::{Problem, Severity};
+use tabmux_protocol::{
+    Origin,
+    tool::{Problem, Severity},
+};
 
 use crate::{
     route::Page,
@@ -26,15 +29,15 @@ struct Found {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Row {
-    Site(String),
+    Site(Origin),
     /// An origin, and a place in its list.
-    Problem(String, usize),
+    Problem(Origin, usize),
 }
 
 /// By origin, errors first.
-type Findings = BTreeMap<String, Vec<Rc<Found>>>;
+type Findings = BTreeMap<Origin, Vec<Rc<Found>>>;
 
-fn for_each_problem(mut visit: impl FnMut(&str, &str, Option<&String>, &Problem)) {
+fn for_each_problem(mut visit: impl FnMut(&Origin, &str, Option<&String>, &Problem)) {
     for finding in app().sites.get_clone().values().flat_map(|site| &site.rejections) {
         visit(&finding.origin, &finding.tool, None, &finding.problem);
     }
@@ -63,7 +66,7 @@ fn findings() -> Rc<Findings> {
     let mut findings = Findings::new();
     for_each_problem(|origin, tool, stable_name, problem| {
         let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
-        findings.entry(origin.into()).or_default().push(Rc::new(Found {
+        findings.entry(origin.clone()).or_default().push(Rc::new(Found {
             tool: tool.into(),
             stable_name: stable_name.cloned(),
             problem: problem.clone(),
@@ -78,7 +81,7 @@ pub fn view() -> View {
     let (findings, listing) = (create_memo(findings), Listing::default());
     let first = move |limit| {
         let (findings, query) = (findings.get_clone(), listing.query());
-        let of_site = |(origin, list): (&String, &Vec<Rc<Found>>)| {
+        let of_site = |(origin, list): (&Origin, &Vec<Rc<Found>>)| {
             let found = (0..list.len()).filter(|index| query.matches(&list[*index].haystack));
             let mut rows: Vec<Row> =
                 found.take(limit).map(|index| Row::Problem(origin.clone(), index)).collect();
@@ -91,9 +94,8 @@ pub fn view() -> View {
     };
     let draw = move |row| match row {
         Row::Site(origin) => {
-            let heading = div()
-                .class("heading")
-                .children(h2().class("clip").children(site_label(&origin).to_owned()));
+            let heading =
+                div().class("heading").children(h2().class("clip").children(site_label(&origin)));
             div().class("group").children(heading).into()
         }
         Row::Problem(origin, index) => {

@@ -3,15 +3,15 @@
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_inspector::words;
 use tabmux_protocol::{
-    catalog::server_origin,
+    Origin, ServerKey,
     panel::{HostStatus, PanelRequest},
     server::{ServerState, ServerStatus},
 };
 
 use crate::{
-    link,
     state::app,
     widgets::{Tone, badge, command, folded, keyed, long_text, notice, text_button},
+    worker,
 };
 
 const EXAMPLE: &str = r#"{
@@ -73,7 +73,7 @@ fn host_state(host: HostStatus) -> View {
             state_line(Tone::Good, "Connected", small().children(format!("tabmux {version}")))
         }
         HostStatus::Down { reason, fix, command: line } => {
-            let retry = text_button("Try again", || link::send(PanelRequest::RetryHost));
+            let retry = text_button("Try again", || worker::send(PanelRequest::RetryHost));
             View::from((
                 state_line(Tone::Warning, "Not connected", (span().class("grow"), retry)),
                 p().children(format!("{reason} {fix}")),
@@ -134,7 +134,7 @@ fn local_servers() -> View {
     (keyed(keys, server), div().class("entry stack").children(file)).into()
 }
 
-fn server(key: String) -> View {
+fn server(key: ServerKey) -> View {
     let key = *create_signal(key);
     let status = create_selector(move || {
         let key = key.get_clone();
@@ -142,11 +142,11 @@ fn server(key: String) -> View {
     });
     let is_off = move || status.get_clone().is_some_and(|status| status.state == ServerState::Off);
     let restart = text_button("Restart", move || {
-        link::send(PanelRequest::RestartServer { key: key.get_clone() })
+        worker::send(PanelRequest::RestartServer { key: key.get_clone() })
     });
     let switch = text_button(
         move || if is_off() { "Switch on" } else { "Switch off" },
-        move || link::send(PanelRequest::SwitchServer { key: key.get_clone(), on: is_off() }),
+        move || worker::send(PanelRequest::SwitchServer { key: key.get_clone(), on: is_off() }),
     );
     let lines = create_selector(move || {
         status.get_clone().map(|status| status.log.join("\n")).unwrap_or_default()
@@ -160,7 +160,7 @@ fn server(key: String) -> View {
     div()
         .class("entry stack tight")
         .attr("role", "group")
-        .attr("aria-label", key.get_clone())
+        .attr("aria-label", key.get_clone().to_string())
         .children((
             move || status.get_clone().map(summary),
             div().class("line").children((restart.bool_attr("disabled", is_off), switch)),
@@ -177,7 +177,7 @@ fn summary(status: ServerStatus) -> View {
         ServerState::Off => (Tone::Plain, "off"),
     };
     let tools = (status.state == ServerState::Running).then(|| {
-        let count = app().tools_of(&server_origin(&status.key)).len();
+        let count = app().tools_of(&Origin::of_server(&status.key)).len();
         View::from(small().children(words::count(count, "tool")))
     });
     let marks = (
@@ -187,7 +187,7 @@ fn summary(status: ServerStatus) -> View {
         tools,
     );
     (
-        state_line(tone, status.key, marks),
+        state_line(tone, status.key.to_string(), marks),
         p().class("mono muted").children(status.target),
         status.detail.map(|detail| notice(tone, detail)),
     )

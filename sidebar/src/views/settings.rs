@@ -14,10 +14,11 @@ use tabmux_protocol::{
 use web_sys::Event;
 
 use crate::{
-    dom, link,
+    dom,
     state::app,
     task,
     widgets::{Icon, Tone, checkbox, icon, notice, part, segments, text_button, toast},
+    worker,
 };
 
 const THEMES: [(&str, Theme); 3] =
@@ -49,16 +50,12 @@ pub fn view() -> View {
     div().class("scroll").children(parts).into()
 }
 
-/// Shows the change at once, so that a second one builds on it. The worker's own word follows.
 fn change(edit: impl FnOnce(&mut Settings)) {
-    let before = app().settings.get_clone();
-    app().settings.update(edit);
-    let request = PanelRequest::SetSettings(app().settings.get_clone());
+    let request = PanelRequest::SetSettings(app().begin_edit(edit));
     task::detach(async move {
-        if let Err(message) = link::request::<()>(request).await {
-            app().settings.set(before);
-            toast(message);
-        }
+        let answer = worker::request::<()>(request).await;
+        app().end_edit();
+        answer.unwrap_or_else(toast);
     });
 }
 
@@ -112,7 +109,7 @@ fn backup() -> View {
     let report = create_signal(None::<Result<String, String>>);
     let export = text_button((icon(Icon::Download), "Export"), move || {
         task::spawn(async move {
-            match link::request::<serde_json::Value>(PanelRequest::Export).await {
+            match worker::request::<serde_json::Value>(PanelRequest::Export).await {
                 Ok(backup) => dom::download("tabmux-settings.json", &format!("{backup:#}\n")),
                 Err(message) => report.set(Some(Err(message))),
             }
@@ -144,6 +141,6 @@ async fn import(file: dom::PickedFile) -> Result<String, String> {
         format!("{} is not a Tabmux settings file: {why}. Nothing was changed.", file.name)
     })?;
     let sites = count(backup.sites.len(), "site");
-    link::request::<()>(PanelRequest::Import(backup)).await?;
+    worker::request::<()>(PanelRequest::Import(backup)).await?;
     Ok(format!("Imported the settings and {sites}."))
 }

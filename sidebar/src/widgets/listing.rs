@@ -34,6 +34,11 @@ impl Listing {
         self.typed.with(|typed| Query::new(typed))
     }
 
+    /// How many rows the user has scrolled to.
+    pub fn limit(self) -> usize {
+        self.limit.get()
+    }
+
     pub fn search_box(self, name: &'static str) -> View {
         let on_input = move |event: Event| {
             batch(|| {

@@ -19,7 +19,7 @@ impl Catalog {
         let definitions = tools.iter().filter_map(|tool| tool.parse::<Definition>().ok());
         // MCP allows a dot in a name, but model APIs do not.
         let tool =
-            |given: Definition| Tool::new(given.name.replace('.', "_"), String::new(), given);
+            |given: Definition| Tool::new(given.name.replace('.', "_"), Default::default(), given);
         Self(definitions.filter(|given| !given.name.is_empty()).map(tool).collect())
     }
 

@@ -2,6 +2,7 @@
 
 mod auth;
 mod catalog;
+pub mod connections;
 mod endpoint;
 mod jwks;
 mod mcp;
@@ -12,7 +13,7 @@ mod secret;
 mod server;
 mod socket;
 mod switchboard;
-mod unverified;
+pub mod unverified;
 
 use std::{path::Path, sync::Arc, time::Duration};
 

@@ -1,6 +1,6 @@
-//! Accepts connections, and keeps out the origins that are not listed.
+//! The routes, and keeping out the origins that are not listed.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result};
 use axum::{
@@ -10,30 +10,19 @@ use axum::{
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{any, get},
-    serve::Listener,
-};
-use hyper::{server::conn::http1, service::Service};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
 };
 use serde_json::json;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 
-use crate::{
-    Proxy, endpoint, socket,
-    unverified::{UnverifiedSlot, UnverifiedSlots},
-};
-
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::{Proxy, connections, endpoint, socket};
 
 pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
     let listener = TcpListener::bind(address).await;
-    let mut listener = listener.with_context(|| format!("cannot listen on {address}"))?;
-    let address = TcpListener::local_addr(&listener)?;
+    let listener = listener.with_context(|| format!("cannot listen on {address}"))?;
+    let address = listener.local_addr()?;
     eprintln!("tabmux proxy: workers at ws://{address}/, MCP clients at http://{address}/mcp");
 
-    let mut slots = UnverifiedSlots::new(proxy.limits.max_unauthenticated as usize);
+    let most_unverified = proxy.limits.max_unauthenticated as usize;
     let router = Router::new()
         .route("/", get(socket::upgrade))
         .route("/mcp", any(endpoint::handle))
@@ -41,24 +30,7 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
         .layer(middleware::from_fn_with_state(proxy.clone(), check_origin))
         .route("/health", get(async || Json(json!({ "status": "ok" }))))
         .with_state(proxy);
-    loop {
-        let (stream, _) = Listener::accept(&mut listener).await;
-        tokio::spawn(converse(stream, router.clone(), slots.admit()));
-    }
-}
-
-async fn converse(stream: TcpStream, router: Router, slot: UnverifiedSlot) {
-    stream.set_nodelay(true).ok();
-    let router = TowerToHyperService::new(router);
-    let place = slot.clone();
-    let service = hyper::service::service_fn(move |mut request: Request<_>| {
-        request.extensions_mut().insert(place.clone());
-        router.call(request)
-    });
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-    // A failure here is the peer's: it hung up, stalled or spoke no HTTP.
-    slot.guard(http.serve_connection(TokioIo::new(stream), service).with_upgrades()).await;
+    connections::accept(listener, router, most_unverified).await
 }
 
 /// Only browsers send an `Origin`. A listed one also gets the CORS headers that it needs.

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tabmux_protocol::Origin;
 
 pub use crate::outcome::{Image, Outcome};
-use crate::{head, toolbox::Scope};
+use crate::{head, toolbox::Choice};
 
 const TITLE_LENGTH: usize = 80;
 
@@ -12,7 +13,8 @@ const TITLE_LENGTH: usize = 80;
 #[serde(default)]
 pub struct Conversation {
     pub entries: Vec<Entry>,
-    pub scope: Scope,
+    #[serde(rename = "scope")]
+    pub choice: Choice,
     /// Summed over all requests.
     pub usage: Usage,
 }
@@ -122,7 +124,7 @@ impl ToolCall {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Target {
-    pub origin: String,
+    pub origin: Origin,
     /// The page's name for the tool.
     pub tool: String,
     /// The tool says that it destroys something or has consequences beyond the page.
@@ -135,7 +137,7 @@ pub enum CallState {
     #[default]
     Queued,
     Asking,
-    Approved,
+    #[serde(alias = "approved")]
     Running,
     Ended(Outcome),
 }

@@ -2,25 +2,51 @@
 
 use serde::{Deserialize, Serialize};
 use tabmux_protocol::{
-    Json, Timestamp,
-    call::{Call, Reply, RequestId, Update},
+    CallId, Json, Origin, QuestionId, RequestId, TabId, Timestamp,
+    call::{Call, Reply, Update},
     catalog::CatalogChange,
     log::{LogEntry, NetworkRequest},
-    panel::{QuestionId, SiteEdit, TabId, ViewChange},
-    provider::{CallId, Order, Report},
+    panel::{SiteEdit, ViewChange},
+    provider::{Order, Report},
+    question::Decision,
+    script::{Review, ScriptReach},
     site::{Backup, Rule, Settings, SiteRecord},
     tool::Definition,
 };
 
-/// From [`crate::Hub::ticket`].
-pub type Ticket = u32;
-pub type ProviderId = Ticket;
+use crate::Permit;
 
-/// A link on which calls come in. A link that reconnects is a new client.
+/// One connection to the worker. What connects again gets a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinkId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProviderId {
+    /// The hub lists its tools from memory: it is a pin, or a frame that sleeps.
+    Remembered(u32),
+    Connected(LinkId),
+}
+
+/// A tab that the hub is opening.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct VisitId(pub u32);
+
+/// The link that a call or request came by. It alone says who the caller is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Client {
-    Host(Ticket),
-    Panel(Ticket),
+    /// Any program on this machine: MCP clients and commands.
+    Host(LinkId),
+    /// The user.
+    Panel(LinkId),
+    /// The chat's model.
+    Chat(LinkId),
+}
+
+impl Client {
+    pub fn link(self) -> LinkId {
+        let (Self::Host(link) | Self::Panel(link) | Self::Chat(link)) = self;
+        link
+    }
 }
 
 /// Who waits for a reply or an answer, and under which id.
@@ -60,9 +86,9 @@ pub struct TabInfo {
 
 /// The tools of a frozen or discarded frame, which cannot announce them to a new worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sleeper {
+pub struct SleepingFrame {
     pub tab: TabInfo,
-    pub origin: String,
+    pub origin: Origin,
     pub top: bool,
     pub tools: Vec<Definition>,
 }
@@ -71,17 +97,17 @@ pub struct Sleeper {
 pub enum Event {
     ProviderOpened {
         id: ProviderId,
-        origin: String,
+        origin: Origin,
         place: Place,
     },
     Report(ProviderId, Report),
     ProviderClosed(ProviderId),
     /// Whether clients outside the browser get this local server's tools.
     ServerShared {
-        origin: String,
+        origin: Origin,
         shared: bool,
     },
-    SleeperRecalled(Sleeper),
+    SleepingFrameRecalled(SleepingFrame),
     TabUpdated(TabInfo),
     /// The outcome of [`Effect::Inspect`], with its `revision`.
     TabInspected {
@@ -94,50 +120,56 @@ pub enum Event {
         old: TabId,
         new: TabId,
     },
-    /// The outcome of [`Effect::CheckArrival`].
+    /// The outcome of [`Touch::CheckArrival`].
     ArrivalChecked {
         call: CallId,
         has_page: bool,
     },
-    /// The outcome of [`Effect::OpenTab`].
-    TabOpened(Ticket, Result<TabInfo, String>),
+    /// The outcome of [`Touch::OpenTab`].
+    TabOpened(VisitId, Result<TabInfo, String>),
     /// A request of the tab began or ended; `key` is the same for both.
     Network {
         tab: TabId,
         key: String,
         request: NetworkRequest,
     },
-    ClientJoined(Client),
+    HostJoined {
+        link: LinkId,
+        trust_cli: bool,
+    },
+    ChatJoined(LinkId),
+    PanelJoined {
+        link: LinkId,
+        /// It is shown as a tab, which tools often push into the background.
+        is_tab: bool,
+    },
+    /// Whether the panel is out of sight, as in a minimised window.
+    PanelHidden(LinkId, bool),
     ClientLeft(Client),
+    /// By the user.
+    QuestionWindowClosed,
     Call(Client, Call),
-    Request(Asker, Request),
+    /// From the host on this link.
+    CommandRequest(LinkId, RequestId, CommandRequest),
+    /// From the panel on this link.
+    UserRequest(LinkId, RequestId, UserRequest),
     Cancel(Asker),
 }
 
-/// Origins and URLs here are as the browser writes them.
 #[derive(Clone, Debug)]
-pub enum Request {
+pub enum CommandRequest {
     Sites,
-    /// A rule from an untrusted CLI: loosening needs the user's click.
-    ProposeRule {
-        origin: String,
-        rule: Rule,
-    },
-    EditSite {
-        origin: String,
-        edit: SiteEdit,
-    },
-    OpenPage {
-        url: String,
-    },
-    Lint {
-        origin: Option<String>,
-    },
+    SetRule { origin: Origin, rule: Rule },
+    Lint { origin: Option<Origin> },
     ProbePages,
-    Decide {
-        question: QuestionId,
-        yes: bool,
-    },
+    AddScript { review: Box<Review>, reach: ScriptReach },
+}
+
+#[derive(Clone, Debug)]
+pub enum UserRequest {
+    EditSite { origin: Origin, edit: SiteEdit },
+    Decide { question: QuestionId, decision: Decision },
+    MayModelSee(Origin),
     SetSettings(Settings),
     Export,
     Import(Backup),
@@ -145,21 +177,27 @@ pub enum Request {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    Order(ProviderId, Order),
+    Touch(Permit, Touch),
+    /// The call is over for its caller, so its provider may stop.
+    Cancel(ProviderId, CallId),
     Reply(Client, Reply),
     Update(Asker, Update),
     Answer(Asker, Result<Json, String>),
-    /// For the host on this link.
-    Catalog(Ticket, CatalogChange),
+    /// For a host or a chat.
+    Catalog(Client, CatalogChange),
     /// For the panel on this link.
-    View(Ticket, Box<ViewChange>),
+    View(LinkId, Box<ViewChange>),
+    /// The chat that made this call is to ask the user.
+    Confirm(Asker, QuestionId),
+    OpenQuestionWindow {
+        large: bool,
+    },
+    CloseQuestionWindow,
     Log(Box<LogEntry>),
     /// Store this, and only then answer the asker.
     Save(Changes, Option<Asker>),
     /// Keep these for the next worker, in place of the last list.
-    Remember(Vec<Sleeper>),
-    /// Whether any question now waits for the user.
-    Asking(bool),
+    Remember(Vec<SleepingFrame>),
     Badge {
         tab: TabId,
         tools: usize,
@@ -170,6 +208,12 @@ pub enum Effect {
         tab: TabId,
         revision: u64,
     },
+}
+
+/// All that reaches into a page, a tab or a local server.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Touch {
+    Order(ProviderId, Order),
     /// Activate a frozen tab, then give the focus back.
     Thaw(TabId),
     Reload(TabId),
@@ -180,16 +224,22 @@ pub enum Effect {
     },
     /// Open a tab in the background.
     OpenTab {
-        ticket: Ticket,
+        visit: VisitId,
         url: String,
         container: Option<String>,
     },
     CloseTab(TabId),
+    /// Install it, then answer the asker.
+    InstallScript {
+        asker: Asker,
+        review: Box<Review>,
+        trusts_saves: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
     pub settings: Option<Settings>,
     pub sites: Vec<SiteRecord>,
-    pub forgotten: Vec<String>,
+    pub forgotten: Vec<Origin>,
 }

@@ -1,49 +1,56 @@
-//! Registry, naming, policy, routing and deadlines for one browser.
+//! Registry, naming, access, routing and deadlines for one browser.
 //!
 //! The hub is a state machine: [`Event`]s go in, [`Effect`]s come out. It has no I/O, no clock and
 //! no browser API, so every order of events can be tested natively.
 
+mod access;
+mod agent_view;
 mod calls;
 mod event;
+pub mod host_link;
 mod library;
 mod lifecycle;
+pub mod log_chunks;
 pub mod naming;
-mod policy;
+mod panel_view;
 mod provider;
 mod publish;
+mod questions;
 mod registry;
 mod requests;
 mod tabs;
-mod views;
 mod visits;
 
 use std::{collections::BTreeMap, mem};
 
 use tabmux_protocol::{
-    Timestamp,
-    panel::TabId,
+    Origin, TabId, Timestamp,
+    origin::Normalise,
     site::{Settings, SiteRecord},
 };
 
+pub use access::Permit;
 pub use event::*;
 
 /// Which browser profile this is.
 pub struct Profile {
     pub id: String,
     pub browser_name: String,
+    /// The browser's own URL parser, so that a URL is judged as it will be opened.
+    pub normalise: Normalise,
 }
 
 pub struct Hub {
     profile: Profile,
     settings: Settings,
-    policy: policy::Policy,
+    access: access::Access,
+    questions: questions::Questions,
     registry: registry::Registry,
     tabs: BTreeMap<TabId, tabs::Tab>,
     calls: calls::Calls,
-    visits: BTreeMap<Ticket, visits::Visit>,
-    pending: requests::Pending,
+    visits: visits::Visits,
+    probes: requests::Probes,
     publisher: publish::Publisher,
-    last_ticket: Ticket,
     now: Timestamp,
     next_wake: Option<Timestamp>,
     effects: Vec<Effect>,
@@ -52,19 +59,19 @@ pub struct Hub {
 impl Hub {
     /// There are no `records` if their store cannot be read.
     pub fn new(profile: Profile, settings: Settings, records: Option<Vec<SiteRecord>>) -> Self {
-        let origins: Vec<String> =
+        let origins: Vec<Origin> =
             records.iter().flatten().map(|record| record.origin.clone()).collect();
         let mut hub = Self {
             profile,
             settings,
-            policy: policy::Policy::new(records),
+            access: access::Access::new(records),
+            questions: Default::default(),
             registry: Default::default(),
             tabs: Default::default(),
             calls: Default::default(),
             visits: Default::default(),
-            pending: Default::default(),
+            probes: Default::default(),
             publisher: Default::default(),
-            last_ticket: 0,
             now: 0.0,
             next_wake: None,
             effects: Vec::new(),
@@ -82,11 +89,16 @@ impl Hub {
         self.now = now;
         self.next_wake = None;
         events.into_iter().for_each(|event| self.apply(event));
+        // Visits judge by the frames that are left, and both may end calls that would otherwise wait.
         self.drop_departed();
         self.advance_visits();
         self.advance_calls();
-        self.expire_requests();
+        // Calls put questions, whose time limits must be among the moments to wake for.
+        self.expire_questions();
+        self.finish_probes();
+        // Last, so that clients hear of a turn's changes once, and no tab is dropped while in use.
         self.publish_when_due();
+        self.keep_questions_in_sight();
         self.forget_idle_tabs();
         mem::take(&mut self.effects)
     }
@@ -101,19 +113,13 @@ impl Hub {
         self.tabs.keys().copied()
     }
 
-    /// An id that no provider, call or question has had.
-    pub fn ticket(&mut self) -> Ticket {
-        self.last_ticket += 1;
-        self.last_ticket
-    }
-
     fn apply(&mut self, event: Event) {
         match event {
             Event::ProviderOpened { id, origin, place } => self.open_provider(id, origin, place),
             Event::Report(id, report) => self.take_report(id, report),
             Event::ProviderClosed(id) => self.close_provider(id),
-            Event::ServerShared { origin, shared } => self.registry.share(&origin, shared),
-            Event::SleeperRecalled(sleeper) => self.recall(sleeper),
+            Event::ServerShared { origin, shared } => self.share_server(origin, shared),
+            Event::SleepingFrameRecalled(sleeping) => self.recall(sleeping),
             Event::TabUpdated(info) => self.take_tab_update(info),
             Event::TabInspected { info, revision } => self.take_inspection(info, revision),
             Event::TabFocused(tab) => self.focus_tab(tab),
@@ -122,20 +128,35 @@ impl Hub {
             Event::ArrivalChecked { call, has_page } => self.calls.note_arrival(call, has_page),
             Event::TabOpened(visit, opened) => self.visit_opened(visit, opened),
             Event::Network { tab, key, request } => self.calls.note_request(tab, key, request),
-            Event::ClientJoined(client) => self.welcome(client),
+            Event::HostJoined { link, trust_cli } => {
+                self.access.trust_host(link, trust_cli);
+                self.welcome_agent(Client::Host(link));
+            }
+            Event::ChatJoined(link) => self.welcome_agent(Client::Chat(link)),
+            Event::PanelJoined { link, is_tab } => self.welcome_panel(link, is_tab),
+            Event::PanelHidden(link, is_hidden) => self.publisher.hide_panel(link, is_hidden),
             Event::ClientLeft(client) => {
+                if let Client::Host(link) = client {
+                    self.access.trust_host(link, false);
+                }
                 self.publisher.forget(client);
                 self.withdraw(|asker| asker.client == client);
             }
+            Event::QuestionWindowClosed => self.note_window_closed(),
             Event::Call(client, call) => self.start_call(client, call),
-            Event::Request(asker, request) => self.take_request(asker, request),
+            Event::CommandRequest(link, id, request) => {
+                self.serve_command(Asker { client: Client::Host(link), id }, request);
+            }
+            Event::UserRequest(link, id, request) => {
+                self.serve_user(Asker { client: Client::Panel(link), id }, request);
+            }
             Event::Cancel(cancelled) => self.withdraw(|asker| asker == cancelled),
         }
     }
 
     fn withdraw(&mut self, withdrawn: impl Fn(Asker) -> bool) {
         self.cancel_calls(&withdrawn);
-        self.cancel_requests(&withdrawn);
+        self.withdraw_questions(&withdrawn);
     }
 
     /// Whether `moment` has come. If it has not, the hub asks to be woken for it.

@@ -3,32 +3,35 @@
 use std::collections::BTreeMap;
 
 use tabmux_protocol::{
+    Origin,
     call::Operation,
     catalog::{Listed, SiteLibrary, split_resource_uri},
+    limits::SITE_BYTES,
 };
 
 use crate::{Hub, ProviderId, naming::site_label, provider::Provider};
 
 impl Hub {
     /// Where frames share a name, the entry is that of the frame which a call would go to.
-    pub(crate) fn library(
-        &self,
-        origin: &str,
-        counts: impl Fn(&Provider) -> bool,
-    ) -> Option<SiteLibrary> {
+    pub(crate) fn library(&self, origin: &Origin) -> Option<SiteLibrary> {
         let of_site = self.registry.of_site(origin);
-        let mut owners: Vec<_> =
-            of_site.filter(|(_, provider)| provider.has_library() && counts(provider)).collect();
+        let mut owners: Vec<_> = of_site.filter(|(_, provider)| provider.has_library()).collect();
         owners.sort_by_key(|(id, provider)| self.precedence(*id, provider));
-        let merged = |shelf: fn(&SiteLibrary) -> &Vec<Listed>| {
+        // Each tab is within the limit, but several may list different things.
+        let mut bytes = 0;
+        let mut merged = |shelf: fn(&SiteLibrary) -> &Vec<Listed>| {
             let mut by_name = BTreeMap::new();
             for entry in owners.iter().flat_map(|(_, provider)| shelf(&provider.library)) {
                 by_name.insert(&entry.name, entry);
             }
-            by_name.into_values().cloned().collect()
+            let fits = |entry: &&Listed| {
+                bytes += entry.byte_size();
+                bytes <= 2 * SITE_BYTES
+            };
+            by_name.into_values().filter(fits).cloned().collect()
         };
         (!owners.is_empty()).then(|| SiteLibrary {
-            origin: origin.to_owned(),
+            origin: origin.clone(),
             resources: merged(|library| &library.resources),
             templates: merged(|library| &library.templates),
             prompts: merged(|library| &library.prompts),
@@ -36,7 +39,7 @@ impl Hub {
     }
 
     /// Who gets a request for a prompt or resource, and their own name for it.
-    pub(crate) fn librarian<'a>(
+    pub(crate) fn library_provider<'a>(
         &self,
         candidates: impl Iterator<Item = (ProviderId, &'a Provider)>,
         operation: &'a Operation,

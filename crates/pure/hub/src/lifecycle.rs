@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use tabmux_protocol::{Timestamp, origin::site_of_url, panel::TabId, provider::Report, site::Pin};
+use tabmux_protocol::{Origin, TabId, Timestamp, provider::Report, site::Pin};
 
 use crate::{
-    Hub, Place, ProviderId, Sleeper,
+    Hub, Place, ProviderId, SleepingFrame,
     provider::{Frame, Kind, Provider},
     tabs::Tab,
 };
@@ -18,10 +18,10 @@ const RELOAD_GRACE_MS: f64 = 1_000.0;
 const NAVIGATION_GRACE_MS: f64 = 300.0;
 
 impl Hub {
-    pub(crate) fn open_provider(&mut self, id: ProviderId, origin: String, place: Place) {
+    pub(crate) fn open_provider(&mut self, id: ProviderId, origin: Origin, place: Place) {
         let kind = match place {
             Place::Extension => Kind::Extension,
-            Place::Server => Kind::Server { shared: false },
+            Place::Server => Kind::Server,
             Place::Frame { tab, top, document } => {
                 let frame = Frame {
                     tab: tab.id,
@@ -76,7 +76,7 @@ impl Hub {
             Report::Console { call, line } => self.calls.note_console(id, call, line),
             Report::Navigating(navigation) => self.calls.note_navigation(id, navigation),
             Report::Done { call, outcome } => {
-                self.note_pong(id, call);
+                self.probes.note_pong(id, call);
                 self.take_outcome(id, call, outcome);
             }
         }
@@ -141,7 +141,7 @@ impl Hub {
         let frame = provider.frame()?;
         let departed_at = frame.departed_at?;
         let Some(tab) = self.tabs.get(&frame.tab) else { return Some(departed_at) };
-        if site_of_url(&tab.info.url) != site_of_url(&frame.tab_url) {
+        if Origin::of_url(&tab.info.url) != Origin::of_url(&frame.tab_url) {
             return Some(departed_at);
         }
         if tab.info.is_asleep() {
@@ -169,28 +169,26 @@ impl Hub {
             .any(|(_, provider)| provider.is_connected() && provider.offers_anything())
     }
 
-    pub(crate) fn sleepers(&self) -> Vec<Sleeper> {
-        let sleeper = |(_, provider): (ProviderId, &Provider)| {
+    pub(crate) fn sleeping_frames(&self) -> Vec<SleepingFrame> {
+        let sleeping = |(_, provider): (ProviderId, &Provider)| {
             let frame = provider.frame()?;
             let tab = self.tabs.get(&frame.tab).filter(|tab| tab.info.is_asleep())?.info.clone();
             let (origin, tools) = (provider.origin.clone(), provider.definitions().collect());
-            Some(Sleeper { tab, origin, top: frame.top, tools })
+            Some(SleepingFrame { tab, origin, top: frame.top, tools })
         };
-        self.registry.all().filter_map(sleeper).collect()
+        self.registry.all().filter_map(sleeping).collect()
     }
 
-    pub(crate) fn recall(&mut self, Sleeper { tab, origin, top, tools }: Sleeper) {
-        let id = self.ticket();
+    pub(crate) fn recall(&mut self, SleepingFrame { tab, origin, top, tools }: SleepingFrame) {
         let departed_at = Some(self.now);
         let frame =
             Frame { tab: tab.id, top, tab_url: tab.url.clone(), departed_at, ..Frame::default() };
         self.track_tab(tab);
-        self.registry.insert(id, Provider::new(origin, Kind::Frame(frame)));
-        self.registry.change_tools(id, tools, &[]);
+        self.registry.remember(Provider::new(origin, Kind::Frame(frame)), tools);
     }
 
     /// The site's tools in this tab, and the page that brings them back.
-    pub(crate) fn pin_of(&self, origin: &str, tab: TabId) -> Option<Pin> {
+    pub(crate) fn pin_of(&self, origin: &Origin, tab: TabId) -> Option<Pin> {
         let frames =
             self.registry.of_site(origin).filter(|(_, provider)| provider.tab() == Some(tab));
         let info = &self.tabs.get(&tab)?.info;
@@ -205,8 +203,9 @@ impl Hub {
     }
 
     /// Keeps a pin up to date while its page is open.
-    pub(crate) fn refresh_pin(&mut self, origin: &str) {
-        let Some(old) = self.policy.record(origin).and_then(|record| record.pin.as_ref()) else {
+    pub(crate) fn refresh_pin(&mut self, origin: &Origin) {
+        let Some(old) = self.access.records.get(origin).and_then(|record| record.pin.as_ref())
+        else {
             return;
         };
         let is_its_page =
@@ -221,13 +220,13 @@ impl Hub {
             new.tools = tools.collect::<BTreeMap<_, _>>().into_values().collect();
         }
         if new != *old {
-            self.policy.edit(origin).pin = Some(new);
+            self.access.records.edit(origin).pin = Some(new);
             self.list_pin(origin);
         }
     }
 
     /// Makes the registry agree with the site's stored pin.
-    pub(crate) fn list_pin(&mut self, origin: &str) {
+    pub(crate) fn list_pin(&mut self, origin: &Origin) {
         let old = self
             .registry
             .of_site(origin)
@@ -236,12 +235,10 @@ impl Hub {
             self.registry.remove(id);
         }
         if let Some(Pin { url, container, tools }) =
-            self.policy.record(origin).and_then(|record| record.pin.clone())
+            self.access.records.get(origin).and_then(|record| record.pin.clone())
         {
-            let id = self.ticket();
             self.registry
-                .insert(id, Provider::new(origin.to_owned(), Kind::Pin { url, container }));
-            self.registry.change_tools(id, tools, &[]);
+                .remember(Provider::new(origin.clone(), Kind::Pin { url, container }), tools);
         }
     }
 }

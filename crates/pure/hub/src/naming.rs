@@ -2,14 +2,14 @@
 
 use data_encoding::BASE32_NOPAD;
 use sha2::{Digest, Sha256};
-use tabmux_protocol::{catalog::server_key, limits::NAME_LENGTH};
+use tabmux_protocol::{Origin, limits::NAME_LENGTH};
 
 const HASH_LENGTH: usize = 12;
 /// Of a hashed name's site, this much survives however long the tool's name is.
 const SHORTEST_SITE: usize = 8;
 
 /// `<site>__<tool>` where that loses nothing; otherwise a hashed name, which has no `__`.
-pub fn stable_name(origin: &str, tool: &str) -> String {
+pub fn stable_name(origin: &Origin, tool: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
     plain_site(origin)
         .filter(|_| !tool.is_empty() && tool.bytes().all(is_plain))
@@ -19,15 +19,15 @@ pub fn stable_name(origin: &str, tool: &str) -> String {
 }
 
 /// Stands for the site in the URIs of its resources.
-pub fn site_label(origin: &str) -> String {
+pub fn site_label(origin: &Origin) -> String {
     plain_site(origin).unwrap_or_else(|| hashed(origin, ""))
 }
 
-fn plain_site(origin: &str) -> Option<String> {
+fn plain_site(origin: &Origin) -> Option<String> {
     let is_label = |label: &str| {
         !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    let site = if let Some(key) = server_key(origin) {
+    let site = if let Some(key) = origin.server_key() {
         Some(key.replace('_', "-")).filter(|key| is_label(key))?
     } else {
         let (scheme, authority) = origin.split_once("://")?;
@@ -44,14 +44,16 @@ fn plain_site(origin: &str) -> Option<String> {
     site.starts_with(|first: char| first.is_ascii_alphabetic()).then_some(site)
 }
 
-fn hashed(origin: &str, tool: &str) -> String {
-    let digest = Sha256::new().chain_update(origin).chain_update([0]).chain_update(tool).finalize();
+fn hashed(origin: &Origin, tool: &str) -> String {
+    let digest =
+        Sha256::new().chain_update(&**origin).chain_update([0]).chain_update(tool).finalize();
     let hash = BASE32_NOPAD.encode(&digest)[..HASH_LENGTH].to_ascii_lowercase();
 
+    let key = origin.server_key();
     let mut site = clean(match origin.split_once("://") {
         Some(("file", path)) => path.rsplit('/').next().unwrap_or(path),
         Some((_, authority)) => authority,
-        None => server_key(origin).unwrap_or(origin),
+        None => key.as_deref().unwrap_or(origin),
     });
     if !site.starts_with(|first: char| first.is_ascii_alphabetic()) {
         site.insert_str(0, "at_");

@@ -3,15 +3,14 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use tabmux_protocol::{
-    Timestamp,
+    Origin, TabId, Timestamp,
     catalog::SiteLibrary,
-    panel::TabId,
     tool::{Definition, Problem},
 };
 use tabmux_schema::Tool;
 
 pub struct Provider {
-    pub origin: String,
+    pub origin: Origin,
     pub kind: Kind,
     /// By stable name.
     pub tools: BTreeMap<String, Rc<Tool>>,
@@ -27,9 +26,7 @@ pub struct Provider {
 pub enum Kind {
     Frame(Frame),
     Extension,
-    Server {
-        shared: bool,
-    },
+    Server,
     /// Stands in for a pinned site's page.
     Pin {
         url: String,
@@ -51,7 +48,7 @@ pub struct Frame {
 }
 
 impl Provider {
-    pub fn new(origin: String, kind: Kind) -> Self {
+    pub fn new(origin: Origin, kind: Kind) -> Self {
         Self {
             origin,
             kind,
@@ -85,13 +82,8 @@ impl Provider {
         match &self.kind {
             Kind::Frame(frame) => frame.departed_at.is_none(),
             Kind::Pin { .. } => false,
-            Kind::Extension | Kind::Server { .. } => true,
+            Kind::Extension | Kind::Server => true,
         }
-    }
-
-    /// Whether clients outside the browser may know of it.
-    pub fn is_shared(&self) -> bool {
-        !matches!(self.kind, Kind::Server { shared: false })
     }
 
     pub fn has_library(&self) -> bool {

@@ -1,14 +1,17 @@
 //! Tells clients what has changed. The first change goes out at once; a burst is merged.
 
-use std::{collections::BTreeMap, mem};
-
-use tabmux_protocol::{
-    Timestamp,
-    catalog::{CatalogChange, Delta, Listed, Overview, SiteLibrary},
-    panel::{QuestionId, ViewChange},
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
 };
 
-use crate::{Client, Effect, Hub, Sleeper, Ticket, registry::Stale};
+use tabmux_protocol::{
+    Delta, Origin, QuestionId, Timestamp,
+    catalog::{CatalogChange, Listed, Overview, SiteLibrary},
+    panel::ViewChange,
+};
+
+use crate::{Client, Effect, Hub, LinkId, SleepingFrame, naming::stable_name, registry::Stale};
 
 const PUBLISH_GAP_MS: f64 = 20.0;
 /// Each change resends the list of tabs with their tools' names, so the gap grows with those.
@@ -18,20 +21,26 @@ const SAVE_GAP_MS: f64 = 1_000.0;
 
 #[derive(Default)]
 pub struct Publisher {
-    hosts: BTreeMap<Ticket, Mirror>,
-    panels: Vec<Ticket>,
-    questions: Vec<QuestionId>,
-    sleepers: Vec<Sleeper>,
+    /// Hosts and chats.
+    agents: BTreeMap<Client, Told>,
+    panels: BTreeMap<LinkId, Panel>,
+    questions: BTreeSet<QuestionId>,
+    sleeping_frames: Vec<SleepingFrame>,
     published_at: Timestamp,
     saved_at: Timestamp,
 }
 
-/// What a host has been told.
+/// What an agent has been told.
 #[derive(Default)]
-struct Mirror {
+struct Told {
     tools: BTreeMap<String, Listed>,
-    libraries: BTreeMap<String, SiteLibrary>,
+    libraries: BTreeMap<Origin, SiteLibrary>,
     overview: Option<Overview>,
+}
+
+struct Panel {
+    is_tab: bool,
+    is_hidden: bool,
 }
 
 impl Publisher {
@@ -39,30 +48,42 @@ impl Publisher {
         !self.panels.is_empty()
     }
 
+    /// Whether the user can see a question in some panel.
+    pub fn has_panel_in_view(&self) -> bool {
+        self.panels.values().any(|panel| !panel.is_tab && !panel.is_hidden)
+    }
+
+    pub fn hide_panel(&mut self, link: LinkId, is_hidden: bool) {
+        self.panels.entry(link).and_modify(|panel| panel.is_hidden = is_hidden);
+    }
+
     pub fn forget(&mut self, client: Client) {
         match client {
-            Client::Host(link) => drop(self.hosts.remove(&link)),
-            Client::Panel(link) => self.panels.retain(|panel| *panel != link),
+            Client::Host(_) | Client::Chat(_) => drop(self.agents.remove(&client)),
+            Client::Panel(link) => drop(self.panels.remove(&link)),
         }
     }
 }
 
 impl Hub {
-    pub(crate) fn welcome(&mut self, client: Client) {
-        let everything = Stale {
+    fn everything(&self) -> Stale {
+        Stale {
             names: self.registry.names().cloned().collect(),
-            sites: self.known_origins().into_iter().map(str::to_owned).collect(),
+            sites: self.known_origins().into_iter().cloned().collect(),
             ..Stale::default()
-        };
-        match client {
-            Client::Host(link) => self.update_host(link, Mirror::default(), &everything),
-            Client::Panel(link) => {
-                let questions = Some(self.questions().cloned().collect());
-                let view = ViewChange { questions, ..self.view_change(&everything) };
-                self.publisher.panels.push(link);
-                self.effects.push(Effect::View(link, Box::new(view)));
-            }
         }
+    }
+
+    pub(crate) fn welcome_agent(&mut self, client: Client) {
+        self.update_agent(client, Told::default(), &self.everything());
+    }
+
+    pub(crate) fn welcome_panel(&mut self, link: LinkId, is_tab: bool) {
+        let mut view = self.view_change(&self.everything());
+        view.questions = delta(&self.publisher.questions, |id| self.questions.get(*id).cloned());
+        self.publisher.panels.insert(link, Panel { is_tab, is_hidden: false });
+        let parts = view.into_parts().into_iter();
+        self.effects.extend(parts.map(|part| Effect::View(link, Box::new(part))));
     }
 
     pub(crate) fn publish_when_due(&mut self) {
@@ -71,9 +92,9 @@ impl Hub {
             self.publish();
         }
         self.publish_questions();
-        if self.policy.has_unsaved() && self.is_due(self.publisher.saved_at + SAVE_GAP_MS) {
+        if self.access.records.has_unsaved() && self.is_due(self.publisher.saved_at + SAVE_GAP_MS) {
             self.publisher.saved_at = self.now;
-            self.effects.push(Effect::Save(self.policy.take_unsaved(), None));
+            self.effects.push(Effect::Save(self.access.records.take_unsaved(), None));
         }
     }
 
@@ -83,59 +104,69 @@ impl Hub {
             self.refresh_pin(&origin);
         }
         let stale = mem::take(&mut self.registry.stale);
-        for name in &stale.names {
-            if let Some((_, provider)) = self.best(self.registry.having(name)) {
-                self.policy.note_seen(&provider.origin, &provider.tools[name].definition);
-            }
-        }
-        for (host, mirror) in mem::take(&mut self.publisher.hosts) {
-            self.update_host(host, mirror, &stale);
+        self.note_definitions(&stale);
+        for (client, told) in mem::take(&mut self.publisher.agents) {
+            self.update_agent(client, told, &stale);
         }
         if self.publisher.has_panels() {
             self.update_panels(self.view_change(&stale));
         }
         let badges: Vec<Effect> = stale.tabs.iter().map(|tab| self.badge(*tab)).collect();
         self.effects.extend(badges);
-        let sleepers = self.sleepers();
-        if sleepers != self.publisher.sleepers {
-            self.publisher.sleepers.clone_from(&sleepers);
-            self.effects.push(Effect::Remember(sleepers));
+        let sleeping_frames = self.sleeping_frames();
+        if sleeping_frames != self.publisher.sleeping_frames {
+            self.publisher.sleeping_frames.clone_from(&sleeping_frames);
+            self.effects.push(Effect::Remember(sleeping_frames));
+        }
+    }
+
+    fn note_definitions(&mut self, stale: &Stale) {
+        for name in &stale.names {
+            if let Some((_, provider)) = self.best(self.registry.having(name)) {
+                let definition = &provider.tools[name].definition;
+                self.access.records.note_seen(&provider.origin, definition, self.now);
+            }
+        }
+        for origin in &stale.sites {
+            let is_offered =
+                |own: &str| self.registry.having(&stable_name(origin, own)).next().is_some();
+            self.access.records.shed(origin, is_offered, self.now);
         }
     }
 
     fn publish_questions(&mut self) {
-        let ids: Vec<QuestionId> = self.questions().map(|question| question.id).collect();
-        if ids != self.publisher.questions {
-            self.effects.push(Effect::Asking(!ids.is_empty()));
-            self.publisher.questions = ids;
-            let questions = Some(self.questions().cloned().collect());
+        let open: BTreeSet<_> = self.questions.shown().map(|question| question.id).collect();
+        let changed = &open ^ &self.publisher.questions;
+        if !changed.is_empty() {
+            self.publisher.questions = open;
+            let questions = delta(&changed, |id| self.questions.get(*id).cloned());
             self.update_panels(ViewChange { questions, ..ViewChange::default() });
         }
     }
 
-    fn update_host(&mut self, host: Ticket, mut mirror: Mirror, stale: &Stale) {
-        let overview = Some(self.overview());
+    fn update_agent(&mut self, client: Client, mut told: Told, stale: &Stale) {
+        let party = client.into();
+        let overview = Some(self.overview(party));
         let change = CatalogChange {
-            tools: difference(&mut mirror.tools, &stale.names, |name| self.listed_tool(name)),
-            libraries: difference(&mut mirror.libraries, &stale.sites, |origin| {
-                self.listed_library(origin)
+            tools: difference(&mut told.tools, &stale.names, |name| self.listed_tool(party, name)),
+            libraries: difference(&mut told.libraries, &stale.sites, |origin| {
+                self.listed_library(party, origin)
             }),
-            overview: overview.clone().filter(|_| overview != mirror.overview),
+            overview: overview.clone().filter(|_| overview != told.overview),
         };
-        mirror.overview = overview;
-        self.publisher.hosts.insert(host, mirror);
+        told.overview = overview;
+        self.publisher.agents.insert(client, told);
         if change != CatalogChange::default() {
-            self.effects.push(Effect::Catalog(host, change));
+            let parts = change.into_parts().into_iter();
+            self.effects.extend(parts.map(|part| Effect::Catalog(client, part)));
         }
     }
 
     fn update_panels(&mut self, change: ViewChange) {
-        let views = self
-            .publisher
-            .panels
-            .iter()
-            .map(|panel| Effect::View(*panel, Box::new(change.clone())));
-        self.effects.extend(views);
+        for part in change.into_parts() {
+            let panels = self.publisher.panels.keys();
+            self.effects.extend(panels.map(|link| Effect::View(*link, Box::new(part.clone()))));
+        }
     }
 
     fn view_change(&self, stale: &Stale) -> ViewChange {
@@ -143,16 +174,16 @@ impl Hub {
             tools: delta(&stale.names, |name| self.tool_view(name)),
             sites: delta(&stale.sites, |origin| self.site_view(origin)),
             tabs: Some(self.tab_views()),
-            questions: None,
+            questions: Delta::default(),
             settings: Some(self.settings.clone()),
         }
     }
 }
 
-fn delta<'a, T>(
-    keys: impl IntoIterator<Item = &'a String>,
-    current: impl Fn(&str) -> Option<T>,
-) -> Delta<T> {
+fn delta<Key: Clone, T>(
+    keys: &BTreeSet<Key>,
+    current: impl Fn(&Key) -> Option<T>,
+) -> Delta<Key, T> {
     let mut delta = Delta::default();
     for key in keys {
         match current(key) {
@@ -163,13 +194,13 @@ fn delta<'a, T>(
     delta
 }
 
-/// Like [`delta`], but only what differs from `known`, which it brings up to date. So a host never
+/// Like [`delta`], but only what differs from `known`, which it brings up to date. So an agent never
 /// hears a name that it was not meant to know, even as a removal.
-fn difference<'a, T: Clone + PartialEq>(
-    known: &mut BTreeMap<String, T>,
-    keys: impl IntoIterator<Item = &'a String>,
-    current: impl Fn(&str) -> Option<T>,
-) -> Delta<T> {
+fn difference<Key: Clone + Ord, T: Clone + PartialEq>(
+    known: &mut BTreeMap<Key, T>,
+    keys: &BTreeSet<Key>,
+    current: impl Fn(&Key) -> Option<T>,
+) -> Delta<Key, T> {
     let mut delta = Delta::default();
     for key in keys {
         match current(key) {

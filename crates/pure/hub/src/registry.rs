@@ -6,8 +6,8 @@ use std::{
 };
 
 use tabmux_protocol::{
-    limits::{DEFINITION_BYTES, TOOLS_PER_FRAME},
-    panel::TabId,
+    Origin, TabId,
+    limits::{DEFINITION_BYTES, SITE_BYTES, TOOLS_PER_FRAME},
     provider::Library,
     tool::{Definition, Problem, Severity},
 };
@@ -16,7 +16,7 @@ use tabmux_schema::Tool;
 use crate::{
     ProviderId,
     naming::{site_label, stable_name},
-    provider::{Kind, Provider},
+    provider::Provider,
 };
 
 const KEPT_REJECTIONS: usize = 100;
@@ -26,6 +26,9 @@ const REJECTION_BYTES: usize = 1_000;
 pub struct Registry {
     providers: BTreeMap<ProviderId, Provider>,
     by_name: BTreeMap<String, BTreeSet<ProviderId>>,
+    /// Of each site's definitions, with a name that several tabs have counted once.
+    site_bytes: BTreeMap<Origin, usize>,
+    remembered: u32,
     pub stale: Stale,
 }
 
@@ -33,7 +36,7 @@ pub struct Registry {
 #[derive(Default)]
 pub struct Stale {
     pub names: BTreeSet<String>,
-    pub sites: BTreeSet<String>,
+    pub sites: BTreeSet<Origin>,
     pub tabs: BTreeSet<TabId>,
 }
 
@@ -70,8 +73,8 @@ impl Registry {
         self.all().filter(move |(_, provider)| provider.tab() == Some(tab))
     }
 
-    pub fn of_site(&self, origin: &str) -> impl Iterator<Item = (ProviderId, &Provider)> {
-        self.all().filter(move |(_, provider)| provider.origin == origin)
+    pub fn of_site(&self, origin: &Origin) -> impl Iterator<Item = (ProviderId, &Provider)> {
+        self.all().filter(move |(_, provider)| provider.origin == *origin)
     }
 
     pub fn having(&self, name: &str) -> impl Iterator<Item = (ProviderId, &Provider)> + use<'_> {
@@ -86,19 +89,21 @@ impl Registry {
         self.providers.insert(id, provider);
     }
 
-    pub fn remove(&mut self, id: ProviderId) {
-        let Some(provider) = self.providers.remove(&id) else { return };
-        self.stale.add(&provider);
-        provider.tools.keys().for_each(|name| unindex(&mut self.by_name, name, id));
+    /// Lists tools for a provider that is not connected.
+    pub fn remember(&mut self, provider: Provider, tools: Vec<Definition>) {
+        self.remembered += 1;
+        let id = ProviderId::Remembered(self.remembered);
+        self.insert(id, provider);
+        self.change_tools(id, tools, &[]);
     }
 
-    pub fn share(&mut self, origin: &str, shared: bool) {
-        let changed =
-            |server: &&mut Provider| server.origin == origin && server.is_shared() != shared;
-        for server in self.providers.values_mut().filter(changed) {
-            server.kind = Kind::Server { shared };
-            self.stale.add(server);
+    pub fn remove(&mut self, id: ProviderId) {
+        let Some(provider) = self.providers.get(&id) else { return };
+        self.stale.add_place(provider);
+        for name in provider.tools.keys().cloned().collect::<Vec<_>>() {
+            self.set_tool(id, name, None);
         }
+        self.providers.remove(&id);
     }
 
     /// Marks everything of the matching providers as stale.
@@ -110,8 +115,8 @@ impl Registry {
     /// Marks what several providers may have, since focus decides whose version counts.
     pub fn touch_contested(&mut self, tab: TabId) {
         let in_tab = self.providers.values().filter(|provider| provider.tab() == Some(tab));
-        let librarians = in_tab.clone().filter(|provider| provider.has_library());
-        self.stale.sites.extend(librarians.map(|provider| provider.origin.clone()));
+        let with_library = in_tab.clone().filter(|provider| provider.has_library());
+        self.stale.sites.extend(with_library.map(|provider| provider.origin.clone()));
         let names = in_tab.flat_map(|provider| provider.tools.keys());
         self.stale.names.extend(names.filter(|name| self.by_name[*name].len() > 1).cloned());
         self.stale.tabs.insert(tab);
@@ -120,14 +125,9 @@ impl Registry {
     pub fn change_tools(&mut self, id: ProviderId, put: Vec<Definition>, remove: &[String]) {
         let Some(provider) = self.providers.get_mut(&id) else { return };
         self.stale.add_place(provider);
-        for own_name in remove {
-            let name = stable_name(&provider.origin, own_name);
-            provider.result_problems.remove(&name);
-            if provider.tools.remove(&name).is_some() {
-                provider.revision += 1;
-                unindex(&mut self.by_name, &name, id);
-                self.stale.names.insert(name);
-            }
+        let removed = remove.iter().map(|own_name| stable_name(&provider.origin, own_name));
+        for name in removed.collect::<Vec<_>>() {
+            self.set_tool(id, name, None);
         }
         put.into_iter().for_each(|definition| self.put(id, definition));
     }
@@ -140,15 +140,37 @@ impl Registry {
         let Some(provider) = self.providers.get_mut(&id) else { return };
         provider.rejections.remove(&definition.name);
         // Pages that call `provideContext` at each render repeat themselves.
-        if provider.tools.get(&name).is_some_and(|known| known.definition == definition) {
-            return;
+        if provider.tools.get(&name).is_none_or(|known| known.definition != definition) {
+            let tool = Tool::new(name.clone(), provider.origin.clone(), definition);
+            self.set_tool(id, name, Some(tool));
+        }
+    }
+
+    /// The only place where a provider's tools change.
+    fn set_tool(&mut self, id: ProviderId, name: String, tool: Option<Tool>) {
+        let before = self.bytes_of(&name);
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        match tool {
+            Some(tool) => {
+                provider.tools.insert(name.clone(), Rc::new(tool));
+                self.by_name.entry(name.clone()).or_default().insert(id);
+            }
+            None if provider.tools.remove(&name).is_some() => unindex(&mut self.by_name, &name, id),
+            None => return,
         }
         provider.revision += 1;
         provider.result_problems.remove(&name);
-        let tool = Tool::new(name.clone(), provider.origin.clone(), definition);
-        provider.tools.insert(name.clone(), Rc::new(tool));
-        self.by_name.entry(name.clone()).or_default().insert(id);
+        let origin = &self.providers[&id].origin;
+        match self.site_bytes.get(origin).unwrap_or(&0) + self.bytes_of(&name) - before {
+            0 => self.site_bytes.remove(origin),
+            total => self.site_bytes.insert(origin.clone(), total),
+        };
         self.stale.names.insert(name);
+    }
+
+    fn bytes_of(&self, name: &str) -> usize {
+        let sizes = self.having(name).map(|(_, it)| it.tools[name].definition.byte_size());
+        sizes.max().unwrap_or(0)
     }
 
     fn refusal(&self, provider: &Provider, name: &str, definition: &Definition) -> Option<String> {
@@ -162,6 +184,11 @@ impl Registry {
             return Some(format!(
                 "It passes the limit of {TOOLS_PER_FRAME} tools in one frame or server."
             ));
+        }
+        let growth = definition.byte_size().saturating_sub(self.bytes_of(name));
+        if self.site_bytes.get(&provider.origin).unwrap_or(&0) + growth > SITE_BYTES {
+            let limit = SITE_BYTES >> 20;
+            return Some(format!("It passes the limit of {limit} MB for all tools of one site."));
         }
         // Only server keys that differ in `_` and `-` alone can collide.
         let (_, rival) =
@@ -185,11 +212,24 @@ impl Registry {
     }
 
     pub fn set_library(&mut self, id: ProviderId, mut library: Library) {
-        let Some(provider) = self.providers.get_mut(&id) else { return };
-        for list in [&mut library.resources, &mut library.templates, &mut library.prompts] {
+        let Some(provider) = self.providers.get(&id) else { return };
+        let others = self.of_site(&provider.origin).filter(|(_, it)| it.tab() == provider.tab());
+        let others = others.filter(|(other, it)| *other != id && it.is_connected());
+        let mut bytes: usize = others.map(|(_, other)| other.library.byte_size()).sum();
+        for list in [&mut library.prompts, &mut library.templates, &mut library.resources] {
             list.retain(|entry| entry.text().len() <= DEFINITION_BYTES);
             list.truncate(TOOLS_PER_FRAME);
+            list.retain(|entry| {
+                bytes += entry.text().len();
+                bytes <= SITE_BYTES
+            });
         }
+        if bytes > SITE_BYTES {
+            let limit = SITE_BYTES >> 20;
+            let reason = format!("Some pass the limit of {limit} MB for those of one site.");
+            self.reject(id, "prompts and resources", &reason);
+        }
+        let Some(provider) = self.providers.get_mut(&id) else { return };
         let origin = &provider.origin;
         let name = |prompt: &str| stable_name(origin, prompt);
         provider.library =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tabmux_protocol::{Timestamp, catalog::TabState, origin::site_of_url, panel::TabId};
+use tabmux_protocol::{Origin, TabHandle, TabId, Timestamp, catalog::TabState};
 
 use crate::{Effect, Hub, ProviderId, TabInfo, provider::Provider};
 
@@ -12,12 +12,14 @@ pub struct Tab {
     revision: u64,
     /// Zero if it was never seen in front.
     pub focused_at: Timestamp,
+    /// When it was last shown before the hub followed it. The browser's own figure counts a thaw too.
+    shown_earlier_at: Timestamp,
     /// When it last finished loading or changed its tools.
     pub changed_at: Timestamp,
     /// When a call last asked the browser to thaw or reload it.
     pub woken_at: Option<Timestamp>,
     /// The pinned origin for which the hub opened it, until the user turns to it.
-    pub opened_for: Option<String>,
+    pub opened_for: Option<Origin>,
 }
 
 impl TabInfo {
@@ -32,8 +34,15 @@ impl Hub {
         let id = info.id;
         let focused_at = if info.active { info.last_accessed } else { 0.0 };
         let (changed_at, woken_at, opened_for) = (self.now, None, None);
-        let tab =
-            Tab { info: info.clone(), revision: 0, focused_at, changed_at, woken_at, opened_for };
+        let tab = Tab {
+            info: info.clone(),
+            revision: 0,
+            focused_at,
+            shown_earlier_at: info.last_accessed,
+            changed_at,
+            woken_at,
+            opened_for,
+        };
         // A page that thaws connects while the browser still calls its tab frozen.
         let frozen = self.tabs.entry(id).or_insert(tab).info.frozen;
         self.update_tab(TabInfo { frozen, ..info });
@@ -83,7 +92,7 @@ impl Hub {
             if let Some(frame) = self.registry.get_mut(provider).and_then(Provider::frame_mut)
                 && !info.loading
                 && frame.departed_at.is_none()
-                && site_of_url(&frame.tab_url) == site_of_url(&info.url)
+                && Origin::of_url(&frame.tab_url) == Origin::of_url(&info.url)
             {
                 frame.tab_url.clone_from(&info.url);
             }
@@ -119,8 +128,8 @@ impl Hub {
 
     pub(crate) fn forget_idle_tabs(&mut self) {
         let with_frames = self.registry.all().filter_map(|(_, provider)| provider.tab());
-        let visited = self.visits.values().filter_map(|visit| visit.tab);
-        let needed: BTreeSet<TabId> = with_frames.chain(visited).chain(self.calls.tabs()).collect();
+        let needed: BTreeSet<TabId> =
+            with_frames.chain(self.visits.tabs()).chain(self.calls.tabs()).collect();
         self.tabs.retain(|id, tab| needed.contains(id) || tab.opened_for.is_some());
     }
 
@@ -160,17 +169,17 @@ impl Hub {
         (tab.map(Tab::recency), top, provider.is_connected(), id)
     }
 
-    pub(crate) fn tab_handle(&self, tab: TabId) -> String {
-        format!("{}-{tab}", self.profile.id)
+    pub(crate) fn tab_handle(&self, tab: TabId) -> TabHandle {
+        format!("{}-{}", self.profile.id, tab.0).into()
     }
 
-    pub(crate) fn tab_of_handle(&self, handle: &str) -> Option<TabId> {
-        handle.strip_prefix(&self.profile.id)?.strip_prefix('-')?.parse().ok()
+    pub(crate) fn tab_of_handle(&self, handle: &TabHandle) -> Option<TabId> {
+        handle.strip_prefix(&self.profile.id)?.strip_prefix('-')?.parse().ok().map(TabId)
     }
 }
 
 impl Tab {
     fn recency(&self) -> (u64, u64, TabId) {
-        (self.focused_at as u64, self.info.last_accessed as u64, self.info.id)
+        (self.focused_at as u64, self.shown_earlier_at as u64, self.info.id)
     }
 }

@@ -1,57 +1,97 @@
-//! Tabs that the hub opens or follows to a new page, and what an agent is told of where they land.
+//! Tabs that the hub opens, until they have shown their tools.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use tabmux_protocol::{Json, Timestamp, host::OpenedPage, mask, origin::site_of_url, panel::TabId};
+use tabmux_protocol::{CallId, Origin, TabId, Timestamp};
 
-use crate::{Asker, Effect, Hub, TabInfo, Ticket, policy::shows};
+use crate::{Effect, Hub, Permit, TabInfo, Touch, VisitId};
 
 const VISIT_LIMIT_MS: f64 = 10_000.0;
 /// How long a page that was just opened may take, once loaded, to show that it has tools.
 const VISIT_GRACE_MS: f64 = 1_000.0;
 /// Tools that are registered in one burst come closer together than this.
 const QUIET_MS: f64 = 100.0;
-const NAMES_IN_A_NOTICE: usize = 40;
 
-pub struct Visit {
-    pub purpose: Purpose,
-    pub tab: Option<TabId>,
+#[derive(Default)]
+pub struct Visits {
+    open: BTreeMap<VisitId, Visit>,
+    count: u32,
+}
+
+struct Visit {
+    purpose: Purpose,
+    tab: Option<TabId>,
     since: Timestamp,
 }
 
 #[derive(PartialEq)]
 pub enum Purpose {
-    OpenPage(Asker),
+    OpenPage(CallId),
     /// Calls wait for this pinned origin.
-    Pin(String),
+    Pin(Origin),
+}
+
+/// Why a visit has no tab.
+pub enum NoTab {
+    /// With the browser's reason.
+    Refused(String),
+    /// One may still appear.
+    Late,
+}
+
+impl NoTab {
+    pub fn message(&self) -> String {
+        match self {
+            Self::Refused(cause) => format!("The browser opened no tab: {cause}"),
+            Self::Late => "The browser opened no tab in time.".into(),
+        }
+    }
+}
+
+impl Visits {
+    pub fn tabs(&self) -> impl Iterator<Item = TabId> {
+        self.open.values().filter_map(|visit| visit.tab)
+    }
+
+    fn find(&self, purpose: &Purpose) -> Option<VisitId> {
+        self.open.iter().find(|(_, visit)| visit.purpose == *purpose).map(|(id, _)| *id)
+    }
 }
 
 impl Hub {
-    pub(crate) fn start_visit(&mut self, url: String, container: Option<String>, purpose: Purpose) {
-        if self.visits.values().all(|visit| visit.purpose != purpose) {
-            if let Purpose::Pin(origin) = &purpose {
-                self.close_earlier_attempts(origin);
-            }
-            let ticket = self.ticket();
-            self.visits.insert(ticket, Visit { purpose, tab: None, since: self.now });
-            self.is_due(self.now + VISIT_LIMIT_MS);
-            self.effects.push(Effect::OpenTab { ticket, url, container });
+    pub(crate) fn start_visit(
+        &mut self,
+        permit: Permit,
+        url: String,
+        container: Option<String>,
+        purpose: Purpose,
+    ) {
+        if self.visits.find(&purpose).is_some() {
+            return;
         }
+        if let Purpose::Pin(_) = purpose {
+            self.close_earlier_attempts(&permit);
+        }
+        self.visits.count += 1;
+        let visit = VisitId(self.visits.count);
+        self.visits.open.insert(visit, Visit { purpose, tab: None, since: self.now });
+        self.is_due(self.now + VISIT_LIMIT_MS);
+        self.effects.push(Effect::Touch(permit, Touch::OpenTab { visit, url, container }));
     }
 
     /// Or each call to a site where the user is signed out would leave one more tab.
-    fn close_earlier_attempts(&mut self, origin: &str) {
+    fn close_earlier_attempts(&mut self, permit: &Permit) {
         for (id, tab) in &self.tabs {
-            if tab.opened_for.as_deref() == Some(origin)
+            if tab.opened_for.as_ref() == Some(permit.origin())
                 && self.calls.tabs().all(|busy| busy != *id)
             {
-                self.effects.push(Effect::CloseTab(*id));
+                self.effects.push(Effect::Touch(permit.clone(), Touch::CloseTab(*id)));
             }
         }
     }
 
-    pub(crate) fn visit_opened(&mut self, ticket: Ticket, opened: Result<TabInfo, String>) {
-        let Some(visit) = self.visits.get_mut(&ticket) else { return };
+    pub(crate) fn visit_opened(&mut self, id: VisitId, opened: Result<TabInfo, String>) {
+        let Some(visit) = self.visits.open.get_mut(&id) else { return };
         match opened {
             Ok(info) => {
                 let tab = *visit.tab.insert(info.id);
@@ -66,39 +106,37 @@ impl Hub {
                 self.focus_tab(tab);
                 self.tabs.entry(tab).and_modify(|tab| tab.opened_for = opened_for);
             }
-            Err(cause) => {
-                self.end_visit(ticket, Err(format!("The browser opened no tab: {cause}")))
-            }
+            Err(cause) => self.end_visit(id, Err(NoTab::Refused(cause))),
         }
     }
 
     pub(crate) fn advance_visits(&mut self) {
-        for ticket in self.visits.keys().copied().collect::<Vec<_>>() {
-            let Visit { tab, since, ref purpose } = self.visits[&ticket];
+        for id in self.visits.open.keys().copied().collect::<Vec<_>>() {
+            let Visit { tab, since, ref purpose } = self.visits.open[&id];
             // A pin's tool may be among the last that its page registers.
             let patience = if matches!(purpose, Purpose::Pin(_)) { VISIT_GRACE_MS } else { 0.0 };
             let settles_at = tab.and_then(|tab| self.settles_at(tab, since, VISIT_GRACE_MS));
             let settles_at = settles_at.map_or(f64::INFINITY, |moment| moment + patience);
             if self.is_due(settles_at.min(since + VISIT_LIMIT_MS)) {
-                self.end_visit(ticket, tab.ok_or("The browser opened no tab in time.".into()));
+                self.end_visit(id, tab.ok_or(NoTab::Late));
             }
         }
     }
 
-    fn end_visit(&mut self, ticket: Ticket, tab: Result<TabId, String>) {
-        let Some(visit) = self.visits.remove(&ticket) else { return };
+    /// Ends it with what is known by now.
+    pub(crate) fn cut_visit_short(&mut self, purpose: &Purpose) {
+        if let Some(id) = self.visits.find(purpose) {
+            self.end_visit(id, self.visits.open[&id].tab.ok_or(NoTab::Late));
+        }
+    }
+
+    fn end_visit(&mut self, id: VisitId, tab: Result<TabId, NoTab>) {
+        let Some(visit) = self.visits.open.remove(&id) else { return };
+        // Callers are about to be told of tools, which their lists must have by then.
         self.publish();
-        let page = tab.map(|tab| OpenedPage {
-            tab: self.tab_handle(tab),
-            summary: self.whereabouts(tab),
-            tools: self.visible_tools(tab).into_iter().map(str::to_owned).collect(),
-        });
         match visit.purpose {
-            Purpose::OpenPage(asker) => {
-                self.effects.push(Effect::Answer(asker, page.map(|page| Json::of(&page))))
-            }
-            Purpose::Pin(origin) => self
-                .fail_calls_for_pin(&origin, &page.map_or_else(|cause| cause, |page| page.summary)),
+            Purpose::OpenPage(call) => self.end_opening(call, tab),
+            Purpose::Pin(origin) => self.fail_calls_for_pin(&origin, &tab),
         }
     }
 
@@ -114,44 +152,4 @@ impl Hub {
             _ => Some(changed_at + grace),
         }
     }
-
-    /// Where the tab is and which tools it has, with nothing of a site that agents may not see.
-    pub(crate) fn whereabouts(&self, id: TabId) -> String {
-        let Some(tab) = self.tabs.get(&id) else { return "The tab has closed.".into() };
-        let place = self.place_of(&tab.info);
-        let loading = if tab.info.loading { " (still loading)" } else { "" };
-        format!("The tab is now at {place}{loading}. {}", self.tools_sentence(id))
-    }
-
-    /// The tab's address, as far as agents may know it.
-    pub(crate) fn place_of(&self, tab: &TabInfo) -> String {
-        match site_of_url(&tab.url).map(|site| (self.policy.site_rule(&site), site)) {
-            Some((rule, _)) if shows(rule) => mask::url(&tab.url),
-            Some((None, site)) => {
-                format!("{}, which waits for the user's approval", public_origin(&site))
-            }
-            _ => "a page that agents may not see".into(),
-        }
-    }
-
-    pub(crate) fn tools_sentence(&self, tab: TabId) -> String {
-        let names = self.visible_tools(tab);
-        let shown: Vec<&str> = names.iter().copied().take(NAMES_IN_A_NOTICE).collect();
-        match names.len() - shown.len() {
-            _ if names.is_empty() => "No tools are available there.".into(),
-            0 => format!("Tools there: {}.", shown.join(", ")),
-            more => format!("Tools there: {}, and {more} more.", shown.join(", ")),
-        }
-    }
-
-    fn visible_tools(&self, tab: TabId) -> BTreeSet<&str> {
-        let connected = self.registry.in_tab(tab).filter(|(_, provider)| provider.is_connected());
-        let tools = connected.flat_map(|(_, provider)| provider.tools.values());
-        tools.filter(|tool| self.is_visible(tool)).map(|tool| tool.name.as_str()).collect()
-    }
-}
-
-/// What agents may learn of a site that waits for approval. A file's site is a path, so not that.
-pub fn public_origin(site: &str) -> &str {
-    if site.starts_with("file:") { "file://" } else { site }
 }

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::{Map, Value, json};
 use tabmux_protocol::{
-    Json,
+    Json, Origin, TabId,
     call::Operation,
-    catalog::{Listed, server_key},
-    panel::{SiteView, TabId, ToolView},
+    catalog::Listed,
+    panel::{SiteView, ToolView},
 };
 
 use crate::{search::Haystack, template, words::head};
@@ -49,7 +49,7 @@ pub struct Offer {
     /// The stable name or listed URI.
     pub name: String,
     pub own_name: String,
-    pub origin: String,
+    pub origin: Origin,
     pub description: String,
     pub mcp: Option<Json>,
     pub tool: Option<Rc<ToolView>>,
@@ -134,7 +134,7 @@ fn prompt_schema(arguments: &Value) -> Value {
 }
 
 /// By origin: tools, then prompts, resources and templates.
-pub type Offers = BTreeMap<String, Vec<Rc<Offer>>>;
+pub type Offers = BTreeMap<Origin, Vec<Rc<Offer>>>;
 
 pub fn offers<'a>(
     tools: impl Iterator<Item = &'a Rc<ToolView>>,
@@ -166,12 +166,12 @@ pub fn tabs_with(offers: &[Rc<Offer>], tabs: &[TabId]) -> Vec<TabId> {
 }
 
 /// Sites in the order of their first tab among `tabs`, then those with none, then local servers.
-pub fn site_order(offers: &Offers, tabs: &[TabId]) -> Vec<String> {
-    let mut origins: Vec<String> = offers.keys().cloned().collect();
+pub fn site_order(offers: &Offers, tabs: &[TabId]) -> Vec<Origin> {
+    let mut origins: Vec<Origin> = offers.keys().cloned().collect();
     origins.sort_by_cached_key(|origin| {
         let first = tabs_with(&offers[origin], tabs).into_iter().next();
         let place = tabs.iter().position(|tab| Some(*tab) == first);
-        (place.unwrap_or(usize::MAX), server_key(origin).is_some())
+        (place.unwrap_or(usize::MAX), origin.is_server())
     });
     origins
 }

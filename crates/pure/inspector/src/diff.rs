@@ -29,6 +29,7 @@ pub fn definitions(then: &Definition, now: &Definition) -> Vec<(&'static str, Ve
         ("Description", then.description.clone(), now.description.clone()),
         ("Input schema", text(&then.input_schema), text(&now.input_schema)),
         ("Output schema", text(&then.output_schema), text(&now.output_schema)),
+        ("Hints", text(&then.annotations), text(&now.annotations)),
     ];
     let changed = parts.into_iter().filter(|(_, old, new)| old != new);
     changed.map(|(name, old, new)| (name, runs(&lines(&old, &new)))).collect()

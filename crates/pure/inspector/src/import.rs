@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Value, json};
 use tabmux_protocol::{
-    origin::site_of_url,
+    Origin,
     script::{Bundle, Draft},
     site::{Backup, Settings},
     stored::read_exactly,
@@ -18,7 +18,7 @@ use tabmux_protocol::{
 pub fn settings(
     text: &str,
     current: &Settings,
-    site: impl Fn(&str) -> Result<String, String>,
+    site: impl Fn(&str) -> Result<Origin, String>,
 ) -> Result<Backup, String> {
     let mut file = open(text, Backup::VERSION, &["settings", "sites"])?;
     let settings = file.as_object_mut().map(|file| file.entry("settings").or_insert(json!({})));
@@ -34,7 +34,7 @@ pub fn settings(
         if !seen.insert(record.origin.clone()) {
             return Err(format!("it names {} twice", record.origin));
         }
-        if record.pin.as_ref().is_some_and(|pin| site_of_url(&pin.url).is_none()) {
+        if record.pin.as_ref().is_some_and(|pin| Origin::of_url(&pin.url).is_none()) {
             return Err(format!("the pin of {} has no page's address", record.origin));
         }
     }

@@ -42,12 +42,12 @@ impl CallLog {
         if entry.end.is_none() && self.calls.contains_key(&entry.serial) {
             return;
         }
-        self.bytes += size(&entry);
+        self.bytes += entry.byte_size();
         let logged = Logged { haystack: haystack(&entry), entry: Rc::new(entry) };
         let replaced = self.calls.insert(logged.entry.serial, logged);
-        self.bytes -= replaced.map_or(0, |old| size(&old.entry));
+        self.bytes -= replaced.map_or(0, |old| old.entry.byte_size());
         while self.calls.len() > LOGGED_CALLS || self.bytes > LOG_BYTES {
-            self.bytes -= self.calls.pop_first().map_or(0, |(_, old)| size(&old.entry));
+            self.bytes -= self.calls.pop_first().map_or(0, |(_, old)| old.entry.byte_size());
         }
     }
 
@@ -155,13 +155,8 @@ fn outcome_text(entry: &LogEntry) -> &str {
     }
 }
 
-fn size(entry: &LogEntry) -> usize {
-    let console = entry.end.iter().flat_map(|end| &end.console).map(|line| line.text.len());
-    entry.arguments.text.len() + outcome_text(entry).len() + console.sum::<usize>()
-}
-
 fn haystack(entry: &LogEntry) -> Haystack {
-    let names = [&entry.name, &entry.own_name, &entry.origin, entry.caller.label()];
+    let names = [&entry.name, &entry.own_name, &*entry.origin, entry.caller.label()];
     let parts = names.into_iter().chain([&entry.arguments.text, outcome_text(entry)]);
     Haystack::of(&parts.map(|part| head(part, SEARCHED_BYTES)).collect::<Vec<_>>())
 }

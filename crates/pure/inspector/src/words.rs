@@ -1,12 +1,13 @@
 //! Facts as the panel words them.
 
 use serde_json::Value;
-use tabmux_protocol::{Json, catalog::server_key, origin::is_loopback};
+use tabmux_protocol::{Json, Origin};
 
 /// An origin without the scheme that goes without saying, or a local server's key.
-pub fn site_label(origin: &str) -> &str {
-    let usual = if is_loopback(origin) { "http://" } else { "https://" };
-    server_key(origin).or_else(|| origin.strip_prefix(usual)).unwrap_or(origin)
+pub fn site_label(origin: &Origin) -> String {
+    let usual = if origin.is_loopback() { "http://" } else { "https://" };
+    let key = origin.server_key();
+    key.as_deref().or_else(|| origin.strip_prefix(usual)).unwrap_or(origin).to_owned()
 }
 
 pub fn count(number: usize, noun: &str) -> String {

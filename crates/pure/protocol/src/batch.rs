@@ -5,10 +5,16 @@
 
 use std::{borrow::Cow, fmt, mem};
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{json, limits::PAYLOAD_BYTES};
+use crate::{
+    RequestId,
+    call::{Failure, FailureKind, Reply},
+    json,
+    limits::PAYLOAD_BYTES,
+    text::shortened,
+};
 
 /// The browser takes 1 MiB from a host, and quoting JSON as a string at most doubles it.
 pub const PIECE_FROM_HOST: usize = 500_000;
@@ -34,14 +40,70 @@ pub fn encode<T: Serialize>(messages: impl IntoIterator<Item = T>) -> Vec<String
     batches
 }
 
-/// Decodes a batch. A message that this release does not know is skipped, and the rest delivered.
+/// Decodes a batch. A message that this release does not know is logged, and the rest delivered.
 pub fn decode<T: DeserializeOwned>(batch: &str) -> Vec<T> {
+    decode_or_refuse(batch, drop)
+}
+
+/// The same, for a link on which the sender of such a message may be waiting.
+pub fn decode_or_refuse<T: DeserializeOwned>(
+    batch: &str,
+    mut refuse: impl FnMut(Refusal),
+) -> Vec<T> {
     serde_json::from_str(batch).unwrap_or_else(|_| {
         let batch = json::rename_reserved_key(batch);
         let messages: Vec<&RawValue> = serde_json::from_str(&batch).unwrap_or_default();
-        let known = |message: &&RawValue| serde_json::from_str(message.get()).ok();
-        messages.iter().filter_map(known).collect()
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for message in messages.iter().map(|message| message.get()) {
+            match serde_json::from_str(message) {
+                Ok(message) => known.push(message),
+                Err(_) => unknown.push(message),
+            }
+        }
+        // The parser's own words would quote the payload.
+        match unknown.first().map(|first| first.split('"').nth(1).unwrap_or_default()) {
+            Some(kind) => {
+                log::warn!(
+                    "skipped {} unreadable message(s), the first a {:?}",
+                    unknown.len(),
+                    shortened(kind, 20)
+                );
+            }
+            None if messages.is_empty() => {
+                log::warn!("skipped {} bytes that are no batch", batch.len())
+            }
+            None => {}
+        }
+        unknown.into_iter().filter_map(Refusal::of).for_each(&mut refuse);
+        known
     })
+}
+
+/// What the sender of an unreadable call or request is told. It is a message of every such link.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Refusal {
+    Reply(Reply),
+    Answer { id: RequestId, answer: Result<crate::Json, String> },
+}
+
+impl Refusal {
+    fn of(message: &str) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        enum Waiting {
+            Call { id: RequestId },
+            Request { id: RequestId },
+        }
+        let why = "Tabmux could not read this, so nothing was done. Its parts may be of different \
+                   releases: run `tabmux doctor`.";
+        Some(match serde_json::from_str(message).ok()? {
+            Waiting::Call { id } => {
+                Self::Reply(Reply::failed(id, Failure::new(FailureKind::Unavailable, why)))
+            }
+            Waiting::Request { id } => Self::Answer { id, answer: Err(why.into()) },
+        })
+    }
 }
 
 /// Cuts a batch into pieces of at most `size` bytes and a marker.

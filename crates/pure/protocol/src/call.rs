@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Json, halves};
+use crate::{Json, RequestId, Scope, TabHandle, halves};
 
 /// Ends the message of each call that may or may not have done its work.
 pub const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
@@ -30,19 +30,37 @@ pub fn is_cut_off(error: &str) -> bool {
     NO_ANSWER.iter().any(|words| error.ends_with(words))
 }
 
-/// Chosen by the caller; unique among the calls and requests in flight on its link.
-pub type RequestId = u32;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub id: RequestId,
     /// With the name or URI as listed.
     pub operation: Operation,
-    /// A tab's handle. Without one, the most recently focused tab that has the tool.
-    pub tab: Option<String>,
-    /// The handle of the tab that took this caller's last call to the site.
-    pub previous_tab: Option<String>,
-    pub caller: Caller,
+    /// Without one, the most recently focused tab that has the tool.
+    pub tab: Option<TabHandle>,
+    /// The tab that took this caller's last call to the site.
+    pub previous_tab: Option<TabHandle>,
+    #[serde(default)]
+    pub caller: Label,
+    #[serde(default, skip_serializing_if = "Scope::is_all")]
+    pub scope: Scope,
+}
+
+impl Call {
+    /// Its link gives it an id as it is sent.
+    pub fn of(operation: Operation) -> Self {
+        let (id, tab, previous_tab, caller, scope) = Default::default();
+        Self { id, operation, tab, previous_tab, caller, scope }
+    }
+}
+
+/// What a program calls itself, for the log and for questions. It grants nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Label {
+    Client(String),
+    #[default]
+    #[serde(other)]
+    Unnamed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +81,10 @@ impl Operation {
         }
     }
 
+    pub fn tool(name: impl Into<String>, arguments: Json) -> Self {
+        Self::CallTool { name: name.into(), arguments }
+    }
+
     pub fn arguments(&self) -> Option<&Json> {
         match self {
             Self::CallTool { arguments, .. } | Self::GetPrompt { arguments, .. } => Some(arguments),
@@ -71,6 +93,7 @@ impl Operation {
     }
 }
 
+/// Who made a call. The hub sets it from the link that the call came by.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Caller {
@@ -97,8 +120,8 @@ pub struct Reply {
     pub id: RequestId,
     /// A valid MCP result of the operation's kind. A tool's may have `isError`.
     pub outcome: Result<Json, Failure>,
-    /// The handle of the tab that ran it, or that the caller is told would run it.
-    pub tab: Option<String>,
+    /// The tab that ran it, or that the caller is told would run it.
+    pub tab: Option<TabHandle>,
     /// What else the caller should know: where the tab went, which tools are there now.
     pub notice: Option<String>,
 }
@@ -188,4 +211,13 @@ pub enum Update {
         level: String,
         data: Json,
     },
+}
+
+impl Update {
+    pub fn byte_size(&self) -> usize {
+        match self {
+            Self::Progress { message, .. } => message.as_ref().map_or(0, String::len),
+            Self::Log { level, data } => level.len() + data.text().len(),
+        }
+    }
 }

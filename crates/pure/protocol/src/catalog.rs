@@ -3,36 +3,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Json;
+use crate::{Delta, Json, Origin, TabHandle};
 
-/// A change to a keyed list.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Delta<T> {
-    pub put: Vec<T>,
-    pub remove: Vec<String>,
-}
-
-impl<T> Default for Delta<T> {
-    fn default() -> Self {
-        Self { put: Vec::new(), remove: Vec::new() }
-    }
-}
-
-impl<T> Delta<T> {
-    pub fn is_empty(&self) -> bool {
-        self.put.is_empty() && self.remove.is_empty()
-    }
-}
-
-/// The first change on a link holds everything.
+/// A catalog is whole once a change has brought an overview.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CatalogChange {
     /// Keyed by [`Listed::name`].
-    pub tools: Delta<Listed>,
-    /// Keyed by origin.
-    pub libraries: Delta<SiteLibrary>,
+    pub tools: Delta<String, Listed>,
+    pub libraries: Delta<Origin, SiteLibrary>,
     pub overview: Option<Overview>,
+}
+
+impl CatalogChange {
+    /// The same change as messages of a bounded size, with the overview in the last.
+    pub fn into_parts(mut self) -> Vec<Self> {
+        let tools = self.tools.split_off_parts(Listed::byte_size).into_iter();
+        let libraries = self.libraries.split_off_parts(SiteLibrary::byte_size).into_iter();
+        let tools = tools.map(|tools| Self { tools, ..Self::default() });
+        let libraries = libraries.map(|libraries| Self { libraries, ..Self::default() });
+        tools.chain(libraries).chain([self]).collect()
+    }
 }
 
 /// A tool, prompt, resource or resource template.
@@ -41,20 +32,35 @@ pub struct CatalogChange {
 pub struct Listed {
     /// The stable name; for a resource or template, [`resource_uri`].
     pub name: String,
-    /// A site's origin, a `file://` URL, or [`server_origin`].
-    pub origin: String,
+    pub origin: Origin,
     /// The name or URI that the page gave it.
     pub own_name: String,
     /// The MCP object, repaired so that every client takes it.
     pub mcp: Json,
 }
 
+impl Listed {
+    pub fn byte_size(&self) -> usize {
+        self.name.len() + self.own_name.len() + self.mcp.text().len()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SiteLibrary {
-    pub origin: String,
+    pub origin: Origin,
     pub resources: Vec<Listed>,
     pub templates: Vec<Listed>,
     pub prompts: Vec<Listed>,
+}
+
+impl SiteLibrary {
+    pub fn items(&self) -> impl Iterator<Item = &Listed> {
+        self.prompts.iter().chain(&self.resources).chain(&self.templates)
+    }
+
+    pub fn byte_size(&self) -> usize {
+        self.items().map(Listed::byte_size).sum()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,15 +71,14 @@ pub struct Overview {
     /// Most recently focused first.
     pub tabs: Vec<TabSummary>,
     /// Origins with tools that wait for the user's approval.
-    pub waiting: Vec<String>,
+    pub waiting: Vec<Origin>,
 }
 
 /// One site in one tab. A tab with frames of two sites has two of these, with one handle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TabSummary {
-    /// Opaque, and unique across browsers.
-    pub tab: String,
-    pub origin: String,
+    pub tab: TabHandle,
+    pub origin: Origin,
     pub url: String,
     pub title: String,
     pub state: TabState,
@@ -90,19 +95,11 @@ pub enum TabState {
     Live,
     Frozen,
     Discarded,
+    /// Its whole browser does not answer.
+    Unresponsive,
 }
 
-const SERVER_SCHEME: &str = "server:";
 const RESOURCE_SCHEME: &str = "tabmux://";
-
-/// What stands in place of an origin for the local server of this key.
-pub fn server_origin(key: &str) -> String {
-    format!("{SERVER_SCHEME}{key}")
-}
-
-pub fn server_key(origin: &str) -> Option<&str> {
-    origin.strip_prefix(SERVER_SCHEME)
-}
 
 /// Two sites may use one URI, so a listed one is `tabmux://<site's label>/<own URI>`.
 pub fn resource_uri(label: &str, own_uri: &str) -> String {

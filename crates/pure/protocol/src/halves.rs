@@ -3,6 +3,8 @@
 
 use serde_json::{Value, json};
 
+use crate::Shape;
+
 /// The fields that Tabmux may add to `structuredContent`.
 pub const NOTICE: &str = "tabmux/notice";
 pub const TEXT: &str = "tabmux/text";
@@ -39,7 +41,8 @@ impl Difference {
                 }
                 continue;
             };
-            let read = serde_json::from_str::<Value>(text).ok();
+            let is_light = !Shape::of(text.as_bytes()).is_bulky();
+            let read = is_light.then(|| serde_json::from_str::<Value>(text).ok()).flatten();
             let is = |value: &Value| value == text || read.as_ref() == Some(value);
             if is(structure) || only_field.is_some_and(is) {
                 difference.only_in_structure = false;

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Json,
-    call::{Call, Reply, RequestId, Update},
+    Json, Origin, RequestId,
+    call::{Call, Reply, Update},
     catalog::CatalogChange,
     script::ScriptRequest,
     server::{FromServers, ToServers},
@@ -81,16 +81,12 @@ pub enum HostRequest {
     Sites,
     /// Answers `null`; after the user's click, if it loosens the rule of a non-loopback site.
     SetRule {
-        origin: String,
+        origin: Origin,
         rule: Rule,
-    },
-    /// Answers [`OpenedPage`], after the catalog has its tools.
-    OpenPage {
-        url: String,
     },
     /// Answers the [`crate::tool::Finding`]s of the allowed sites, or of this one.
     Lint {
-        origin: Option<String>,
+        origin: Option<Origin>,
     },
     /// Makes a round trip to each live page of an allowed site. Answers a list of [`PageProbe`].
     ProbePages,
@@ -101,21 +97,13 @@ pub enum HostRequest {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SiteRule {
-    pub origin: String,
+    pub origin: Origin,
     /// `None` while it waits for approval.
     pub rule: Option<Rule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OpenedPage {
-    pub tab: String,
-    /// Where the tab ended up and which tools are there, as far as an agent may know.
-    pub summary: String,
-    pub tools: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PageProbe {
-    pub origin: String,
+    pub origin: Origin,
     pub answered: bool,
 }

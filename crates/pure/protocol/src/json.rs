@@ -3,6 +3,8 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
+use crate::Shape;
+
 /// A JSON value kept as its text, so that it crosses each hop unparsed. Clones share the text.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "unknown"))]
@@ -29,6 +31,10 @@ impl Json {
 
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(self.text())
+    }
+
+    pub fn shape(&self) -> Shape {
+        Shape::of(self.text().as_bytes())
     }
 }
 

@@ -7,8 +7,11 @@
 pub mod batch;
 pub mod call;
 pub mod catalog;
+pub mod chat;
+mod delta;
 pub mod halves;
 pub mod host;
+mod ids;
 mod json;
 pub mod limits;
 pub mod log;
@@ -17,18 +20,28 @@ pub mod origin;
 pub mod page;
 pub mod panel;
 pub mod provider;
+pub mod question;
 pub mod recording;
 pub mod replay;
+mod scope;
 pub mod script;
 pub mod sdk;
 pub mod server;
+mod shape;
 pub mod site;
 pub mod socket;
 pub mod stored;
 pub mod surrogates;
+pub mod text;
 pub mod tool;
+pub mod wildcard;
 
+pub use delta::Delta;
+pub use ids::{CallId, QuestionId, RequestId, ScriptId, ServerKey, TabHandle, TabId, WindowId};
 pub use json::Json;
+pub use origin::Origin;
+pub use scope::Scope;
+pub use shape::Shape;
 
 /// Milliseconds since the Unix epoch, as `Date.now()` gives them.
 pub type Timestamp = f64;

@@ -2,6 +2,10 @@
 
 pub const TOOLS_PER_FRAME: usize = 1_000;
 pub const DEFINITION_BYTES: usize = 256 * 1024;
+/// Of one site's tool definitions together, and again of its prompts and resources.
+pub const SITE_BYTES: usize = 16 * 1024 * 1024;
+/// A payload with more values than this passes as text, unchecked.
+pub const PARSED_VALUES: usize = 100_000;
 pub const JSON_DEPTH: usize = 128;
 pub const PAYLOAD_BYTES: usize = 32 * 1024 * 1024;
 pub const NAME_LENGTH: usize = 46;
@@ -10,3 +14,11 @@ pub const LOGGED_CALLS: usize = 10_000;
 pub const LOG_BYTES: usize = 64 * 1024 * 1024;
 /// How much of a call's arguments, and of its result, the log keeps.
 pub const LOGGED_PAYLOAD_BYTES: usize = 64 * 1024;
+pub const CONSOLE_LINES: usize = 100;
+/// Of one call's progress and log messages.
+pub const UPDATES: usize = 10_000;
+pub const UPDATE_BYTES: usize = 2 * 1024 * 1024;
+pub const OPEN_QUESTIONS: usize = 100;
+/// Of a tab's URL, and of its title, as agents are told them.
+pub const URL_CHARS: usize = 500;
+pub const TITLE_CHARS: usize = 200;

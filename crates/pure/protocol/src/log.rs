@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Timestamp,
+    Origin, TabHandle, Timestamp,
     call::{Caller, Failure},
     provider::ConsoleLine,
 };
@@ -20,11 +20,23 @@ pub struct LogEntry {
     /// The stable name or URI, as called.
     pub name: String,
     /// Empty, like `own_name`, if the name is unknown.
-    pub origin: String,
+    pub origin: Origin,
     pub own_name: String,
     pub arguments: Excerpt,
     /// `None` while it runs.
     pub end: Option<LogEnd>,
+}
+
+impl LogEntry {
+    /// Of the parts that may be long.
+    pub fn byte_size(&self) -> usize {
+        let outcome = self.end.as_ref().map_or(0, |end| match &end.outcome {
+            Ok(result) => result.text.len(),
+            Err(failure) => failure.message.len(),
+        });
+        let console = self.end.iter().flat_map(|end| &end.console).map(|line| line.text.len());
+        self.arguments.text.len() + outcome + console.sum::<usize>()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,7 +51,7 @@ pub enum OperationKind {
 #[serde(rename_all = "camelCase")]
 pub struct LogEnd {
     pub duration_ms: f64,
-    pub tab: Option<String>,
+    pub tab: Option<TabHandle>,
     pub outcome: Result<Excerpt, Failure>,
     /// True for a failure, and for a result with `isError`.
     pub is_error: bool,

@@ -1,41 +1,95 @@
 //! Which site a URL, or what a user typed, belongs to.
 
-use crate::catalog::server_key;
+use serde::{Deserialize, Serialize};
 
-/// The origin of an http(s) URL; a `file://` page is a site of its own. Any other URL has none.
-///
-/// The URL must be as the browser writes it, which leaves nothing to normalise.
-pub fn site_of_url(url: &str) -> Option<String> {
-    let (scheme, rest) = url.split_once("://")?;
-    match scheme {
-        "http" | "https" => {
-            let authority = rest.split(['/', '?', '#']).next()?;
-            Some(format!("{scheme}://{}", authority.rsplit('@').next()?))
+use crate::{ServerKey, ids::reads_as_text};
+
+const SERVER_SCHEME: &str = "server:";
+const FILE_SCHEME: &str = "file://";
+
+/// Writes a URL as the browser does. It is `None` for what is no URL.
+pub type Normalise = fn(&str) -> Option<String>;
+
+/// Whatever has a rule: an http(s) origin, one `file://` page, or a local server.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Origin(String);
+
+reads_as_text!(Origin);
+
+impl Origin {
+    /// The URL must be as the browser writes it, which leaves nothing to normalise.
+    pub fn of_url(url: &str) -> Option<Self> {
+        let (scheme, rest) = url.split_once("://")?;
+        match scheme {
+            "http" | "https" => {
+                let authority = rest.split(['/', '?', '#']).next()?;
+                Some(Self(format!("{scheme}://{}", authority.rsplit('@').next()?)))
+            }
+            "file" => Some(Self(url.split(['?', '#']).next()?.to_owned())),
+            _ => None,
         }
-        "file" => Some(url.split(['?', '#']).next()?.to_owned()),
-        _ => None,
     }
-}
 
-/// The site that a user means by `Example.com`, `localhost:5173/app`, a full URL or a local server.
-/// `normalise` writes a URL as the browser does.
-pub fn typed_site(typed: &str, normalise: fn(&str) -> Option<String>) -> Result<String, String> {
-    let typed = typed.trim();
-    if server_key(typed).is_some_and(|key| key.parse::<u16>().is_err()) {
-        return Ok(typed.to_owned());
+    /// The site of a frame, from the browser's record of it. An opaque origin has none.
+    pub fn of_frame(origin: &str, url: &str) -> Option<Self> {
+        match origin {
+            FILE_SCHEME => Self::of_url(url).filter(Self::is_file),
+            origin => Self::of_url(origin),
+        }
     }
-    let site = |url: &str| site_of_url(&normalise(url)?);
-    let found = match typed.contains("://") {
-        true => site(typed),
-        false => site(&format!("http://{typed}"))
-            .filter(|site| is_loopback(site))
-            .or_else(|| site(&format!("https://{typed}"))),
-    };
-    // The browser's parser escapes what cannot be in a host, where a user needs an error.
-    let is_exact = |site: &String| site.starts_with("file:") || !site.contains(['*', '%']);
-    found.filter(is_exact).ok_or_else(|| {
-        format!("\"{typed}\" is not a site. Give one origin, such as https://example.com.")
-    })
+
+    pub fn of_server(key: &ServerKey) -> Self {
+        Self(format!("{SERVER_SCHEME}{key}"))
+    }
+
+    /// For text that Tabmux wrote from an origin, such as a store's key.
+    pub fn from_key(key: impl Into<String>) -> Self {
+        Self(key.into())
+    }
+
+    /// What a user means by `Example.com`, `localhost:5173/app`, a full URL or `server:KEY`.
+    pub fn typed(typed: &str, normalise: Normalise) -> Result<Self, String> {
+        let typed = typed.trim();
+        if typed.strip_prefix(SERVER_SCHEME).is_some_and(|key| key.parse::<u16>().is_err()) {
+            return Ok(Self(typed.to_owned()));
+        }
+        let site = |url: &str| Self::of_url(&normalise(url)?);
+        let found = match typed.contains("://") {
+            true => site(typed),
+            false => site(&format!("http://{typed}"))
+                .filter(Self::is_loopback)
+                .or_else(|| site(&format!("https://{typed}"))),
+        };
+        // The browser's parser escapes what cannot be in a host, where a user needs an error.
+        found.filter(|site| site.is_file() || !site.contains(['*', '%'])).ok_or_else(|| {
+            format!("\"{typed}\" is not a site. Give one origin, such as https://example.com.")
+        })
+    }
+
+    pub fn server_key(&self) -> Option<ServerKey> {
+        self.strip_prefix(SERVER_SCHEME).map(ServerKey::from)
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.starts_with(SERVER_SCHEME)
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.starts_with(FILE_SCHEME)
+    }
+
+    pub fn is_web(&self) -> bool {
+        self.starts_with("http")
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        is_loopback(self)
+    }
+
+    /// What may be said of a site that waits for approval. A file's site is a path, so not that.
+    pub fn without_path(&self) -> Self {
+        if self.is_file() { Self(FILE_SCHEME.into()) } else { self.clone() }
+    }
 }
 
 /// Whether an origin, as the browser writes it, names this machine.
@@ -53,7 +107,7 @@ pub fn is_loopback(origin: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::site_of_url;
+    use super::Origin;
 
     #[test]
     fn a_site_is_an_origin_or_a_file() {
@@ -66,7 +120,7 @@ mod tests {
             ("chrome://settings/", None),
             ("null", None),
         ] {
-            assert_eq!(site_of_url(url).as_deref(), site, "{url}");
+            assert_eq!(Origin::of_url(url).as_deref(), site, "{url}");
         }
     }
 }

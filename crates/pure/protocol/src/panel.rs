@@ -6,10 +6,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Json, Timestamp,
-    call::{Call, Caller, Reply, RequestId, Update},
-    catalog::{Delta, SiteLibrary, TabState},
+    Delta, Json, Origin, QuestionId, RequestId, ServerKey, TabHandle, TabId,
+    call::{Call, Reply, Update},
+    catalog::{SiteLibrary, TabState},
     log::LogEntry,
+    question::{Decision, Question},
     recording::RecordingRequest,
     script::{PanelScriptRequest, ScriptsView},
     server::ServersStatus,
@@ -22,14 +23,10 @@ pub const PORT_NAME: &str = "panel";
 /// The window that opens for a question while no panel is open.
 pub const ASK_PAGE: &str = "panel.html#ask";
 
-/// The browser's id for a tab.
-pub type TabId = i32;
-pub type QuestionId = u32;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ToPanel {
-    /// The first on a port holds everything.
+    /// The first on a port replaces what an earlier port brought.
     View(Box<ViewChange>),
     Host(HostStatus),
     Servers(ServersStatus),
@@ -67,31 +64,35 @@ pub enum FromPanel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum PanelRequest {
-    /// `origin` may be typed loosely: `Example.com/path`.
     EditSite {
-        origin: String,
+        origin: Origin,
         edit: SiteEdit,
     },
     Decide {
         question: QuestionId,
-        yes: bool,
+        decision: Decision,
     },
+    /// Answers a [`ModelAccess`].
+    MayModelSee(Origin),
     SetSettings(Settings),
     /// Answers a [`Backup`].
     Export,
     /// Replaces the settings, and the records of the sites that it names.
     Import(Backup),
-    /// Sends the stored entries as [`ToPanel::Log`], oldest first, before it answers.
-    LoadLog,
+    /// Sends a part of the stored log as [`ToPanel::Log`]: the newest, or the one `before` an earlier
+    /// answer. Answers what to pass for the next part, or `null` after the oldest.
+    LoadLog {
+        before: Option<String>,
+    },
     ClearLog,
     DeleteDamaged(Damage),
     /// Looks for the native host now.
     RetryHost,
     RestartServer {
-        key: String,
+        key: ServerKey,
     },
     SwitchServer {
-        key: String,
+        key: ServerKey,
         on: bool,
     },
     /// Answers a [`TabAccess`], after trying to bring the tab in.
@@ -123,20 +124,35 @@ pub enum SiteEdit {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ViewChange {
     /// Keyed by stable name. Those of sites that are not allowed are here too.
-    pub tools: Delta<ToolView>,
-    /// Keyed by origin: sites with tools, with rejections or with a record, and local servers.
-    pub sites: Delta<SiteView>,
+    pub tools: Delta<String, ToolView>,
+    /// Sites with tools, with rejections or with a record, and local servers.
+    pub sites: Delta<Origin, SiteView>,
     /// Most recently focused first.
     pub tabs: Option<Vec<TabView>>,
-    pub questions: Option<Vec<Question>>,
+    /// The oldest has the lowest id.
+    pub questions: Delta<QuestionId, Question>,
     pub settings: Option<Settings>,
+}
+
+impl ViewChange {
+    /// The same change as messages of a bounded size.
+    pub fn into_parts(mut self) -> Vec<Self> {
+        let tools = self.tools.split_off_parts(|tool| 2 * tool.definition.byte_size());
+        let sites = self.sites.split_off_parts(|site| site.library.byte_size());
+        let questions = self.questions.split_off_parts(|question| question.subject.byte_size());
+        let tools = tools.into_iter().map(|tools| Self { tools, ..Self::default() });
+        let sites = sites.into_iter().map(|sites| Self { sites, ..Self::default() });
+        let questions =
+            questions.into_iter().map(|questions| Self { questions, ..Self::default() });
+        tools.chain(sites).chain(questions).chain([self]).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolView {
     pub name: String,
-    pub origin: String,
+    pub origin: Origin,
     pub definition: Definition,
     /// The repaired MCP tool object, which is what a model should be given. `None` if withheld.
     pub mcp: Option<Json>,
@@ -145,14 +161,14 @@ pub struct ToolView {
     /// Empty for a local server's tool, and for one that only a pin keeps listed.
     pub tabs: Vec<TabId>,
     pub problems: Vec<Problem>,
-    /// The approved definition, if its description or a schema has changed since.
+    /// The approved definition, if its description, a schema or a hint has changed since.
     pub changed_from: Option<Definition>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SiteView {
-    pub origin: String,
+    pub origin: Origin,
     /// What applies; `None` while it waits for approval.
     pub rule: Option<Rule>,
     pub tool_rules: std::collections::BTreeMap<String, Rule>,
@@ -165,51 +181,30 @@ pub struct SiteView {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TabView {
     pub id: TabId,
-    /// For [`Call::tab`].
-    pub handle: String,
+    pub handle: TabHandle,
     pub url: String,
     pub title: String,
     pub state: TabState,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Question {
-    pub id: QuestionId,
-    pub origin: String,
-    /// When silence becomes a no.
-    pub expires: Timestamp,
-    pub subject: Subject,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Whether the chat's model may be shown a site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Subject {
-    Call {
-        caller: Caller,
-        /// The page's name for the tool or prompt, or the resource's URI.
-        tool: String,
-        arguments: Json,
-        annotations: Option<Json>,
-    },
-    /// The CLI wants to loosen the site's rule to this.
-    Rule(Rule),
+pub enum ModelAccess {
+    Permitted,
+    AwaitsApproval,
+    Blocked,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum HostStatus {
+    #[default]
     Connecting,
     /// The host has answered a greeting.
-    Connected {
-        version: String,
-        clients: Vec<String>,
-    },
+    Connected { version: String, clients: Vec<String> },
     /// `fix` is a sentence; `command`, if any, is what it says to run.
-    Down {
-        reason: String,
-        fix: String,
-        command: Option<String>,
-    },
+    Down { reason: String, fix: String, command: Option<String> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

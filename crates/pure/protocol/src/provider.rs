@@ -4,13 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Json, Timestamp,
+    CallId, Json, Timestamp,
     call::{Failure, Operation, Update},
     tool::Definition,
 };
-
-/// Chosen by the hub; unique for as long as the service worker lives.
-pub type CallId = u32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Origin;
+
 pub const PORT_NAME: &str = "recorder";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -10,7 +12,7 @@ pub enum RecordingRequest {
     /// Answers the origins that are being recorded.
     List,
     /// Switching off also deletes the site's events.
-    Switch { origin: String, on: bool },
+    Switch { origin: Origin, on: bool },
 }
 
 /// To a page's tracker, which sends batches of `tabmux_events::Entry`, one at a time.

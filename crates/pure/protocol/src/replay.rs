@@ -68,7 +68,7 @@ impl Step {
             },
         };
         Some(Self {
-            site: Some(entry.origin.clone()).filter(|origin| !origin.is_empty())?,
+            site: Some(entry.origin.to_string()).filter(|origin| !origin.is_empty())?,
             tool: entry.own_name.clone(),
             arguments: serde_json::from_str(&entry.arguments.text).ok()?,
             fails: end.is_error,
@@ -101,7 +101,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        Json,
+        Json, Origin,
         call::{Caller, Failure},
         log::{Excerpt, LogEnd},
     };
@@ -125,7 +125,7 @@ mod tests {
             caller: Caller::Panel,
             kind: OperationKind::Tool,
             name: "shop_example__buy".into(),
-            origin: "https://shop.example".into(),
+            origin: Origin::from_key("https://shop.example"),
             own_name: "buy".into(),
             arguments: Excerpt::of(&Json::of(&json!({ "n": serial }))),
             end: Some(end),

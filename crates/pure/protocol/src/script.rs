@@ -4,17 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, call::RequestId};
+use crate::{Json, Origin, RequestId, ScriptId};
 
 /// The port that a tab opens when it shows a `.user.js` file. Nothing is sent on it.
 pub const LINK_PORT_NAME: &str = "userscript-link";
 /// Within the Scripts view, followed by the URL of a script to review.
 pub const LINK_ROUTE: &str = "install/";
-/// Within the Scripts view, followed by the ticket of a command that waits for the user.
-pub const COMMAND_ROUTE: &str = "command/";
 
-/// Random, and the same for as long as the script stays installed.
-pub type ScriptId = String;
 /// What a script keeps with `GM_setValue`.
 pub type Values = BTreeMap<String, Json>;
 
@@ -100,12 +96,6 @@ pub enum PanelScriptRequest {
     Download(String),
     /// Answers the [`Review`] of a newer version, or `null`.
     CheckUpdate(ScriptId),
-    /// Answers the [`Review`] that the command with this ticket waits for.
-    ReviewCommand(String),
-    DecideCommand {
-        ticket: String,
-        decision: Decision,
-    },
     /// Answers the script's id.
     Install(Draft),
     /// Answers its text.
@@ -120,14 +110,6 @@ pub enum PanelScriptRequest {
     Export {
         with_secrets: bool,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Decision {
-    Refuse,
-    Install,
-    InstallAndTrustSaves,
 }
 
 /// A script that is not installed yet. Part of the export format, so a new field needs a default.
@@ -155,9 +137,18 @@ pub struct Review {
     /// It would run or connect somewhere new, or gain a grant or a library.
     pub widens: bool,
     /// Origins that it matches, which the user may want to allow.
-    pub origins: Vec<String>,
+    pub origins: Vec<Origin>,
     /// It comes from `tabmux script add --watch`.
     pub watching: bool,
+}
+
+/// Where a userscript would run and connect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ScriptReach {
+    ThisMachine,
+    /// No further than a save of it that the user trusted.
+    Trusted,
+    Beyond,
 }
 
 /// The file that the Scripts view exports and imports.
@@ -194,7 +185,7 @@ pub struct ScriptError {
     /// The `@require` that has the line, if the script itself does not.
     pub library: Option<String>,
     /// Where it happened.
-    pub origin: Option<String>,
+    pub origin: Option<Origin>,
 }
 
 /// From a running script. It sends nothing before [`ToScript::Ready`].

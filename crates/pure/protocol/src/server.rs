@@ -3,14 +3,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::provider::{Order, Report};
+use crate::{
+    ServerKey,
+    provider::{Order, Report},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ToServers {
-    Order { key: String, order: Order },
-    Restart { key: String },
-    Switch { key: String, on: bool },
+    Order { key: ServerKey, order: Order },
+    Restart { key: ServerKey },
+    Switch { key: ServerKey, on: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,7 +23,7 @@ pub enum FromServers {
     /// stops being one, and its calls end, when a status shows it otherwise.
     Status(ServersStatus),
     Report {
-        key: String,
+        key: ServerKey,
         report: Report,
     },
 }
@@ -37,7 +40,7 @@ pub struct ServersStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerStatus {
-    pub key: String,
+    pub key: ServerKey,
     /// The command or URL, with no secret in it.
     pub target: String,
     /// Whether outside MCP clients get its tools too.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tool::Definition;
+use crate::{Origin, Timestamp, tool::Definition};
 
 /// From strictest to loosest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub enum Rule {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SiteRecord {
-    pub origin: String,
+    pub origin: Origin,
     /// `None` until the user decides. The field must be there, or losing it would lift a block.
     #[serde(deserialize_with = "Option::deserialize")]
     pub rule: Option<Rule>,
@@ -33,6 +33,9 @@ pub struct SiteRecord {
     /// Each tool as it was when first seen under `allow` or `ask`, or when last acknowledged.
     #[serde(default)]
     pub approved: BTreeMap<String, Definition>,
+    /// When each of `approved` was last offered, so that the longest unseen make room.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub last_seen: BTreeMap<String, Timestamp>,
     /// The chat need not ask before this site's tools that are not read-only.
     #[serde(default)]
     pub chat_trusted: bool,

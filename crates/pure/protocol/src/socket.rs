@@ -4,8 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Json,
-    call::{Call, Reply, RequestId, Update},
+    Json, RequestId,
+    batch::Refusal,
+    call::{Call, Reply, Update},
     catalog::CatalogChange,
     host::{BrowserHello, HostHello, HostRequest},
 };
@@ -31,7 +32,7 @@ pub enum FromCommand {
 pub enum ToCommand {
     /// Sent first, once the browser has greeted the host.
     Hello(Greeting),
-    /// The first holds everything. None comes if the browser's and the host's protocols differ.
+    /// None comes if the browser's and the host's protocols differ.
     Catalog(CatalogChange),
     Update {
         id: RequestId,
@@ -52,4 +53,13 @@ pub struct Greeting {
     pub host: HostHello,
     /// The process that started the host, where the system tells.
     pub browser_process: Option<u32>,
+}
+
+impl From<Refusal> for ToCommand {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Reply(reply) => Self::Reply(reply),
+            Refusal::Answer { id, answer } => Self::Answer { id, answer },
+        }
+    }
 }

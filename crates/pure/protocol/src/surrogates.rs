@@ -8,6 +8,11 @@ const TRAILING: RangeInclusive<u16> = 0xDC00..=0xDFFF;
 const REPLACEMENT: &str = r"\ufffd";
 const ESCAPE_LENGTH: usize = REPLACEMENT.len();
 
+/// A quick test, which is false only if there is nothing to mend.
+pub fn may_be_in(json: &str) -> bool {
+    json.contains('\\') && (json.contains(r"\ud") || json.contains(r"\uD"))
+}
+
 /// Replaces each escape of a lone surrogate in JSON text with that of U+FFFD.
 pub fn mend(mut json: String) -> String {
     let mut from = 0;

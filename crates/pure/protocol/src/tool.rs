@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Json;
+use crate::{Json, Origin};
 
 /// A definition as given, however sloppy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ pub enum Severity {
 /// A problem, with the site and the page's name for the tool that has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub origin: String,
+    pub origin: Origin,
     pub tool: String,
     #[serde(flatten)]
     pub problem: Problem,

@@ -1,7 +1,10 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 use tabmux_protocol::{
-    Json,
-    batch::{BatchTooLarge, Joiner, MAX_BATCH_BYTES, PIECE_FROM_HOST, decode, encode, pieces},
+    Json, RequestId,
+    batch::{
+        BatchTooLarge, Joiner, MAX_BATCH_BYTES, PIECE_FROM_HOST, Refusal, decode, decode_or_refuse,
+        encode, pieces,
+    },
     host::FromHost,
 };
 
@@ -28,14 +31,14 @@ proptest! {
             prop_assert!(decode::<FromHost>(&batch).is_empty());
         }
         let batch = joiner.push(r#"[{"cancel":1}]"#.into()).unwrap().unwrap();
-        prop_assert_eq!(decode::<FromHost>(&batch), [FromHost::Cancel(1)]);
+        prop_assert_eq!(decode::<FromHost>(&batch), [FromHost::Cancel(RequestId(1))]);
     }
 }
 
 #[test]
 fn a_message_from_a_newer_release_is_skipped_alone() {
     let messages: Vec<FromHost> = decode(r#"[{"cancel":1},{"teleport":{}},{"cancel":2}]"#);
-    assert_eq!(messages, [FromHost::Cancel(1), FromHost::Cancel(2)]);
+    assert_eq!(messages, [FromHost::Cancel(RequestId(1)), FromHost::Cancel(RequestId(2))]);
 }
 
 #[test]
@@ -63,4 +66,16 @@ fn endless_pieces_are_refused() {
     let half = format!("+{}", "x".repeat(MAX_BATCH_BYTES / 2 + 1));
     assert_eq!(joiner.push(half.clone()), Ok(None));
     assert_eq!(joiner.push(half), Err(BatchTooLarge));
+}
+
+#[test]
+fn an_unreadable_call_or_request_is_answered() {
+    let batch = r#"[{"call":{"id":4}},{"cancel":1},{"request":{"id":5,"request":"teleport"}}]"#;
+    let mut refusals = Vec::new();
+    let messages: Vec<FromHost> = decode_or_refuse(batch, |refusal| refusals.push(refusal));
+    assert_eq!(messages, [FromHost::Cancel(RequestId(1))]);
+    let [Refusal::Reply(reply), Refusal::Answer { id, answer: Err(_) }] = &refusals[..] else {
+        panic!("{refusals:?}");
+    };
+    assert_eq!((reply.id.0, reply.outcome.is_err(), id.0), (4, true, 5));
 }

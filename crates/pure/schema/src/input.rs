@@ -10,11 +10,14 @@ use tabmux_protocol::{
 
 use crate::{
     check::Check,
-    json::{self, Object},
+    json::{self, Object, Parsed, Payload},
     lint::{Lint, Lints},
     repair::{self, keys::Renames},
     tree, unknown_keys,
 };
+
+const WHAT: &str = "the arguments";
+const NO_OBJECT: &str = "they must be a JSON object";
 
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
     let mut schema = own(definition, lints);
@@ -106,11 +109,27 @@ impl ArgumentCheck {
             let message = format!("Invalid arguments: {why}. The tool did not run.");
             Failure::new(FailureKind::InvalidArguments, message)
         };
-        let json::Parsed { mut value, mut json } = json::read_payload(arguments, "the arguments")?;
+        let Parsed { mut value, mut json } = match json::read_payload(arguments, WHAT)? {
+            Payload::Parsed(parsed) => parsed,
+            Payload::Bulky(json) if !json.text().starts_with('{') => {
+                return Err(invalid(NO_OBJECT));
+            }
+            Payload::Bulky(_) if !self.renames.is_empty() => {
+                return Err(json::too_many_values(WHAT));
+            }
+            Payload::Bulky(json) => {
+                let Some(sample) = json::sample(&json) else {
+                    return Ok(Arguments { json, notice: None });
+                };
+                self.check.run_on_sample(&sample).map_err(|why| invalid(&why))?;
+                let notice = unknown_keys::notice(&self.schema, &sample, &self.renames);
+                return Ok(Arguments { json, notice });
+            }
+        };
         match value {
             Value::Object(_) => {}
             Value::Null => (value, json) = (json!({}), Json::empty_object()),
-            _ => return Err(invalid("they must be a JSON object")),
+            _ => return Err(invalid(NO_OBJECT)),
         }
         if !self.renames.is_empty() {
             self.renames.restore(&self.schema, &mut value);

@@ -18,7 +18,7 @@ mod unknown_keys;
 use std::sync::OnceLock;
 
 use tabmux_protocol::{
-    Json,
+    Json, Origin,
     call::Failure,
     tool::{Definition, Problem},
 };
@@ -32,7 +32,7 @@ use crate::{input::ArgumentCheck, lint::Lints, output::ResultCheck};
 pub struct Tool {
     pub definition: Definition,
     pub name: String,
-    pub origin: String,
+    pub origin: Origin,
     mcp: OnceLock<Option<Json>>,
     problems: OnceLock<Vec<Problem>>,
     argument_check: OnceLock<Box<ArgumentCheck>>,
@@ -41,7 +41,7 @@ pub struct Tool {
 
 impl Tool {
     /// `name` is the stable name.
-    pub fn new(name: String, origin: String, definition: Definition) -> Self {
+    pub fn new(name: String, origin: Origin, definition: Definition) -> Self {
         Self {
             definition,
             name,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use tabmux_protocol::{
-    Json,
+    Json, Origin,
     call::{Failure, FailureKind},
     catalog::{Listed, SiteLibrary, resource_uri},
     limits::{DEFINITION_BYTES, TOOLS_PER_FRAME},
@@ -21,14 +21,14 @@ use crate::{
 
 /// Drops what is unusable. `label` is for resource URIs; `stable_name` names a prompt.
 pub fn list(
-    origin: &str,
+    origin: &Origin,
     label: &str,
     library: &Library,
     stable_name: impl Fn(&str) -> String,
 ) -> SiteLibrary {
     let listed_uri = |own: &str| resource_uri(label, own);
     SiteLibrary {
-        origin: origin.into(),
+        origin: origin.clone(),
         resources: entries(origin, &library.resources, "uri", &listed_uri),
         templates: entries(origin, &library.templates, "uriTemplate", &listed_uri),
         prompts: entries(origin, &library.prompts, "name", &stable_name),
@@ -37,7 +37,7 @@ pub fn list(
 
 /// `key` is the field that identifies an entry.
 fn entries(
-    origin: &str,
+    origin: &Origin,
     given: &[Json],
     key: &str,
     rename: &dyn Fn(&str) -> String,
@@ -55,9 +55,9 @@ fn entries(
             object["name"] = own_name.as_str().into();
         }
         object[key] = name.as_str().into();
-        object["_meta"]["tabmux/origin"] = origin.into();
+        object["_meta"]["tabmux/origin"] = json!(origin);
         object["_meta"]["tabmux/name"] = own_name.as_str().into();
-        Some(Listed { name, origin: origin.into(), own_name, mcp: Json::of(&object) })
+        Some(Listed { name, origin: origin.clone(), own_name, mcp: Json::of(&object) })
     };
     let mut seen = HashSet::new();
     let small = given.iter().filter(|given| given.text().len() <= DEFINITION_BYTES);
@@ -84,7 +84,7 @@ pub fn resource_result(returned: &Json) -> Result<Json, Failure> {
                        `{ contents: [{ uri, text or blob }] }`.";
         Failure::new(FailureKind::Threw, message)
     };
-    let mut value = json::read_payload(returned, "the resource")?.value;
+    let mut value = json::read_whole(returned, "the resource")?.value;
     let contents = value.get_mut("contents").and_then(Value::as_array_mut).ok_or_else(malformed)?;
     for item in contents.iter_mut() {
         let fields = item.as_object_mut().ok_or_else(malformed)?;
@@ -95,7 +95,7 @@ pub fn resource_result(returned: &Json) -> Result<Json, Failure> {
 
 /// A valid `GetPromptResult`.
 pub fn prompt_result(returned: &Json) -> Result<Json, Failure> {
-    let mut value = json::read_payload(returned, "the prompt")?.value;
+    let mut value = json::read_whole(returned, "the prompt")?.value;
     if value.is_string() {
         value = json!({ "messages": [value] });
     }

@@ -81,6 +81,8 @@ const INHERITED: &[&str] = &[
     "valueOf",
 ];
 
+const TOO_COSTLY: &str = "following its references through this result would take too long";
+
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Option<Value> {
     let mut schema = portable(definition, lints)?;
     if schema["type"] != "object" {
@@ -171,6 +173,8 @@ pub struct ResultCheck {
     pub is_listed: bool,
     /// Whether the data has a field that is named like an MCP result's.
     pub has_content: bool,
+    /// Whether some value could keep a client, which has no limit on its work, checking for good.
+    may_run_away: bool,
     check: Check,
 }
 
@@ -178,10 +182,23 @@ impl ResultCheck {
     pub fn new(definition: &Definition) -> Option<Self> {
         let schema = portable(definition, &mut Lints::ignored())?;
         let has_content = schema["properties"].get("content").is_some();
-        Some(Self { is_listed: schema["type"] == "object", has_content, check: Check::new(schema) })
+        let is_listed = schema["type"] == "object";
+        let may_run_away = is_listed && repair::references::may_multiply(&schema);
+        Some(Self { is_listed, has_content, may_run_away, check: Check::new(schema) })
     }
 
     pub fn run(&self, value: &Value, bytes: usize) -> Result<(), String> {
+        if self.may_run_away && !self.check.is_affordable(value, bytes) {
+            return Err(TOO_COSTLY.into());
+        }
         self.check.run(value, bytes, &Renames::default())
+    }
+
+    /// For a bulky value, by its sample if it has one.
+    pub fn run_on_sample(&self, sample: Option<&Value>) -> Result<(), String> {
+        if self.may_run_away {
+            return Err(TOO_COSTLY.into());
+        }
+        sample.map_or(Ok(()), |sample| self.check.run_on_sample(sample))
     }
 }

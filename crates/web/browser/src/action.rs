@@ -1,7 +1,7 @@
 //! The toolbar button.
 
 use serde_json::json;
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 
 use crate::api::{call_and_forget, lookup};
 

@@ -21,7 +21,7 @@ pub fn watch(on_change: fn()) {
 
 pub fn report(damage: Damage) {
     if FOUND.with_borrow(|found| found.len() < KEPT && !found.contains(&damage)) {
-        web_sys::console::warn_1(&damage.message.as_str().into());
+        log::warn!("{}", damage.message);
         FOUND.with_borrow_mut(|found| found.push(damage));
         ON_CHANGE.get()();
     }

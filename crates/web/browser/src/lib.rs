@@ -4,6 +4,7 @@ pub mod action;
 pub mod alarms;
 mod api;
 pub mod damage;
+pub mod fetch;
 pub mod network;
 pub mod outline;
 pub mod policy_header;
@@ -20,6 +21,11 @@ pub mod user_scripts;
 pub mod windows;
 
 pub use api::{Error, Listener, Result, from_js};
-pub use port::{Link, Port, Sender};
-pub use site::typed_site;
+pub use port::{OpenPort, Port, Sender};
+pub use site::{normalise_url, typed_site};
 pub use store::{Records, Store};
+
+/// Sends `log`'s messages to the console. Those at `debug` show there only as "Verbose".
+pub fn start_logging() {
+    console_log::init_with_level(log::Level::Debug).unwrap_or_default();
+}

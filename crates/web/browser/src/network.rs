@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 use wasm_bindgen::JsCast;
 
 use crate::api::{Listener, Result, from_js, lookup};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 
 use crate::api::{Result, call};
 

@@ -4,11 +4,15 @@ use std::{cell::RefCell, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tabmux_protocol::batch::{self, Joiner, PIECE_IN_BROWSER};
+use tabmux_protocol::{
+    Origin,
+    batch::{self, Joiner, PIECE_IN_BROWSER},
+};
 use wasm_bindgen::prelude::*;
 
 use crate::{
     api::{self, Error, Listener, Result, field},
+    runtime,
     tabs::Tab,
 };
 
@@ -21,6 +25,17 @@ pub struct Sender {
     pub tab: Option<Tab>,
     pub frame_id: Option<i64>,
     pub document_id: Option<String>,
+}
+
+impl Sender {
+    pub fn site(&self) -> Option<Origin> {
+        Origin::of_frame(self.origin.as_deref()?, self.url.as_deref()?)
+    }
+
+    /// A content script can open a port of any name, but only our own pages have our URL.
+    pub fn is_own_page(&self) -> bool {
+        self.url.as_ref().is_some_and(|url| url.starts_with(&runtime::url("")))
+    }
 }
 
 /// A port that nobody listens to yet.
@@ -58,7 +73,7 @@ impl Port {
         self,
         on_batch: impl Fn(String) + 'static,
         on_close: impl FnOnce(Option<String>) + 'static,
-    ) -> Result<Link> {
+    ) -> Result<OpenPort> {
         let on_close = RefCell::new(Some(on_close));
         let closed = Rc::new(move |reason| {
             if let Some(on_close) = on_close.take() {
@@ -70,7 +85,9 @@ impl Port {
         let on_message = Listener::on(event("onMessage"), None, {
             let closed = closed.clone();
             move |piece, _, _| {
-                let Some(piece) = piece.as_string() else { return };
+                let Some(piece) = piece.as_string() else {
+                    return log::warn!("skipped a message that is not text");
+                };
                 let joined = joiner.borrow_mut().push(piece);
                 match joined {
                     Ok(Some(batch)) => on_batch(batch),
@@ -84,7 +101,7 @@ impl Port {
             let reasons = [api::lookup("runtime.lastError"), field(&port, "error")];
             closed(reasons.into_iter().find(JsValue::is_object).map(|error| Error::from(error).0));
         })?;
-        Ok(Link { port: self, _listeners: [on_message, on_disconnect] })
+        Ok(OpenPort { port: self, _listeners: [on_message, on_disconnect] })
     }
 
     fn call(&self, method: &str, argument: &JsValue) -> Result<JsValue> {
@@ -97,12 +114,12 @@ impl Port {
 }
 
 /// An open port. Dropping it closes the port, without running its own `on_close`.
-pub struct Link {
+pub struct OpenPort {
     port: Port,
     _listeners: [Listener; 2],
 }
 
-impl Link {
+impl OpenPort {
     /// Sends the messages as one batch. Fails if the port has closed.
     pub fn send<T: Serialize>(&self, messages: impl IntoIterator<Item = T>) -> Result<()> {
         for batch in batch::encode(messages) {
@@ -112,9 +129,16 @@ impl Link {
         }
         Ok(())
     }
+
+    /// For a sender that will hear of a closed port through its event.
+    pub fn post<T: Serialize>(&self, messages: impl IntoIterator<Item = T>) {
+        if let Err(error) = self.send(messages) {
+            log::debug!("a message was not sent: {error}");
+        }
+    }
 }
 
-impl Drop for Link {
+impl Drop for OpenPort {
     fn drop(&mut self) {
         self.port.close();
     }

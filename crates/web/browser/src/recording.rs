@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use tabmux_protocol::Origin;
 
 use crate::{
     api::{Result, call, call_and_forget},
@@ -15,7 +16,7 @@ const UNSENT: &str = "unsent-events:1:";
 const SCRIPT: &str = "recorder.js";
 
 /// Runs the tracker in each new page of these origins, and of no others.
-pub async fn register(origins: &[String]) -> Result<()> {
+pub async fn register(origins: &[Origin]) -> Result<()> {
     let ours = [json!({ "ids": [ID] })];
     let registered: Vec<IgnoredAny> = call("scripting.getRegisteredContentScripts", &ours).await?;
     let matches: Vec<String> = origins.iter().map(|origin| pattern(origin)).collect();
@@ -31,7 +32,7 @@ pub async fn register(origins: &[String]) -> Result<()> {
 }
 
 /// Runs the tracker in the origin's tabs that are open already.
-pub async fn inject(origin: &str) -> Result<()> {
+pub async fn inject(origin: &Origin) -> Result<()> {
     let root = format!("{origin}/");
     for tab in tabs::all().await? {
         if tab.url.is_some_and(|url| url.starts_with(&root)) {
@@ -45,7 +46,7 @@ pub async fn inject(origin: &str) -> Result<()> {
 /// What a page had not handed over when it went away.
 pub struct Unsent {
     key: String,
-    pub origin: String,
+    pub origin: Origin,
     pub batch: String,
 }
 
@@ -53,7 +54,7 @@ impl Unsent {
     pub async fn all() -> Result<Vec<Self>> {
         let stored: BTreeMap<String, Value> = call("storage.local.get", &[Value::Null]).await?;
         let read = |(key, batch): (String, Value)| {
-            let origin = key.strip_prefix(UNSENT)?.split_once(' ')?.1.into();
+            let origin = Origin::from_key(key.strip_prefix(UNSENT)?.split_once(' ')?.1);
             Some(Self { key, origin, batch: batch.as_str()?.into() })
         };
         Ok(stored.into_iter().filter_map(read).collect())

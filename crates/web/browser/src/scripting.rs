@@ -4,7 +4,7 @@ use gloo_utils::format::JsValueSerdeExt;
 use js_sys::{Function, Promise, Reflect};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 

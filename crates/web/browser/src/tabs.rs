@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
-use tabmux_protocol::{Timestamp, panel::TabId};
+use tabmux_protocol::{TabId, Timestamp, WindowId};
 
 use crate::api::{Listener, Result, call, field, from_js};
 
@@ -12,7 +12,7 @@ use crate::api::{Listener, Result, call, field, from_js};
 #[serde(rename_all = "camelCase", default)]
 pub struct Tab {
     pub id: TabId,
-    pub window_id: i32,
+    pub window_id: WindowId,
     pub url: Option<String>,
     pub title: Option<String>,
     pub status: Option<String>,
@@ -44,7 +44,7 @@ pub enum TabEvent {
         old: TabId,
         new: TabId,
     },
-    WindowFocused(i32),
+    WindowFocused(WindowId),
 }
 
 pub async fn get(tab: TabId) -> Result<Tab> {
@@ -56,7 +56,7 @@ pub async fn all() -> Result<Vec<Tab>> {
 }
 
 /// The active tab of this window, or of the caller's own.
-pub async fn active(window: Option<i32>) -> Result<Option<Tab>> {
+pub async fn active(window: Option<WindowId>) -> Result<Option<Tab>> {
     let query = match window {
         Some(window) => json!({ "active": true, "windowId": window }),
         None => json!({ "active": true, "currentWindow": true }),

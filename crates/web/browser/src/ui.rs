@@ -1,7 +1,7 @@
 //! What only the extension's own pages ask of the browser.
 
 use serde_json::json;
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 
 use crate::{
     api::{Result, call, invoke},

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
-use tabmux_protocol::panel::TabId;
+use tabmux_protocol::TabId;
 
 use crate::{
     api::{Result, call, call_and_forget, lookup},

@@ -1,28 +1,31 @@
 //! `chrome.windows`.
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::json;
+use tabmux_protocol::WindowId;
 
-use crate::api::{Result, call, call_and_forget};
+use crate::api::{Listener, Result, call, call_and_forget, from_js};
 
 /// Opens a small window of its own for one of the extension's pages, and gives its id.
-pub async fn open_popup(url: &str, width: u32, height: u32) -> Result<i32> {
+pub async fn open_popup(url: &str, width: u32, height: u32) -> Result<WindowId> {
     #[derive(Deserialize)]
     struct Window {
-        id: i32,
+        id: WindowId,
     }
     let options = json!({ "url": url, "type": "popup", "width": width, "height": height });
     Ok(call::<Window>("windows.create", &[options]).await?.id)
 }
 
-pub async fn exists(window: i32) -> bool {
-    call::<IgnoredAny>("windows.get", &[json!(window)]).await.is_ok()
+pub fn watch_closing(on_close: impl Fn(WindowId) + 'static) -> Result<Listener> {
+    Listener::at("windows.onRemoved", move |window, _, _| {
+        from_js(&window).into_iter().for_each(&on_close)
+    })
 }
 
-pub fn focus(window: i32) {
+pub fn focus(window: WindowId) {
     call_and_forget("windows.update", &[json!(window), json!({ "focused": true })]);
 }
 
-pub fn close(window: i32) {
+pub fn close(window: WindowId) {
     call_and_forget("windows.remove", &[json!(window)]);
 }

@@ -7,6 +7,7 @@ use rmcp::{
     ServiceExt,
     model::{ClientCapabilities, ClientConfig, Implementation},
 };
+use tabmux_protocol::text::shortened;
 use tabmux_protocol::{
     VERSION,
     batch::Joiner,
@@ -14,7 +15,7 @@ use tabmux_protocol::{
 };
 use tokio::process::{Child, Command};
 
-use crate::{host::native, output};
+use crate::host::native;
 
 fn start(program: &Path, argument: &str) -> std::io::Result<Child> {
     let mut command = Command::new(program);
@@ -43,7 +44,7 @@ pub async fn native_host(binary: &Path) -> Result<HostHello> {
         Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             let stderr = String::from_utf8_lossy(&ended.stderr);
             let last_words = stderr.trim().lines().last().unwrap_or("no message");
-            bail!("it exits at launch ({}): {}", ended.status, output::shortened(last_words, 300))
+            bail!("it exits at launch ({}): {}", ended.status, shortened(last_words, 300))
         }
         _ => bail!("it prints something other than Tabmux's greeting"),
     }

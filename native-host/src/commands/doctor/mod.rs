@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tabmux_protocol::{
-    VERSION,
+    Origin, VERSION,
     host::{HostRequest, PROTOCOL, PageProbe},
     socket::Greeting,
     stored::Damage,
@@ -21,7 +21,7 @@ use tabmux_setup::{Registration, RegistrationState};
 
 use super::exit_code;
 use crate::{
-    browsers::{Browser, Browsers, Link},
+    browsers::{Browser, Browsers, HostConnection},
     output, paths,
 };
 
@@ -195,20 +195,20 @@ async fn check_host(Registration { browser, manifest, state }: Registration) -> 
 /// A host that listens, and what it has said.
 struct Running {
     label: String,
-    link: Arc<Link>,
+    connection: Arc<HostConnection>,
     greeting: Option<Greeting>,
     mismatch: Option<(String, &'static str)>,
-    waiting: Vec<String>,
+    waiting: Vec<Origin>,
 }
 
 impl Running {
     fn of(browser: &Browser) -> Self {
         Self {
             label: browser.label(),
-            link: browser.link.clone(),
+            connection: browser.connection.clone(),
             greeting: browser.greeting.clone(),
             mismatch: browser.mismatch(),
-            waiting: browser.mirror.overview.waiting.clone(),
+            waiting: browser.catalog.overview.waiting.clone(),
         }
     }
 
@@ -223,7 +223,7 @@ impl Running {
 
     /// An extension that does not know the request stays silent, and has nothing to report.
     async fn check_stores(&self) -> Vec<Check> {
-        let damage = in_time(self.link.request::<Vec<Damage>>(HostRequest::Damage)).await;
+        let damage = in_time(self.connection.request::<Vec<Damage>>(HostRequest::Damage)).await;
         let note =
             |Damage { message, .. }| Check::note("extension", message, "See the side panel.");
         damage.into_iter().flatten().map(note).collect()
@@ -243,7 +243,7 @@ impl Running {
         };
         let versions = format!("extension {}, host {}", browser.version, host.version);
         let answers = format!("{} answers ({versions}).", self.label);
-        match in_time(self.link.request::<()>(HostRequest::Ping)).await {
+        match in_time(self.connection.request::<()>(HostRequest::Ping)).await {
             Ok(()) if browser.version == VERSION && host.version == VERSION => {
                 Check::ok(link, answers)
             }
@@ -258,14 +258,18 @@ impl Running {
 
     async fn check_pages(&self) -> Vec<Check> {
         let link = "page";
-        let probes = match in_time(self.link.request::<Vec<PageProbe>>(HostRequest::ProbePages))
-            .await
-        {
-            Ok(probes) => probes,
-            Err(error) => {
-                return vec![Check::broken(link, format!("{}: {error:#}.", self.label), RELOAD)];
-            }
-        };
+        let probes =
+            match in_time(self.connection.request::<Vec<PageProbe>>(HostRequest::ProbePages)).await
+            {
+                Ok(probes) => probes,
+                Err(error) => {
+                    return vec![Check::broken(
+                        link,
+                        format!("{}: {error:#}.", self.label),
+                        RELOAD,
+                    )];
+                }
+            };
         let probed = probes.into_iter().map(|PageProbe { origin, answered }| match answered {
             true => Check::ok(link, format!("{origin} answers.")),
             false => Check::broken(

@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::{output, wildcard};
+use tabmux_protocol::{text::shortened, wildcard};
 
 /// In an expected string it stands for any text, and as the whole string for any value.
 const ANY: &str = "<any>";
@@ -30,7 +29,7 @@ impl fmt::Display for Difference {
 }
 
 pub fn shown(value: Option<&Value>) -> String {
-    value.map_or("nothing".to_owned(), |value| output::shortened(&value.to_string(), SHOWN_CHARS))
+    value.map_or("nothing".to_owned(), |value| shortened(&value.to_string(), SHOWN_CHARS))
 }
 
 /// Each of `ignored` is the end of a dotted path, in which `*` stands for any text within one step.

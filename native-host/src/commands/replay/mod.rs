@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde::{Deserialize, Serialize};
 use tabmux_protocol::{
+    Json, Origin, TabHandle,
     call::{Failure, FailureKind},
     replay::{Replay, Step, plain_result},
 };
@@ -20,7 +21,7 @@ use self::diff::Difference;
 use super::{CLIENT, exit_code};
 use crate::{
     browsers::Browsers,
-    gateway::{Asker, Gateway, Scope},
+    gateway::{CallOptions, Gateway},
     origin, output,
 };
 
@@ -44,10 +45,10 @@ pub struct ReplayFile {
     ignore: Vec<String>,
     /// Run every call on this site instead of the one in the file
     #[arg(long, value_name = "ORIGIN", value_parser = origin::parse)]
-    site: Option<String>,
+    site: Option<Origin>,
     /// Run the calls in this tab, as `tabmux call list_tabs` names it
     #[arg(long)]
-    tab: Option<String>,
+    tab: Option<TabHandle>,
     /// Print a JSON array with one entry a call
     #[arg(long)]
     json: bool,
@@ -55,7 +56,7 @@ pub struct ReplayFile {
 
 #[derive(Serialize)]
 struct Verdict {
-    site: String,
+    site: Origin,
     tool: String,
     passed: bool,
     /// Set if the call did not run, or failed where it should succeed, or the other way round.
@@ -73,7 +74,7 @@ impl ReplayFile {
             }
         };
         self.ignore.extend(replay.ignore);
-        let gateway = Gateway::new(Browsers::running().await?, Scope::default());
+        let gateway = Gateway::new(Browsers::running().await?, Default::default());
         let mut verdicts = Vec::new();
         for (number, step) in (1..).zip(replay.calls) {
             let verdict = self.judge(&gateway, step).await;
@@ -92,7 +93,7 @@ impl ReplayFile {
     }
 
     async fn judge(&self, gateway: &Gateway, step: Step) -> Verdict {
-        let site = self.site.clone().unwrap_or_else(|| step.site.clone());
+        let site = self.site.clone().unwrap_or_else(|| Origin::from_key(&step.site));
         let (problem, differences) = match self.compare(gateway, &site, &step).await {
             Ok(differences) => (None, differences),
             Err(problem) => (Some(problem), Vec::new()),
@@ -104,15 +105,19 @@ impl ReplayFile {
     async fn compare(
         &self,
         gateway: &Gateway,
-        site: &str,
+        site: &Origin,
         step: &Step,
     ) -> Result<Vec<Difference>, String> {
         let name = gateway.await_site_tool(site, &step.tool).await;
         let name =
             name.ok_or_else(|| format!("No open, allowed page of {site} offers this tool."))?;
-        let asker = Asker { client: CLIENT.to_owned(), tab: self.tab.clone(), ..Asker::default() };
+        let options = CallOptions {
+            client: CLIENT.to_owned(),
+            tab: self.tab.clone(),
+            ..CallOptions::default()
+        };
         let (failed, actual) =
-            match gateway.call_tool(&name, step.arguments.clone(), asker).await.outcome {
+            match gateway.call_tool(&name, Json::of(&step.arguments), options).await.outcome {
                 Ok(result) => {
                     let result: serde_json::Value =
                         result.parse().map_err(|error| error.to_string())?;
@@ -167,8 +172,9 @@ fn read(path: &Path) -> Result<Replay> {
     ensure!(!replay.calls.is_empty(), "the file has no calls");
     for (number, step) in (1..).zip(&mut replay.calls) {
         let site = origin::parse(&step.site).map_err(anyhow::Error::msg);
-        step.site =
-            site.with_context(|| format!("call {number} has the site \"{}\"", step.site))?;
+        step.site = site
+            .with_context(|| format!("call {number} has the site \"{}\"", step.site))?
+            .to_string();
     }
     Ok(replay)
 }

@@ -30,6 +30,16 @@ impl Listener {
         Ok(Self { inner: system::Listener::bind(folder, &path)?, path })
     }
 
+    /// Puts the file back if it has been deleted, and says whether it had. The name stays the same,
+    /// so a command that is attached does not take it for a second host.
+    pub fn restore(&mut self) -> io::Result<bool> {
+        let is_gone = !self.path.exists();
+        if is_gone {
+            self.inner.restore(self.path.parent().unwrap_or(&self.path), &self.path)?;
+        }
+        Ok(is_gone)
+    }
+
     pub async fn accept(&mut self) -> io::Result<Accepted> {
         self.inner.accept().await
     }

@@ -32,6 +32,10 @@ impl Listener {
         Ok(Self(listener))
     }
 
+    pub fn restore(&mut self, folder: &Path, path: &Path) -> io::Result<()> {
+        Self::bind(folder, path).map(|listener| *self = listener)
+    }
+
     pub async fn accept(&mut self) -> io::Result<Accepted> {
         Ok(self.0.accept().await?.0)
     }

@@ -23,9 +23,13 @@ impl Listener {
     pub fn bind(folder: &Path, path: &Path) -> io::Result<Self> {
         let name = pipe_name(path);
         let next = ServerOptions::new().first_pipe_instance(true).create(&name)?;
+        let mut listener = Self { name, next };
+        listener.restore(folder, path).map(|()| listener)
+    }
+
+    pub fn restore(&mut self, folder: &Path, path: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        fs::write(path, "")?;
-        Ok(Self { name, next })
+        fs::write(path, "")
     }
 
     pub async fn accept(&mut self) -> io::Result<Accepted> {

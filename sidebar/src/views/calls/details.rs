@@ -11,13 +11,14 @@ use tabmux_inspector::{
     words::{duration, site_label},
 };
 use tabmux_protocol::{
+    TabHandle,
     call::{Caller, Operation},
     log::{Excerpt, LogEnd, LogEntry, NetworkRequest},
     provider::ConsoleLine,
 };
 
 use crate::{
-    dom, link,
+    dom,
     route::Page,
     state::app,
     task,
@@ -26,6 +27,7 @@ use crate::{
         Icon, Tone, badge, detail, empty, icon, icon_button, json_tree, long_text, notice, part,
         result, text_button,
     },
+    worker,
 };
 
 pub fn view(entry: ReadSignal<Option<Rc<LogEntry>>>) -> View {
@@ -43,7 +45,7 @@ fn body(entry: &Rc<LogEntry>) -> View {
     let (tone, status) = super::status(entry);
     let took = entry.end.as_ref().map(|end| duration(end.duration_ms).replace(' ', "\u{a0}"));
     let facts = [
-        Some(site_label(&entry.origin).into()),
+        Some(site_label(&entry.origin)),
         Some(format!("by {}", entry.caller.label())),
         Some(dom::clock(entry.started)),
         took,
@@ -92,14 +94,14 @@ fn actions(entry: &Rc<LogEntry>) -> View {
 }
 
 /// Runs it in the same tab while that still has the tool, and then shows the new call.
-fn replay(operation: Operation, tab: Option<String>) {
+fn replay(operation: Operation, tab: Option<TabHandle>) {
     let name = operation.target().to_owned();
     let tool = app().tools.get_clone().get(&name).cloned();
-    let holds_tool = |handle: &String| {
+    let holds_tool = |handle: &TabHandle| {
         let tab = app().tabs.get_clone().into_iter().find(|tab| tab.handle == *handle);
         tab.zip(tool).is_some_and(|(tab, tool)| tool.tabs.contains(&tab.id))
     };
-    let running = link::run(operation, tab.filter(holds_tool), drop);
+    let running = worker::run(operation, tab.filter(holds_tool), drop);
     let route = app().route.get_clone();
     task::detach(async move {
         running.await;

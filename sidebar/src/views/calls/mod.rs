@@ -1,6 +1,7 @@
 //! The Calls view: the log of every caller's calls.
 
 mod details;
+mod stored;
 
 use std::rc::Rc;
 
@@ -11,22 +12,20 @@ use tabmux_inspector::{
 };
 use tabmux_protocol::{log::LogEntry, panel::PanelRequest, replay::Replay};
 
+use self::stored::StoredLog;
 use crate::{
-    dom, link,
+    dom,
     route::Page,
     state::app,
+    task,
     widgets::{Icon, Listing, Tone, empty, icon_button, row_link, split, text_button, toast},
+    worker,
 };
 
 const PREVIEW_BYTES: usize = 160;
 const TEST_FILE: &str = "tabmux-replay.json";
 
 pub fn view() -> View {
-    create_effect(|| {
-        if app().linked.get() {
-            link::send(PanelRequest::LoadLog);
-        }
-    });
     // Calls may come by the thousand a second, and cost nothing here while another view is shown.
     let shown = Page::Calls.is_shown();
     let changed = create_selector_with(
@@ -38,16 +37,24 @@ pub fn view() -> View {
     );
     let (listing, errors_only) = (Listing::default(), create_signal(false));
     let filter = move || Filter { query: listing.query(), errors_only: errors_only.get() };
-    let first = move |limit| {
+    let first = move |limit| -> Vec<u64> {
         changed.track();
         let filter = filter();
         app().log.with_untracked(|log| {
             log.matching(&filter).take(limit).map(|entry| entry.serial).collect()
         })
     };
-    let matching = move || -> Vec<Rc<LogEntry>> {
-        let filter = filter();
-        app().log.with(|log| log.matching(&filter).rev().cloned().collect())
+    let opened = Page::Calls.rest();
+    let stored = StoredLog::follow(move || {
+        let is_missing = |serial| app().log.with_untracked(|log| log.get(serial).is_none());
+        let is_short = first(listing.limit() + 1).len() <= listing.limit();
+        shown.get() && (is_short || opened.with(|key| key.parse().is_ok_and(is_missing)))
+    });
+    let with_all = move |act: fn(&[Rc<LogEntry>])| {
+        task::detach(async move {
+            stored.load_all().await;
+            act(&app().log.with(|log| log.matching(&filter()).rev().cloned().collect::<Vec<_>>()));
+        });
     };
     let is_empty = create_selector(|| app().log.with(|log| log.is_empty()));
     let nothing = move || match is_empty.get() {
@@ -64,10 +71,13 @@ pub fn view() -> View {
         ),
     };
     let errors = text_button("Errors", move || errors_only.set(!errors_only.get()));
-    let export =
-        move || dom::download("tabmux-calls.json", &log::export(matching().iter().map(Rc::as_ref)));
+    let export = move || {
+        with_all(|all| {
+            dom::download("tabmux-calls.json", &log::export(all.iter().map(Rc::as_ref)))
+        });
+    };
     let clear = || {
-        link::send(PanelRequest::ClearLog);
+        worker::send(PanelRequest::ClearLog);
         Page::Calls.open("");
     };
     let action = |button: HtmlButton| button.bool_attr("disabled", is_empty);
@@ -75,7 +85,7 @@ pub fn view() -> View {
         listing.search_box("Filter calls"),
         errors.attr("aria-pressed", move || errors_only.get().to_string()),
         action(icon_button(Icon::Flask, "Save the listed calls as a test", move || {
-            save_test(&matching())
+            with_all(save_test)
         })),
         action(icon_button(Icon::Download, "Export the listed calls", export)),
         action(icon_button(Icon::Clear, "Clear the log", clear)),
@@ -139,7 +149,7 @@ fn summary(entry: &LogEntry) -> View {
         div().class("line").children((
             span().class(tone.class("dot")).attr("role", "img").attr("aria-label", status),
             span().class("name clip").children(name(entry)),
-            text("muted grow clip", site_label(&entry.origin)),
+            text("muted grow clip", &site_label(&entry.origin)),
             small().children(took),
         )),
         div().class("line muted second").children((

@@ -1,6 +1,5 @@
 //! "Add tools to this site": shows the user the outline of the page, and then sends it.
 
-use serde::de::IgnoredAny;
 use sycamore::{
     prelude::*,
     web::{bind, tags::*},
@@ -8,23 +7,23 @@ use sycamore::{
 use tabmux_agent::draft;
 use tabmux_browser::{outline, tabs::Tab};
 use tabmux_protocol::{
-    origin::is_loopback,
-    panel::{PanelRequest, SiteEdit, TabId},
+    Origin, TabId,
+    panel::{ModelAccess, PanelRequest, SiteEdit},
     site::Rule,
 };
 
 use super::{MODEL, session::Chat, show_conversation, site_name};
 use crate::{
-    link,
     route::Page,
     state::app,
     task,
     widgets::{Tone, empty, notice, text_button, toast},
+    worker,
 };
 
 #[derive(Clone)]
 struct Subject {
-    site: String,
+    site: Origin,
     outline: String,
 }
 
@@ -56,18 +55,12 @@ async fn read(tab: Option<TabId>) -> Result<Subject, String> {
     let next_step = "Go to the website that you want tools for.";
     let outline = outline::read(tab.ok_or(next_step)?).await;
     let outline = outline.map_err(|error| format!("{next_step} The browser said: {error}"))?;
-    let url = web_sys::Url::new(&outline.url).map_err(|_| next_step)?;
-    let site = match url.protocol().as_str() {
-        "http:" | "https:" => url.origin(),
-        "file:" => format!("file://{}", url.pathname()),
-        _ => return Err(next_step.into()),
-    };
+    let site = Origin::of_url(&outline.url).ok_or(next_step)?;
     Ok(Subject { site, outline: outline.text })
 }
 
-fn rule(site: &str) -> Option<Rule> {
-    let known = app().site(site).map(|known| known.rule);
-    known.unwrap_or(is_loopback(site).then_some(Rule::Allow))
+async fn access(site: &Origin) -> Result<ModelAccess, String> {
+    worker::request(PanelRequest::MayModelSee(site.clone())).await
 }
 
 fn offer(chat: Chat, subject: Subject, wish: Signal<String>, provider: &str) -> View {
@@ -80,18 +73,39 @@ fn offer(chat: Chat, subject: Subject, wish: Signal<String>, provider: &str) -> 
         textarea().placeholder("Optional: search, and list the results").bind(bind::value, wish);
     let shown = pre().class("chat-outline").attr("tabindex", "0").children(subject.outline.clone());
     let about = format!("What goes to {provider}. Fields are listed without their contents.");
+    let (verdict, site) = (create_signal(None), subject.site.clone());
+    create_effect(move || {
+        app().sites.track();
+        let site = site.clone();
+        task::spawn(async move {
+            let now = access(&site).await.ok();
+            if now != verdict.get_untracked() {
+                verdict.set(now);
+            }
+        });
+    });
     let action = move || {
-        let caption = match rule(&subject.site) {
-            Some(Rule::Block) => {
+        let caption = match verdict.get() {
+            None => return View::default(),
+            Some(ModelAccess::Blocked) => {
                 let why =
                     format!("{name} is blocked, so no model may see it. Change that under Sites.");
                 return notice(Tone::Warning, why);
             }
-            Some(_) => "Draft the tools",
-            None => "Allow this site and draft the tools",
+            Some(ModelAccess::Permitted) => "Draft the tools",
+            Some(ModelAccess::AwaitsApproval) => "Allow this site and draft the tools",
         };
         let subject = subject.clone();
-        let start = move || task::detach(start(chat, subject.clone(), wish.get_clone()));
+        let start = move || {
+            let (subject, wish, allows) = (
+                subject.clone(),
+                wish.get_clone(),
+                verdict.get() == Some(ModelAccess::AwaitsApproval),
+            );
+            task::detach(
+                async move { start(chat, subject, wish, allows).await.unwrap_or_else(toast) },
+            );
+        };
         div().children(text_button(caption, start).class("primary")).into()
     };
     div()
@@ -107,15 +121,17 @@ fn offer(chat: Chat, subject: Subject, wish: Signal<String>, provider: &str) -> 
         .into()
 }
 
-async fn start(chat: Chat, Subject { site, outline }: Subject, wish: String) {
-    if rule(&site).is_none() {
-        let allow =
-            PanelRequest::EditSite { origin: site.clone(), edit: SiteEdit::Rule(Rule::Allow) };
-        if let Err(message) = link::request::<IgnoredAny>(allow).await {
-            return toast(message);
-        }
+async fn start(chat: Chat, subject: Subject, wish: String, allows: bool) -> Result<(), String> {
+    let Subject { site, outline } = subject;
+    if allows {
+        let edit = SiteEdit::Rule(Rule::Allow);
+        worker::request::<()>(PanelRequest::EditSite { origin: site.clone(), edit }).await?;
+    }
+    if access(&site).await? != ModelAccess::Permitted {
+        return Err(format!("{} is not allowed, so nothing was sent.", site_name(&site)));
     }
     chat.start_new();
     chat.send(draft::request(&site, &outline, &wish));
     show_conversation();
+    Ok(())
 }

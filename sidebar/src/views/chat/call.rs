@@ -6,14 +6,11 @@ use sycamore::{
     web::{events, tags::*},
 };
 use tabmux_agent::conversation::{CallState, Conversation, Outcome, Target, ToolCall};
-use tabmux_protocol::panel::{PanelRequest, SiteEdit};
+use tabmux_protocol::question::Decision;
 use web_sys::MouseEvent;
 
 use super::{composer, session::Chat, site_name, transcript::turn};
-use crate::{
-    link,
-    widgets::{Tone, badge, long_text},
-};
+use crate::widgets::{Tone, badge, long_text};
 
 const PREVIEW_LENGTH: usize = 120;
 
@@ -31,7 +28,7 @@ impl Status {
         match &call.state {
             CallState::Queued => Self::Waiting,
             CallState::Asking => Self::Asking,
-            CallState::Approved | CallState::Running => Self::Running,
+            CallState::Running => Self::Running,
             CallState::Ended(outcome) if outcome.is_error => Self::Failed,
             CallState::Ended(_) => Self::Done,
         }
@@ -110,16 +107,13 @@ fn outcome(outcome: &Outcome) -> View {
 }
 
 fn question(chat: Chat, target: Target, heading: View, arguments: String) -> View {
-    let choice = |text: &'static str, yes: bool, waive_for: Option<String>| {
+    let choice = |text: &'static str, decision| {
         button().r#type("button").children(text).on(events::click, move |event: MouseEvent| {
             // The second half of a double click would land on the next question.
             if event.detail() > 1 {
                 return;
             }
-            if let Some(origin) = waive_for.clone() {
-                link::send(PanelRequest::EditSite { origin, edit: SiteEdit::ChatTrusted(true) });
-            }
-            chat.decide(yes);
+            chat.decide(decision);
             composer::focus();
         })
     };
@@ -128,9 +122,9 @@ fn question(chat: Chat, target: Target, heading: View, arguments: String) -> Vie
         false => "does not say that this tool only reads.",
     };
     let choices = div().class("cluster").children((
-        choice("Run", true, None).class("primary"),
-        choice("Always on this site", true, Some(target.origin.clone())),
-        choice("Decline", false, None),
+        choice("Run", Decision::Yes).class("primary"),
+        choice("Always on this site", Decision::Always),
+        choice("Decline", Decision::No),
     ));
     div()
         .class("chat-call chat-question")

@@ -6,7 +6,8 @@ use sycamore::{
     prelude::*,
     web::{bind, events, tags::*},
 };
-use tabmux_agent::{conversation::Message, toolbox::Scope};
+use tabmux_agent::{conversation::Message, toolbox::Choice};
+use tabmux_protocol::Origin;
 use web_sys::KeyboardEvent;
 
 use super::{
@@ -35,7 +36,7 @@ pub fn view(chat: Chat) -> View {
             Page::Chat.open(MODEL);
         } else if !text.is_empty() && !running.get() {
             let context =
-                with_toolbox(&chat.scope(), active_tab::id(), |tools| tools.describe_front());
+                with_toolbox(&chat.choice(), active_tab::id(), |tools| tools.describe_front());
             draft.set(String::new());
             chat.send(Message { text, context });
             transcript::scroll_to_end();
@@ -61,8 +62,8 @@ pub fn view(chat: Chat) -> View {
     let action = text_button(caption, move || if running.get() { chat.stop() } else { send() })
         .class(move || if running.get() { "danger" } else { "primary" });
     let activity = move || if running.get() { chat.activity.get_clone() } else { String::new() };
-    let scope = chat.select(|conversation| conversation.scope.clone());
-    let chooses_sites = create_selector(move || scope.with(|it| matches!(it, Scope::Sites(_))));
+    let scope = chat.select(|conversation| conversation.choice.clone());
+    let chooses_sites = create_selector(move || scope.with(|it| matches!(it, Choice::Sites(_))));
     div()
         .class("chat-composer")
         .children((
@@ -74,33 +75,33 @@ pub fn view(chat: Chat) -> View {
         .into()
 }
 
-fn scope_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
-    let no_sites = || Scope::Sites(BTreeSet::new());
+fn scope_choice(chat: Chat, scope: ReadSignal<Choice>) -> View {
+    let no_sites = || Choice::Sites(BTreeSet::new());
     let choices =
-        [("All sites", Scope::All), ("This tab", Scope::Tab), ("Chosen sites", no_sites())];
+        [("All sites", Choice::All), ("This tab", Choice::Tab), ("Chosen sites", no_sites())];
     let current = move || match scope.get_clone() {
-        Scope::Sites(_) => no_sites(),
+        Choice::Sites(_) => no_sites(),
         other => other,
     };
-    let choose = move |scope| chat.agent.update(|agent| agent.set_scope(scope));
+    let choose = move |scope| chat.agent.update(|agent| agent.choose(scope));
     dropdown(choices.map(|(name, scope)| (name.into(), scope)).into(), current, choose)
         .attr("aria-label", "Use the tools of")
         .into()
 }
 
-fn site_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
+fn site_choice(chat: Chat, scope: ReadSignal<Choice>) -> View {
     let chosen = move || match scope.get_clone() {
-        Scope::Sites(origins) => origins,
+        Choice::Sites(origins) => origins,
         _ => BTreeSet::new(),
     };
     let origins = create_selector(move || {
         let mut origins = chosen();
-        with_toolbox(&Scope::All, None, |toolbox| {
-            origins.extend(toolbox.tools().iter().map(|tool| tool.origin.clone()));
+        with_toolbox(&Choice::All, None, |toolbox| {
+            origins.extend(toolbox.tools().map(|tool| tool.origin.clone()));
         });
         origins
     });
-    let choice = move |origin: String| -> View {
+    let choice = move |origin: Origin| -> View {
         let name = site_name(&origin);
         let is_chosen = {
             let origin = origin.clone();
@@ -108,7 +109,7 @@ fn site_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
         };
         let toggle = move |_| {
             let origins = &chosen() ^ &BTreeSet::from([origin.clone()]);
-            chat.agent.update(|agent| agent.set_scope(Scope::Sites(origins)));
+            chat.agent.update(|agent| agent.choose(Choice::Sites(origins)));
         };
         let control =
             input().r#type("checkbox").prop("checked", is_chosen).on(events::change, toggle);
@@ -122,7 +123,7 @@ fn site_choice(chat: Chat, scope: ReadSignal<Scope>) -> View {
         .into()
 }
 
-fn counts(chat: Chat, scope: ReadSignal<Scope>) -> View {
+fn counts(chat: Chat, scope: ReadSignal<Choice>) -> View {
     let tools =
         move || match with_toolbox(&scope.get_clone(), active_tab::id(), |it| it.tools().len()) {
             1 => "1 tool".to_owned(),

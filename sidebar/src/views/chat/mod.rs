@@ -7,13 +7,14 @@ mod fetch;
 mod history;
 mod markdown;
 mod model;
+mod port;
 mod run;
 mod session;
 mod storage;
 mod transcript;
 
 use sycamore::{prelude::*, web::tags::*};
-use tabmux_protocol::catalog::server_key;
+use tabmux_protocol::Origin;
 
 use self::session::Chat;
 use crate::{
@@ -29,6 +30,7 @@ const HISTORY: &str = "history";
 const MODEL: &str = "model";
 
 pub fn view() -> View {
+    port::connect();
     let loaded = create_signal(None);
     task::detach(async move { loaded.set(Some(Chat::load().await)) });
     View::from(move || {
@@ -91,8 +93,8 @@ fn focus_back() {
 }
 
 /// An origin without the scheme that goes without saying.
-fn site_name(origin: &str) -> String {
-    match server_key(origin) {
+fn site_name(origin: &Origin) -> String {
+    match origin.server_key() {
         Some(key) => format!("{key} (local server)"),
         None => origin.strip_prefix("https://").unwrap_or(origin).into(),
     }

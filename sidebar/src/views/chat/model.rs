@@ -62,7 +62,7 @@ impl Form {
             Failure::Refused(refusal) => refusal.explain(&endpoint),
             Failure::Unreachable(why) => why,
         })?;
-        let models = model_names(&body.text().await)
+        let models = model_names(&fetch::text(body).await)
             .ok_or(format!("{host} did not answer with a list of models. Check the base URL."))?;
         if let ([only], "") = (&models[..], endpoint.model.as_str()) {
             self.model.set(only.clone());

@@ -2,27 +2,30 @@
 
 use std::{cell::Cell, collections::HashMap, rc::Rc};
 
-use futures::{channel::oneshot, future::abortable};
+use futures::future::abortable;
 use gloo_timers::{callback::Timeout, future::TimeoutFuture};
 use tabmux_agent::{
     Action, Agent, Surroundings, conversation::Message, settings::Endpoint, wire::Request,
 };
 use tabmux_protocol::{
-    call::{Call, Caller, Operation, Update},
-    panel::TabId,
+    Origin, TabHandle, TabId,
+    call::{Call, Operation, Reply, Update},
+    question::Decision,
 };
 
 use super::{
     fetch::{self, Failure},
+    port::{self, News, Running},
     session::{Chat, with_toolbox},
 };
-use crate::{active_tab, link, state::app, task};
+use crate::{active_tab, state::app, task, worker};
 
 /// Text is drawn this often at most, however small the pieces in which it comes.
 const REDRAW_MS: u32 = 40;
+const RUNNING: &str = "Running a tool…";
 
 /// By origin, the tab that took the last call. Each message starts afresh, wherever the user is then.
-type LastTabs = HashMap<String, String>;
+type LastTabs = HashMap<Origin, TabHandle>;
 
 impl Chat {
     pub fn send(self, message: Message) {
@@ -34,9 +37,12 @@ impl Chat {
         self.start(Agent::resume);
     }
 
-    pub fn decide(self, yes: bool) {
-        if let Some(decision) = self.decision.take() {
-            decision.send(yes).unwrap_or_default();
+    pub fn decide(self, decision: Decision) {
+        if let Some(question) = self.question.take() {
+            self.activity.set(RUNNING.into());
+            self.agent.update(|agent| agent.set_asking(false));
+            task::detach(self.save());
+            worker::decide(question, decision);
         }
     }
 
@@ -60,10 +66,12 @@ impl Chat {
     async fn run(self, front: Option<TabId>) {
         self.avoid_overwriting().await;
         let mut last_tabs = LastTabs::new();
+        port::ready().await;
         while let Some((action, endpoint)) = self.next_action(front) {
             task::detach(self.save());
             self.perform(action, &endpoint, &mut last_tabs).await;
             self.avoid_overwriting().await;
+            port::ready().await;
         }
         self.running.set(None);
         task::detach(self.save());
@@ -75,7 +83,7 @@ impl Chat {
             return None;
         };
         let limits = self.settings.with(|settings| settings.limits);
-        let action = with_toolbox(&self.scope(), front, |toolbox| {
+        let action = with_toolbox(&self.choice(), front, |toolbox| {
             let now = Surroundings { endpoint: &endpoint, limits, toolbox };
             self.agent.update(|agent| agent.next(&now))
         });
@@ -89,25 +97,10 @@ impl Chat {
                 self.activity.set(format!("{reason} Trying again in {seconds} s…"));
                 TimeoutFuture::new(seconds * 1000).await;
             }
-            Action::Confirm => {
-                self.activity.set("Waiting for your answer".into());
-                let (sender, decision) = oneshot::channel();
-                self.decision.set(Some(sender));
-                let yes = decision.await.unwrap_or_default();
-                self.agent.update(|agent| agent.decide(yes));
-            }
-            Action::Call { name, arguments, tab } => {
-                self.activity.set("Running a tool…".into());
-                let tool = app().tools.with(|tools| tools.get(&name).cloned());
-                let origin = tool.map(|tool| tool.origin.clone()).unwrap_or_default();
-                let call = Call {
-                    id: 0,
-                    operation: Operation::CallTool { name, arguments },
-                    tab,
-                    previous_tab: last_tabs.get(&origin).cloned(),
-                    caller: Caller::Chat,
-                };
-                let reply = link::call(call, move |update| self.show_progress(update)).await;
+            Action::Call { name, origin, arguments, tab, scope } => {
+                let previous_tab = last_tabs.get(&origin).cloned();
+                let call = Call::of(Operation::tool(name, arguments));
+                let reply = self.call(Call { tab, previous_tab, scope, ..call }).await;
                 last_tabs.extend(reply.tab.clone().map(|tab| (origin, tab)));
                 let (result, notice) = (reply.without_notice(), reply.notice.as_deref());
                 let limits = self.settings.with(|settings| settings.limits);
@@ -116,23 +109,37 @@ impl Chat {
         }
     }
 
-    fn show_progress(self, update: Update) {
-        if let Update::Progress { message: Some(message), .. } = update {
-            self.activity.set(format!("Running a tool: {message}"));
+    async fn call(self, call: Call) -> Reply {
+        self.activity.set(RUNNING.into());
+        let mut running = Running::start(call);
+        loop {
+            match running.next().await {
+                News::Reply(reply) => return reply,
+                News::Confirm(question) => {
+                    self.activity.set("Waiting for your answer".into());
+                    self.question.set(Some(question));
+                    self.agent.update(|agent| agent.set_asking(true));
+                    task::detach(self.save());
+                }
+                News::Update(Update::Progress { message: Some(message), .. }) => {
+                    self.activity.set(format!("Running a tool: {message}"));
+                }
+                News::Update(_) => {}
+            }
         }
     }
 
     async fn ask_model(self, request: Request, endpoint: &Endpoint) {
         self.activity.set("Waiting for the model…".into());
-        let mut body = match fetch::send(request, endpoint).await {
-            Ok(body) => body,
+        let answer = match fetch::send(request, endpoint).await {
+            Ok(answer) => answer,
             Err(Failure::Refused(refusal)) => {
                 return self.agent.update(|agent| agent.refuse(&refusal, endpoint));
             }
             Err(Failure::Unreachable(why)) => return self.agent.update(|agent| agent.fail(&why)),
         };
         let redraw_due = Rc::new(Cell::new(false));
-        while let Some(bytes) = body.next().await
+        while let Ok(Some(bytes)) = answer.chunk().await
             && self.agent.update_silent(|agent| agent.receive(&bytes))
         {
             if !redraw_due.replace(true) {

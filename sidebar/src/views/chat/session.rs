@@ -2,19 +2,22 @@
 
 use std::rc::Rc;
 
-use futures::{channel::oneshot, future::AbortHandle};
+use futures::future::AbortHandle;
 use js_sys::Date;
 use sycamore::prelude::*;
 use tabmux_agent::{
     Agent,
     conversation::Conversation,
     settings::{Endpoint, Settings},
-    toolbox::{Scope, Toolbox},
+    toolbox::{Choice, Toolbox},
 };
 use tabmux_browser::Result;
-use tabmux_protocol::{Json, Timestamp, panel::TabId};
+use tabmux_protocol::{Json, QuestionId, TabId, Timestamp};
 
-use super::storage::{Keys, Storage, Summary};
+use super::{
+    port,
+    storage::{Keys, Storage, Summary},
+};
 use crate::{state::app, widgets::toast};
 
 #[derive(Clone, Copy)]
@@ -33,7 +36,8 @@ pub struct Chat {
     /// The tab that was in front when the latest message was sent.
     pub(super) front: Signal<Option<TabId>>,
     pub(super) running: Signal<Option<AbortHandle>>,
-    pub(super) decision: Signal<Option<oneshot::Sender<bool>>>,
+    /// What the running call waits for.
+    pub(super) question: Signal<Option<QuestionId>>,
 }
 
 impl Chat {
@@ -52,7 +56,7 @@ impl Chat {
             storage: create_signal(storage.clone()),
             front: Signal::default(),
             running: Signal::default(),
-            decision: Signal::default(),
+            question: Signal::default(),
         };
         if let Some(latest) = storage.summaries().await?.first() {
             chat.open(latest).await;
@@ -84,12 +88,12 @@ impl Chat {
         create_selector(move || self.agent.with(Agent::is_running))
     }
 
-    pub fn scope(self) -> Scope {
-        self.agent.with_untracked(|agent| agent.conversation().scope.clone())
+    pub fn choice(self) -> Choice {
+        self.agent.with_untracked(|agent| agent.conversation().choice.clone())
     }
 
     pub fn start_new(self) {
-        let conversation = Conversation { scope: self.scope(), ..Conversation::default() };
+        let conversation = Conversation { choice: self.choice(), ..Conversation::default() };
         self.show(new_id(), 0.0, conversation);
     }
 
@@ -136,11 +140,14 @@ impl Chat {
 }
 
 /// Looks at the tools that the chat may use at this moment.
-pub fn with_toolbox<T>(scope: &Scope, front: Option<TabId>, look: impl FnOnce(Toolbox) -> T) -> T {
-    let (tools, sites) = (app().tools.get_clone(), app().sites.get_clone());
-    let tabs = app().tabs.get_clone();
-    let (tools, sites) = (tools.values().map(Rc::as_ref), sites.values().map(Rc::as_ref));
-    look(Toolbox::new(tools, sites, &tabs, front, scope))
+pub fn with_toolbox<T>(
+    choice: &Choice,
+    front: Option<TabId>,
+    look: impl FnOnce(Toolbox) -> T,
+) -> T {
+    let front =
+        app().tabs.with(|tabs| Some(tabs.iter().find(|tab| Some(tab.id) == front)?.handle.clone()));
+    look(Toolbox::new(&port::catalog(), front.as_ref(), choice))
 }
 
 fn new_id() -> String {

@@ -6,7 +6,10 @@ use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use tabmux_protocol::script::{Draft, PanelScriptRequest, ScriptId, ScriptView};
+use tabmux_protocol::{
+    ScriptId,
+    script::{Draft, PanelScriptRequest, ScriptView},
+};
 use web_sys::{KeyboardEvent, Url};
 
 use super::{ask, attempt, code::Code, findings, review, review_of, screens};

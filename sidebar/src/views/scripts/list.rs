@@ -6,7 +6,10 @@ use sycamore::{
     web::{IndexedProps, events, tags::*},
 };
 use tabmux_browser::user_scripts;
-use tabmux_protocol::script::{Listed, PanelScriptRequest, Review, ScriptId, ScriptView};
+use tabmux_protocol::{
+    ScriptId,
+    script::{Listed, PanelScriptRequest, Review, ScriptView},
+};
 
 use super::{ask, attempt, editor, findings, review, screens, transfer};
 use crate::{

@@ -12,15 +12,16 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_protocol::{
+    QuestionId,
     panel::PanelRequest,
-    script::{COMMAND_ROUTE, Draft, LINK_ROUTE, PanelScriptRequest, Review},
+    script::{Draft, LINK_ROUTE, PanelScriptRequest, Review},
 };
 
 use self::{
     editor::{Editing, Editor},
     review::Pending,
 };
-use crate::{link, route::Page, state::app, task};
+use crate::{route::Page, state::app, task, worker};
 
 #[derive(Clone, Copy)]
 struct Screens {
@@ -58,6 +59,12 @@ pub fn review_draft(source: String) {
     });
 }
 
+/// The question that `tabmux script add` has put.
+pub fn review_for_command(question: QuestionId, review: Review) -> View {
+    let pending = Rc::new(Pending { review, source: review::Source::Command(question) });
+    div().class("view view-scripts").children(review::view(pending)).into()
+}
+
 pub fn view() -> View {
     let Screens { editing, reviews, .. } = screens();
     let rest = Page::Scripts.rest();
@@ -84,22 +91,15 @@ fn screen(shown: impl Fn() -> bool + 'static, content: impl Into<View>) -> View 
     div().class("screen").bool_attr("hidden", move || !shown()).children(content).into()
 }
 
-/// The worker sends a tab here for a `.user.js` link, and a window for a command.
+/// The worker sends a tab here for a `.user.js` link.
 fn follow_route(rest: &str) {
-    let (request, source) = match (rest.strip_prefix(LINK_ROUTE), rest.strip_prefix(COMMAND_ROUTE))
-    {
-        (Some(url), _) => (PanelScriptRequest::Download(url.into()), review::Source::User),
-        (_, Some(ticket)) => (
-            PanelScriptRequest::ReviewCommand(ticket.into()),
-            review::Source::Command(ticket.into()),
-        ),
-        _ => return,
-    };
-    attempt(async move { ask(request).await.map(|review| review::queue(review, source)) });
+    let Some(url) = rest.strip_prefix(LINK_ROUTE) else { return };
+    let request = PanelScriptRequest::Download(url.into());
+    attempt(async { ask(request).await.map(|review| review::queue(review, review::Source::User)) });
 }
 
 async fn ask<T: DeserializeOwned>(request: PanelScriptRequest) -> Result<T, String> {
-    link::request(PanelRequest::Script(request)).await
+    worker::request(PanelRequest::Script(request)).await
 }
 
 async fn review_of(draft: Draft) -> Result<Review, String> {

@@ -7,8 +7,10 @@ use sycamore::{
     web::{events, tags::*},
 };
 use tabmux_protocol::{
+    Origin, QuestionId,
     panel::{PanelRequest, SiteEdit},
-    script::{Decision, PanelScriptRequest, Review, Summary},
+    question::Decision,
+    script::{PanelScriptRequest, Review, Summary},
     site::Rule,
 };
 
@@ -19,22 +21,23 @@ use super::{
     findings, list, screens,
 };
 use crate::{
-    dom, link,
+    dom,
     state::app,
     task,
     widgets::{Tone, armed, notice, text_button, toast},
+    worker,
 };
 
 pub enum Source {
     User,
     Editor(Editor),
-    /// `tabmux script add`, with its ticket.
-    Command(String),
+    /// `tabmux script add`.
+    Command(QuestionId),
 }
 
 pub struct Pending {
-    review: Review,
-    source: Source,
+    pub review: Review,
+    pub source: Source,
 }
 
 pub fn queue(review: Review, source: Source) {
@@ -112,14 +115,14 @@ fn facts(summary: &Summary, url: &[String]) -> View {
 
 /// Offers the sites that have no rule yet. They start ticked only if the user chose both the script
 /// and, by its patterns, the sites.
-fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<String>>, Option<View>) {
+fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<Origin>>, Option<View>) {
     let known = app().sites.get_clone();
-    let is_new = |origin: &&String| known.get(*origin).is_none_or(|site| site.rule.is_none());
+    let is_new = |origin: &&Origin| known.get(*origin).is_none_or(|site| site.rule.is_none());
     let offered: BTreeSet<_> = pending.review.origins.iter().filter(is_new).cloned().collect();
     let ticked = !pending.review.summary.any_site && !matches!(pending.source, Source::Command(_));
     let chosen = create_signal(if ticked { offered.clone() } else { BTreeSet::new() });
-    let choice = |origin: String| -> View {
-        let name = origin.clone();
+    let choice = |origin: Origin| -> View {
+        let name = origin.to_string();
         let on_change = move |event: web_sys::Event| {
             chosen.update(|chosen| match dom::is_checked(&event) {
                 true => chosen.insert(origin.clone()),
@@ -134,7 +137,7 @@ fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<String>>, Option<View>)
     (chosen, (!choices.is_empty()).then(|| fieldset().children((heading, choices)).into()))
 }
 
-fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
+fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<Origin>>) -> View {
     let (busy, failure, armed) = (create_signal(false), create_signal(None), armed());
     let action = |text: &'static str, decision| {
         let pending = pending.clone();
@@ -143,10 +146,12 @@ fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
             busy.set(true);
             task::detach(async move {
                 match pending.decide(decision, origins).await {
-                    Err(why) if decision != Decision::Refuse => {
+                    Err(why) if decision != Decision::No && failure.is_alive() => {
                         failure.set(Some(why));
                         busy.set(false);
                     }
+                    // It goes with its question.
+                    _ if matches!(pending.source, Source::Command(_)) => {}
                     _ => dismiss(),
                 }
             });
@@ -156,7 +161,7 @@ fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
     let trust = pending.review.watching.then(|| -> View {
         let hint = "Until the script asks for more, whoever can write its file can change it.";
         let text = "Install and trust later saves";
-        (action(text, Decision::InstallAndTrustSaves), small().children(hint)).into()
+        (action(text, Decision::Always), small().children(hint)).into()
     });
     let edit = matches!(pending.source, Source::User).then(|| -> View {
         let draft = pending.review.draft.clone();
@@ -170,8 +175,8 @@ fn actions(pending: Rc<Pending>, to_allow: Signal<BTreeSet<String>>) -> View {
         text_button("Edit", on_click).disabled(busy).into()
     });
     let buttons = (
-        action("Install", Decision::Install).class("primary"),
-        action("Cancel", Decision::Refuse),
+        action("Install", Decision::Yes).class("primary"),
+        action("Cancel", Decision::No),
         edit,
         trust,
     );
@@ -184,17 +189,16 @@ fn dismiss() {
 }
 
 impl Pending {
-    async fn decide(&self, decision: Decision, origins: BTreeSet<String>) -> Result<(), String> {
+    async fn decide(&self, decision: Decision, origins: BTreeSet<Origin>) -> Result<(), String> {
         let Review { draft, summary, .. } = &self.review;
-        if let Source::Command(ticket) = &self.source {
+        if let Source::Command(question) = self.source {
             // First, since the decision closes this window.
-            if decision != Decision::Refuse {
+            if decision != Decision::No {
                 allow(origins).await?;
             }
-            return ask(PanelScriptRequest::DecideCommand { ticket: ticket.clone(), decision })
-                .await;
+            return worker::request(PanelRequest::Decide { question, decision }).await;
         }
-        if decision != Decision::Refuse {
+        if decision != Decision::No {
             let id = ask(PanelScriptRequest::Install(draft.clone())).await?;
             if let Source::Editor(editor) = self.source {
                 editor.saved(id, draft.source.clone());
@@ -206,10 +210,10 @@ impl Pending {
     }
 }
 
-async fn allow(origins: BTreeSet<String>) -> Result<(), String> {
+async fn allow(origins: BTreeSet<Origin>) -> Result<(), String> {
     for origin in origins {
         let edit = SiteEdit::Rule(Rule::Allow);
-        link::request::<()>(PanelRequest::EditSite { origin, edit }).await?;
+        worker::request::<()>(PanelRequest::EditSite { origin, edit }).await?;
     }
     Ok(())
 }

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_inspector::words::site_label;
 use tabmux_protocol::{
-    catalog::server_key,
-    origin::is_loopback,
+    Origin,
     panel::{SiteEdit, SiteView},
     site::Rule,
 };
@@ -23,7 +22,7 @@ use crate::{
 /// More appear as these are accepted.
 const MOST_CHANGES: usize = 10;
 
-pub fn view(origin: String) -> View {
+pub fn view(origin: Origin) -> View {
     let site = watch(origin.clone());
     let meaning = move || match site.with(|site| site.as_ref().and_then(|site| site.rule)) {
         None => "Agents learn only that this origin waits for your approval.",
@@ -31,7 +30,7 @@ pub fn view(origin: String) -> View {
         Some(Rule::Ask) => "Agents see this site's tools. You confirm each call.",
         Some(Rule::Block) => "Agents neither see nor call anything here.",
     };
-    let (heading, is_page) = (site_label(&origin).to_owned(), server_key(&origin).is_none());
+    let (heading, is_page) = (site_label(&origin), !origin.is_server());
     let recording = is_page.then(|| recording::toggle(origin.clone()));
     let origin = *create_signal(origin);
     let option = |name, hint, read: fn(&SiteView) -> bool, write: fn(bool) -> SiteEdit| {
@@ -67,7 +66,7 @@ pub fn view(origin: String) -> View {
 fn may_forget(site: &SiteView) -> bool {
     let restricts =
         site.rule.iter().chain(site.tool_rules.values()).any(|rule| *rule < Rule::Allow);
-    let then = match is_loopback(&site.origin) || server_key(&site.origin).is_some() {
+    let then = match site.origin.is_loopback() || site.origin.is_server() {
         true => "Agents may then call all of its tools.",
         false => "It then counts as new.",
     };
@@ -75,7 +74,7 @@ fn may_forget(site: &SiteView) -> bool {
     !restricts || dom::confirm(&format!("Forget {name}, with its Block and Ask rules? {then}"))
 }
 
-fn changes(origin: ReadSignal<String>) -> View {
+fn changes(origin: ReadSignal<Origin>) -> View {
     let changed = create_selector(move || {
         let tools = app().tools_of(&origin.get_clone()).into_iter();
         tools.filter(|tool| tool.changed_from.is_some()).take(MOST_CHANGES).collect::<Vec<_>>()
@@ -85,7 +84,7 @@ fn changes(origin: ReadSignal<String>) -> View {
     })
 }
 
-fn tool_rules(origin: ReadSignal<String>) -> View {
+fn tool_rules(origin: ReadSignal<Origin>) -> View {
     let first = move |limit| {
         let origin = origin.get_clone();
         let offered = app().tools_of(&origin).into_iter().map(|tool| tool.definition.name.clone());

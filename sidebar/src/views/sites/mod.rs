@@ -12,7 +12,7 @@ use sycamore::{
 use tabmux_browser::typed_site;
 use tabmux_inspector::words::{self, site_label};
 use tabmux_protocol::{
-    catalog::server_key,
+    Origin,
     panel::{PanelRequest, SiteEdit, SiteView},
     site::Rule,
 };
@@ -21,11 +21,12 @@ use web_sys::SubmitEvent;
 pub use change::change;
 
 use crate::{
-    dom, link,
+    dom,
     route::Page,
     state::app,
     task,
     widgets::{Listing, Tone, badge, dropdown, empty, row_link, segments, split},
+    worker,
 };
 
 const RULES: [(&str, Rule); 3] =
@@ -46,12 +47,12 @@ pub fn count() -> (usize, Tone) {
     (waiting + changed, if changed > 0 { Tone::Warning } else { Tone::Info })
 }
 
-pub fn watch(origin: String) -> ReadSignal<Option<Rc<SiteView>>> {
+pub fn watch(origin: Origin) -> ReadSignal<Option<Rc<SiteView>>> {
     create_selector(move || app().site(&origin))
 }
 
-pub fn rule_switch(origin: &str) -> View {
-    let (shown, edited) = (origin.to_owned(), origin.to_owned());
+pub fn rule_switch(origin: &Origin) -> View {
+    let (shown, edited) = (origin.clone(), origin.clone());
     let name = format!("Rule for {}", site_label(origin));
     segments(
         name,
@@ -61,12 +62,12 @@ pub fn rule_switch(origin: &str) -> View {
     )
 }
 
-fn edit(origin: &str, edit: SiteEdit) {
-    link::send(PanelRequest::EditSite { origin: origin.into(), edit });
+fn edit(origin: &Origin, edit: SiteEdit) {
+    worker::send(PanelRequest::EditSite { origin: origin.clone(), edit });
 }
 
 /// For a control that does not show the present rule: asks before it loosens one.
-pub fn may_set(origin: &str, rule: Rule) -> bool {
+pub fn may_set(origin: &Origin, rule: Rule) -> bool {
     let state = match app().site(origin).and_then(|site| site.rule).filter(|now| *now < rule) {
         None => return true,
         Some(Rule::Block) => "blocked",
@@ -77,7 +78,7 @@ pub fn may_set(origin: &str, rule: Rule) -> bool {
 
 pub fn view() -> View {
     let tallies = create_selector(|| {
-        let mut tallies = HashMap::<String, Tally>::new();
+        let mut tallies = HashMap::<Origin, Tally>::new();
         for tool in app().tools.get_clone().values() {
             let tally = tallies.entry(tool.origin.clone()).or_default();
             tally.tools += 1;
@@ -86,19 +87,19 @@ pub fn view() -> View {
         tallies
     });
     // It comes first, where the user sees it even in a long list.
-    let added = create_signal(String::new());
+    let added = create_signal(Origin::default());
     let selected = Page::Sites.rest();
     // A rule does not decide the order, so no row moves from under the pointer.
     let first = move |limit: usize| {
-        let mut origins: Vec<String> = app().sites.get_clone().keys().cloned().collect();
+        let mut origins: Vec<Origin> = app().sites.get_clone().keys().cloned().collect();
         let added = added.get_clone();
         tallies.with(|tallies| {
             origins.sort_by_cached_key(|origin| {
-                (*origin != added, !tallies.contains_key(origin), site_label(origin).to_owned())
+                (*origin != added, !tallies.contains_key(origin), site_label(origin))
             });
         });
         // Only its row has a site's rule, so the open site is drawn however far down it belongs.
-        let open = selected.with(|open| origins.iter().position(|origin| origin == open));
+        let open = selected.with(|open| origins.iter().position(|origin| **origin == **open));
         if let Some(place) = open.filter(|place| place + 1 >= limit) {
             origins[..=place].rotate_right(1);
         }
@@ -112,10 +113,10 @@ pub fn view() -> View {
         )
     };
     let rows = Listing::default().rows(first, move |origin| row(origin, tallies), nothing);
-    (add_site(added), split(Page::Sites, rows, details::view)).into()
+    (add_site(added), split(Page::Sites, rows, |key| details::view(Origin::from_key(key)))).into()
 }
 
-fn add_site(added: Signal<String>) -> View {
+fn add_site(added: Signal<Origin>) -> View {
     let (typed, rule) = (create_signal(String::new()), create_signal(Rule::Allow));
     let fault = create_signal(String::new());
     let submit = move |event: SubmitEvent| {
@@ -130,7 +131,7 @@ fn add_site(added: Signal<String>) -> View {
         let request =
             PanelRequest::EditSite { origin: origin.clone(), edit: SiteEdit::Rule(rule.get()) };
         task::spawn(async move {
-            let answer = link::request::<()>(request).await;
+            let answer = worker::request::<()>(request).await;
             if answer.is_ok() {
                 typed.take();
                 added.set(origin);
@@ -154,7 +155,7 @@ fn add_site(added: Signal<String>) -> View {
         .into()
 }
 
-fn row(origin: String, tallies: ReadSignal<HashMap<String, Tally>>) -> View {
+fn row(origin: Origin, tallies: ReadSignal<HashMap<Origin, Tally>>) -> View {
     let site = watch(origin.clone());
     let facts = move || {
         let site = site.get_clone()?;
@@ -164,13 +165,14 @@ fn row(origin: String, tallies: ReadSignal<HashMap<String, Tally>>) -> View {
         Some(View::from((
             span().class("muted").children(tools),
             site.rule.is_none().then(|| badge(Tone::Info, "new")),
-            server_key(&site.origin).map(|_| badge(Tone::Plain, "local server")),
+            site.origin.is_server().then(|| badge(Tone::Plain, "local server")),
             site.pinned.then(|| badge(Tone::Plain, "pinned")),
             (tally.changed > 0).then(|| badge(Tone::Warning, format!("{} changed", tally.changed))),
         )))
     };
-    let name = div().class("title clip").children(site_label(&origin).to_owned());
+    let name = div().class("title clip").children(site_label(&origin));
     let switch = rule_switch(&origin);
-    let link = row_link(Page::Sites, origin, (name, div().class("cluster").children(facts)));
+    let link =
+        row_link(Page::Sites, origin.to_string(), (name, div().class("cluster").children(facts)));
     div().class("site").children((link, switch)).into()
 }

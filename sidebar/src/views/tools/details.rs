@@ -57,7 +57,7 @@ fn body(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
 }
 
 fn about(offer: &Offer) -> View {
-    let site = span().class("muted").children(site_label(&offer.origin).to_owned());
+    let site = span().class("muted").children(site_label(&offer.origin));
     let description = p().class("prose").children(offer.description.clone());
     let Some(tool) = &offer.tool else {
         let kind = badge(Tone::Plain, offer.kind.noun());

@@ -5,9 +5,12 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 use serde_json::Value;
 use sycamore::prelude::*;
 use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
-use tabmux_protocol::call::{FailureKind, Operation, RequestId, Update};
+use tabmux_protocol::{
+    RequestId, TabHandle,
+    call::{FailureKind, Operation, Update},
+};
 
-use crate::{dom, link, state::app, task};
+use crate::{dom, state::app, task, worker};
 
 /// The key in [`Errors`] for the arguments as a whole.
 pub const WHOLE: &str = "";
@@ -109,9 +112,9 @@ impl Draft {
         self.errors.set([(WHOLE.into(), message)].into());
     }
 
-    pub fn run(self, operation: Operation, tab: Option<String>) {
+    pub fn run(self, operation: Operation, tab: Option<TabHandle>) {
         let started = js_sys::Date::now();
-        let running = link::run(operation, tab, move |update| {
+        let running = worker::run(operation, tab, move |update| {
             self.progress.set(describe(update));
         });
         self.progress.set("Running…".into());

@@ -8,7 +8,8 @@ use tabmux_inspector::{
     words::{count, head, site_label},
 };
 use tabmux_protocol::{
-    catalog::{TabState, server_key},
+    Origin,
+    catalog::TabState,
     panel::{TabAccess, TabView},
     site::Rule,
     tool::Severity,
@@ -27,7 +28,7 @@ const SUMMARY_BYTES: usize = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Row {
-    Site(String),
+    Site(Origin),
     Offer { key: String, name: String, summary: String, marks: Vec<(Tone, &'static str)> },
 }
 
@@ -39,7 +40,7 @@ pub fn view(
     let order = create_selector(move || site_order(&offers.get_clone(), &active_tab::ranking()));
     let first = move |limit| {
         let (offers, query) = (offers.get_clone(), listing.query());
-        let of_site = |origin: String| {
+        let of_site = |origin: Origin| {
             let all = offers.get(&origin).into_iter().flatten();
             let mut found = all.filter(|offer| query.matches(&offer.haystack)).peekable();
             let heading = found.peek().is_some().then_some(Row::Site(origin));
@@ -99,10 +100,9 @@ fn rule_mark(rule: Option<Rule>) -> Option<(Tone, &'static str)> {
     }
 }
 
-fn site_heading(offers: ReadSignal<Rc<Offers>>, origin: String) -> View {
-    let name =
-        a().class("clip").href(Page::Sites.href(&origin)).children(site_label(&origin).to_owned());
-    let is_server = server_key(&origin).is_some();
+fn site_heading(offers: ReadSignal<Rc<Offers>>, origin: Origin) -> View {
+    let name = a().class("clip").href(Page::Sites.href(&origin)).children(site_label(&origin));
+    let is_server = origin.is_server();
     let site = sites::watch(origin.clone());
     let rule = create_selector(move || site.with(|site| site.as_ref().map(|site| site.rule)));
     let is_pinned =
@@ -149,6 +149,7 @@ fn tab_summary(tabs: &[TabView]) -> View {
         TabState::Live => None,
         TabState::Frozen => Some("frozen"),
         TabState::Discarded => Some("discarded"),
+        TabState::Unresponsive => Some("unresponsive"),
     };
     let jump = icon_button(Icon::Jump, format!("Go to the tab {}", tab.title), move || {
         active_tab::jump_to(id)

@@ -12,7 +12,7 @@ use tabmux_inspector::{
     form::Field,
     words::duration,
 };
-use tabmux_protocol::{panel::TabView, site::Rule};
+use tabmux_protocol::{TabHandle, panel::TabView, site::Rule};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
@@ -21,12 +21,13 @@ use super::{
     fields, saved,
 };
 use crate::{
-    active_tab, dom, link,
+    active_tab, dom,
     state::app,
     views::sites,
     widgets::{
         Icon, Tone, badge, dropdown, icon, icon_button, notice, result, segments, text_button,
     },
+    worker,
 };
 
 pub fn view(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
@@ -110,7 +111,7 @@ fn editor(draft: Draft, form: ReadSignal<Rc<Field>>, run: impl Fn() + 'static) -
 }
 
 /// A choice among the tabs that have the tool, if there are several, and the chosen one's handle.
-fn tab_picker(offer: ReadSignal<Rc<Offer>>) -> (View, ReadSignal<Option<String>>) {
+fn tab_picker(offer: ReadSignal<Rc<Offer>>) -> (View, ReadSignal<Option<TabHandle>>) {
     let tabs = create_selector(move || {
         let ids = offer.get_clone().tool.as_ref().map(|tool| tool.tabs.clone()).unwrap_or_default();
         let all = app().tabs.get_clone();
@@ -118,7 +119,7 @@ fn tab_picker(offer: ReadSignal<Rc<Offer>>) -> (View, ReadSignal<Option<String>>
         let choice = |tab: &TabView| (format!("In {}", tab.title), tab.handle.clone());
         ranked.filter_map(|id| all.iter().find(|tab| tab.id == id).map(choice)).collect::<Vec<_>>()
     });
-    let picked = create_signal(String::new());
+    let picked = create_signal(TabHandle::default());
     let chosen = create_selector(move || {
         let (tabs, picked) = (tabs.get_clone(), picked.get_clone());
         let tab = tabs.iter().find(|(_, handle)| *handle == picked).or(tabs.first());
@@ -157,7 +158,7 @@ fn permission(offer: ReadSignal<Rc<Offer>>) -> View {
 
 fn cancel(draft: Draft) -> View {
     let cancel = move || {
-        draft.running.get().into_iter().for_each(link::cancel);
+        draft.running.get().into_iter().for_each(worker::cancel);
         dom::focus(".view-tools .detail .primary".into());
     };
     text_button("Cancel", cancel).bool_attr("hidden", move || draft.running.get().is_none()).into()

@@ -6,12 +6,13 @@ use tabmux_browser::tabs;
 use tabmux_protocol::panel::{PanelRequest, TabAccess};
 
 use crate::{
-    active_tab, link,
+    active_tab,
     route::Page,
     state::app,
     task,
     views::chat::ADD_TOOLS,
     widgets::{Tone, command, empty, notice, text_button, toast},
+    worker,
 };
 
 const ACCESS_POLL_MS: u32 = 500;
@@ -36,7 +37,7 @@ pub fn access() -> ReadSignal<TabAccess> {
             return access.set(TabAccess::Ready);
         };
         task::spawn(async move {
-            let answer = link::request(PanelRequest::CheckTab(tab.id)).await;
+            let answer = worker::request(PanelRequest::CheckTab(tab.id)).await;
             access.set(answer.unwrap_or(TabAccess::Ready));
         });
     });

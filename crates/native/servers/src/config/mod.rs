@@ -9,10 +9,11 @@ use std::{collections::BTreeMap, path::Path, time::Duration};
 pub use file::{ConfigFile, POLL};
 use reqwest::Url;
 pub use switches::Switches;
+use tabmux_protocol::ServerKey;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    pub key: String,
+    pub key: ServerKey,
     pub spec: Spec,
     pub share: bool,
     pub enabled: bool,

@@ -89,7 +89,7 @@ fn entry(server: &ObjectProp, fields: Fields) -> Result<Entry> {
         except: fields.names(&["excludeTools", "disabledTools"]).unwrap_or_default(),
     };
     Ok(Entry {
-        key: server.name.as_str().to_owned(),
+        key: server.name.as_str().into(),
         spec: Spec { target, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), wants_sandbox, tools },
         share: fields.flag("share")? == Some(true),
         enabled: fields.flag("disabled")? != Some(true) && fields.flag("enabled")? != Some(false),

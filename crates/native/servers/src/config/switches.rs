@@ -43,7 +43,7 @@ impl Switches {
     }
 
     fn read(&self, entry: &Entry) -> Option<bool> {
-        self.on.as_ref()?.get(&entry.key).map_or(Some(entry.enabled), Value::as_bool)
+        self.on.as_ref()?.get(&*entry.key).map_or(Some(entry.enabled), Value::as_bool)
     }
 
     pub fn set(
@@ -53,12 +53,12 @@ impl Switches {
         all: &[Entry],
         folder: &Folder,
     ) -> io::Result<()> {
-        let all_off = || all.iter().map(|other| (other.key.clone(), false.into())).collect();
+        let all_off = || all.iter().map(|other| (other.key.to_string(), false.into())).collect();
         let switches = self.on.get_or_insert_with(all_off);
         if on == entry.enabled {
-            switches.remove(&entry.key);
+            switches.remove(&*entry.key);
         } else {
-            switches.insert(entry.key.clone(), on.into());
+            switches.insert(entry.key.to_string(), on.into());
         }
         folder.save(FILE, &json!({ "version": VERSION, "on": switches }).to_string())
     }

@@ -12,7 +12,7 @@ fn label(entry: &str) -> String {
 fn reads_every_dialect_as_the_clean_file() {
     let clean = parse(CLEAN).unwrap();
     let Target::Program(program) = &clean[0].spec.target else { panic!("not a program") };
-    assert_eq!((clean[0].key.as_str(), clean[0].share, clean[0].enabled), ("files", true, true));
+    assert_eq!((&*clean[0].key, clean[0].share, clean[0].enabled), ("files", true, true));
     assert_eq!(program.args, ["-y", "files", "8080"]);
     for variant in [
         format!("\u{feff}{}\r\n\r\n", CLEAN.replace('\n', "\r\n")),

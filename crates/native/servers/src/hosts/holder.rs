@@ -3,7 +3,10 @@
 use std::{collections::HashMap, fs::File, sync::Arc};
 
 use interprocess::local_socket::tokio::{Listener, prelude::*};
-use tabmux_protocol::server::{FromServers, ServerState, ServerStatus, ServersStatus, ToServers};
+use tabmux_protocol::{
+    ServerKey,
+    server::{FromServers, ServerState, ServerStatus, ServersStatus, ToServers},
+};
 use tokio::{
     sync::{
         mpsc::{self, UnboundedSender},
@@ -25,13 +28,13 @@ use crate::{
     server::{Event, Server},
 };
 
-const OWN_BROWSER: BrowserId = 0;
+const OWN_BROWSER: BrowserId = BrowserId(0);
 
 enum Input {
     Joined(BrowserId, UnboundedSender<FromServers>),
     Request(BrowserId, ToServers),
     Left(BrowserId),
-    Server { key: String, run: u64, event: Event },
+    Server { key: ServerKey, run: u64, event: Event },
 }
 
 /// A server that is switched on. Dropping this stops it.
@@ -51,9 +54,9 @@ struct Holder {
     switches: Switches,
     surroundings: Arc<Surroundings>,
     board: Switchboard,
-    runs: HashMap<String, Run>,
+    runs: HashMap<ServerKey, Run>,
     /// The task of each key's latest run, which may be stopping.
-    tasks: HashMap<String, JoinHandle<()>>,
+    tasks: HashMap<ServerKey, JoinHandle<()>>,
     last_run: u64,
     inputs: UnboundedSender<Input>,
 }
@@ -99,7 +102,7 @@ pub async fn run(folder: Folder, lock: File, mut browser: Browser) {
 }
 
 async fn admit(listener: Listener, inputs: UnboundedSender<Input>) {
-    for browser in OWN_BROWSER + 1.. {
+    for browser in (OWN_BROWSER.0 + 1..).map(BrowserId) {
         let Ok(stream) = listener.accept().await else {
             sleep(POLL).await;
             continue;
@@ -137,8 +140,10 @@ impl Holder {
         }
     }
 
-    fn switch(&mut self, key: &str, on: bool) {
-        let Some(entry) = self.config.entries.iter().find(|entry| entry.key == key) else { return };
+    fn switch(&mut self, key: &ServerKey, on: bool) {
+        let Some(entry) = self.config.entries.iter().find(|entry| entry.key == *key) else {
+            return;
+        };
         if let Err(error) = self.switches.set(entry, on, &self.config.entries, &self.folder) {
             self.config.error =
                 Some(format!("The switch of \"{key}\" cannot be remembered: {error}."));
@@ -146,7 +151,7 @@ impl Holder {
         self.reconcile();
     }
 
-    fn hear(&mut self, key: &str, event: Event) {
+    fn hear(&mut self, key: &ServerKey, event: Event) {
         match event {
             Event::Tools(mut tools) => {
                 tools.retain(|tool| self.runs[key].spec.tools.admits(&tool.name));
@@ -164,7 +169,7 @@ impl Holder {
         }
     }
 
-    fn set_state(&mut self, key: &str, state: ServerState, detail: Option<String>) {
+    fn set_state(&mut self, key: &ServerKey, state: ServerState, detail: Option<String>) {
         if let Some(run) = self.runs.get_mut(key) {
             (run.state, run.detail) = (state, detail);
         }
@@ -188,7 +193,7 @@ impl Holder {
         self.publish();
     }
 
-    fn start(&mut self, key: String, spec: Spec) {
+    fn start(&mut self, key: ServerKey, spec: Spec) {
         self.last_run += 1;
         let (number, log, (stop, stopped)) = (self.last_run, Log::default(), oneshot::channel());
         let (inputs, own_key) = (self.inputs.clone(), key.clone());

@@ -4,20 +4,22 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tabmux_protocol::{
+    CallId, ServerKey,
     call::{Failure, FailureKind},
-    provider::{CallId, Library, Order, Outcome, Report},
+    provider::{Library, Order, Outcome, Report},
     server::{FromServers, ServersStatus},
     tool::Definition,
 };
 use tokio::sync::mpsc::UnboundedSender;
 
-pub type BrowserId = u64;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BrowserId(pub u64);
 
 #[derive(Default)]
 pub struct Switchboard {
     browsers: HashMap<BrowserId, UnboundedSender<FromServers>>,
     status: ServersStatus,
-    lines: HashMap<String, Line>,
+    lines: HashMap<ServerKey, Line>,
     last_call: CallId,
 }
 
@@ -61,17 +63,17 @@ impl Switchboard {
         }
     }
 
-    pub fn open(&mut self, key: &str, orders: UnboundedSender<Order>) {
+    pub fn open(&mut self, key: &ServerKey, orders: UnboundedSender<Order>) {
         let (tools, library, callers, numbers) = Default::default();
-        self.lines.insert(key.to_owned(), Line { orders, tools, library, callers, numbers });
+        self.lines.insert(key.clone(), Line { orders, tools, library, callers, numbers });
     }
 
     /// Closes the other lines. The browsers end those calls themselves, on seeing the new status.
-    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(&ServerKey) -> bool) {
         self.lines.retain(|key, _| keep(key));
     }
 
-    pub fn set_tools(&mut self, key: &str, tools: Vec<Definition>) {
+    pub fn set_tools(&mut self, key: &ServerKey, tools: Vec<Definition>) {
         let Some(line) = self.lines.get_mut(key) else { return };
         let changed = |tool: &&Definition| line.tools.get(&tool.name) != Some(tool);
         let put: Vec<_> = tools.iter().filter(changed).cloned().collect();
@@ -82,23 +84,23 @@ impl Switchboard {
         line.tools = tools;
         if !put.is_empty() || !remove.is_empty() {
             self.broadcast(&FromServers::Report {
-                key: key.to_owned(),
+                key: key.clone(),
                 report: Report::Tools { put, remove },
             });
         }
     }
 
-    pub fn set_library(&mut self, key: &str, library: Library) {
+    pub fn set_library(&mut self, key: &ServerKey, library: Library) {
         if let Some(line) = self.lines.get_mut(key).filter(|line| line.library != library) {
             line.library = library.clone();
             self.broadcast(&FromServers::Report {
-                key: key.to_owned(),
+                key: key.clone(),
                 report: Report::Library(library),
             });
         }
     }
 
-    pub fn order(&mut self, browser: BrowserId, key: &str, mut order: Order) {
+    pub fn order(&mut self, browser: BrowserId, key: &ServerKey, mut order: Order) {
         let line = self.lines.get_mut(key);
         let call = match &mut order {
             Order::Run(run) => &mut run.call,
@@ -113,8 +115,8 @@ impl Switchboard {
                 return;
             }
         };
-        self.last_call = self.last_call.wrapping_add(1);
-        let (ours, theirs) = (self.last_call, std::mem::replace(call, self.last_call));
+        let ours = self.last_call.advance();
+        let theirs = std::mem::replace(call, ours);
         if let Some(line) = line
             && line.orders.send(order).is_ok()
         {
@@ -129,7 +131,7 @@ impl Switchboard {
     }
 
     /// Passes news of a call to the browser that made it.
-    pub fn report(&mut self, key: &str, mut report: Report) {
+    pub fn report(&mut self, key: &ServerKey, mut report: Report) {
         let ends = matches!(report, Report::Done { .. });
         let (Report::Update { call, .. } | Report::Done { call, .. }) = &mut report else { return };
         let Some(line) = self.lines.get_mut(key) else { return };
@@ -142,9 +144,9 @@ impl Switchboard {
         self.tell(browser, key, report);
     }
 
-    fn tell(&self, browser: BrowserId, key: &str, report: Report) {
+    fn tell(&self, browser: BrowserId, key: &ServerKey, report: Report) {
         if let Some(news) = self.browsers.get(&browser) {
-            news.send(FromServers::Report { key: key.to_owned(), report }).ok();
+            news.send(FromServers::Report { key: key.clone(), report }).ok();
         }
     }
 
@@ -162,9 +164,9 @@ mod tests {
 
     use super::*;
 
-    fn join(board: &mut Switchboard, browser: BrowserId) -> UnboundedReceiver<FromServers> {
+    fn join(board: &mut Switchboard, browser: u64) -> UnboundedReceiver<FromServers> {
         let (sender, news) = unbounded_channel();
-        board.join(browser, sender);
+        board.join(BrowserId(browser), sender);
         news
     }
 
@@ -176,8 +178,8 @@ mod tests {
         std::iter::from_fn(|| news.try_recv().ok()).filter_map(report).collect()
     }
 
-    fn done(call: CallId, text: &str) -> Report {
-        Report::Done { call, outcome: Outcome::Returned(Json::of(text)) }
+    fn done(call: u32, text: &str) -> Report {
+        Report::Done { call: CallId(call), outcome: Outcome::Returned(Json::of(text)) }
     }
 
     #[test]
@@ -185,20 +187,26 @@ mod tests {
         let mut board = Switchboard::default();
         let mut news = [0, 1, 2].map(|browser| join(&mut board, browser));
         let (sender, mut orders) = unbounded_channel();
-        board.open("s", sender);
+        board.open(&"s".into(), sender);
         for browser in 0..3 {
-            board.order(browser, "s", Order::Ping(7));
+            board.order(BrowserId(browser), &"s".into(), Order::Ping(CallId(7)));
         }
-        board.order(1, "s", Order::Cancel(7));
-        board.leave(2);
+        board.order(BrowserId(1), &"s".into(), Order::Cancel(CallId(7)));
+        board.leave(BrowserId(2));
         let sent: Vec<_> = std::iter::from_fn(|| orders.try_recv().ok()).collect();
         assert_eq!(
             sent,
-            [Order::Ping(1), Order::Ping(2), Order::Ping(3), Order::Cancel(2), Order::Cancel(3)]
+            [
+                Order::Ping(CallId(1)),
+                Order::Ping(CallId(2)),
+                Order::Ping(CallId(3)),
+                Order::Cancel(CallId(2)),
+                Order::Cancel(CallId(3))
+            ]
         );
 
         for (call, text) in [(3, "c"), (2, "b"), (1, "a"), (1, "again")] {
-            board.report("s", done(call, text));
+            board.report(&"s".into(), done(call, text));
         }
         assert_eq!(news.each_mut().map(reports), [vec![done(7, "a")], vec![], vec![]]);
     }
@@ -207,15 +215,15 @@ mod tests {
     fn sends_changes_to_those_present_and_everything_to_a_newcomer() {
         let tool = |name: &str| Definition { name: name.to_owned(), ..Default::default() };
         let mut board = Switchboard::default();
-        board.open("s", unbounded_channel().0);
-        board.set_tools("s", vec![tool("a"), tool("b")]);
+        board.open(&"s".into(), unbounded_channel().0);
+        board.set_tools(&"s".into(), vec![tool("a"), tool("b")]);
         let mut news = join(&mut board, 0);
         assert_eq!(
             reports(&mut news)[0],
             Report::Tools { put: vec![tool("a"), tool("b")], remove: vec![] }
         );
 
-        board.set_tools("s", vec![tool("b"), tool("c")]);
+        board.set_tools(&"s".into(), vec![tool("b"), tool("c")]);
         assert_eq!(
             reports(&mut news),
             [Report::Tools { put: vec![tool("c")], remove: vec!["a".to_owned()] }]
@@ -226,8 +234,9 @@ mod tests {
     fn refuses_a_call_to_a_server_that_is_not_running() {
         let mut board = Switchboard::default();
         let mut news = join(&mut board, 0);
-        board.order(0, "s", Order::Ping(7));
-        let [Report::Done { call: 7, outcome: Outcome::Failed(failure) }] = &reports(&mut news)[..]
+        board.order(BrowserId(0), &"s".into(), Order::Ping(CallId(7)));
+        let [Report::Done { call: CallId(7), outcome: Outcome::Failed(failure) }] =
+            &reports(&mut news)[..]
         else {
             panic!("not refused");
         };

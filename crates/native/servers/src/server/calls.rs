@@ -14,9 +14,12 @@ use tabmux_protocol::{
     limits::PAYLOAD_BYTES,
     provider::{Outcome, Run},
 };
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, time::sleep};
 
-use super::listener::Listener;
+use super::{
+    listener::Listener,
+    progress::{Progress, RELEASE_INTERVAL},
+};
 
 pub fn request(method: &str, params: Value) -> ClientRequest {
     ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)))
@@ -27,7 +30,7 @@ pub async fn perform(
     run: Run,
     peer: &Peer<RoleClient>,
     listener: &Listener,
-    cancelled: oneshot::Receiver<()>,
+    mut cancelled: oneshot::Receiver<()>,
 ) -> Option<Outcome> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     if now.as_secs_f64() * 1000.0 > run.deadline {
@@ -50,13 +53,17 @@ pub async fn perform(
             "The server has stopped, so the call did not run. Try again once it has restarted.",
         ));
     };
-    listener.progress_tokens().insert(sent.progress_token.clone(), run.call);
-    let answer = tokio::select! {
-        answer = &mut sent.rx => Some(answer.unwrap_or(Err(ServiceError::TransportClosed))),
-        _ = cancelled => None,
+    listener.progress_tokens().insert(sent.progress_token.clone(), Progress::new(run.call));
+    let answer = loop {
+        tokio::select! {
+            answer = &mut sent.rx => break Some(answer.unwrap_or(Err(ServiceError::TransportClosed))),
+            _ = &mut cancelled => break None,
+            () = sleep(RELEASE_INTERVAL) => listener.release_progress(&sent.progress_token),
+        }
     };
     // Notifications are handled in tasks of their own: let those that came first go first.
     tokio::task::yield_now().await;
+    listener.release_progress(&sent.progress_token);
     listener.progress_tokens().remove(&sent.progress_token);
     if answer.is_none() {
         sent.cancel(None).await.ok();

@@ -14,15 +14,13 @@ use rmcp::{
     service::{NotificationContext, RequestContext},
 };
 use serde_json::json;
-use tabmux_protocol::{
-    VERSION,
-    call::Update,
-    provider::{CallId, Report},
-};
+use tabmux_protocol::{VERSION, call::Update, provider::Report, text::shortened};
 use tokio::sync::Notify;
 
-use super::{Emit, Event};
+use super::{Emit, Event, progress::Progress};
 use crate::log::Log;
+
+const MESSAGE_CHARS: usize = 1_000;
 
 /// Clones are one listener.
 #[derive(Clone)]
@@ -31,7 +29,7 @@ pub struct Listener {
     pub log: Log,
     pub tools_changed: Arc<Notify>,
     pub library_changed: Arc<Notify>,
-    progress_tokens: Arc<Mutex<HashMap<ProgressToken, CallId>>>,
+    progress_tokens: Arc<Mutex<HashMap<ProgressToken, Progress>>>,
 }
 
 impl Listener {
@@ -46,8 +44,16 @@ impl Listener {
     }
 
     /// The calls in flight, by the token under which the server reports their progress.
-    pub fn progress_tokens(&self) -> MutexGuard<'_, HashMap<ProgressToken, CallId>> {
+    pub fn progress_tokens(&self) -> MutexGuard<'_, HashMap<ProgressToken, Progress>> {
         self.progress_tokens.lock().expect("nothing panics while it holds the tokens")
+    }
+
+    pub fn release_progress(&self, token: &ProgressToken) {
+        self.pass_on(self.progress_tokens().get_mut(token).and_then(Progress::release));
+    }
+
+    fn pass_on(&self, report: Option<Report>) {
+        report.into_iter().for_each(|report| (self.emit)(Event::Report(report)));
     }
 
     pub fn hear(&self, notification: ServerNotification) {
@@ -59,13 +65,11 @@ impl Listener {
             }
             ServerNotification::ProgressNotification(notification) => {
                 let news = notification.params;
-                if let Some(&call) = self.progress_tokens().get(&news.progress_token) {
-                    let update = Update::Progress {
-                        progress: news.progress,
-                        total: news.total,
-                        message: news.message,
-                    };
-                    (self.emit)(Event::Report(Report::Update { call, update }));
+                if let Some(progress) = self.progress_tokens().get_mut(&news.progress_token) {
+                    let message = news.message.map(|text| shortened(&text, MESSAGE_CHARS));
+                    let update =
+                        Update::Progress { progress: news.progress, total: news.total, message };
+                    self.pass_on(progress.note(update));
                 }
             }
             ServerNotification::LoggingMessageNotification(notification) => {

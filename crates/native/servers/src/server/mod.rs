@@ -4,6 +4,7 @@ mod calls;
 mod connect;
 mod listener;
 mod lists;
+mod progress;
 mod session;
 
 use std::{sync::Arc, time::Duration};

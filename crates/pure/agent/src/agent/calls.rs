@@ -2,33 +2,32 @@
 
 use serde_json::Value;
 use tabmux_protocol::Json;
+use tabmux_toolset::{builtin::FIND_TOOLS, request::Arguments};
 
 use super::{Action, Agent, Surroundings};
 use crate::{
     conversation::{CallState, Outcome, ToolCall},
     head,
     settings::Limits,
-    toolbox::{self, FIND_TOOLS, Toolbox},
+    toolbox::{self, Toolbox},
 };
 
 const QUOTE_LENGTH: usize = 200;
 
 impl Agent {
-    pub fn decide(&mut self, yes: bool) {
-        let refusal = "The user declined this call. Do not try it again unless they ask.";
-        let state =
-            if yes { CallState::Approved } else { CallState::Ended(Outcome::error(refusal)) };
-        self.move_call(CallState::Asking, state);
+    /// The gate holds the running call until the user has answered, or has just let it go on.
+    pub fn set_asking(&mut self, is_asking: bool) {
+        self.move_call(if is_asking { CallState::Asking } else { CallState::Running });
     }
 
     /// `result` is an MCP `CallToolResult`.
     pub fn end_call(&mut self, result: &Value, notice: Option<&str>, limits: Limits) {
-        let outcome = Outcome::of(result, notice, limits.result_length);
-        self.move_call(CallState::Running, CallState::Ended(outcome));
+        self.move_call(CallState::Ended(Outcome::of(result, notice, limits.result_length)));
     }
 
-    fn move_call(&mut self, from: CallState, to: CallState) {
-        if let Some(call) = self.conversation.open_call().filter(|call| call.state == from) {
+    fn move_call(&mut self, to: CallState) {
+        if let Some(call) = self.conversation.open_call().filter(|it| it.state != CallState::Queued)
+        {
             call.state = to;
         }
     }
@@ -60,9 +59,10 @@ fn dispatch(
             "Not run: the arguments are not a valid JSON object ({error}). They began: {written}"
         ))
     })?;
+    let arguments = Json::of(&arguments);
     if call.name == FIND_TOOLS {
-        let found =
-            toolbox.find(arguments.get("query").and_then(Value::as_str).unwrap_or_default());
+        let request = Arguments::of(&arguments).and_then(|mut given| given.find_tools());
+        let found = toolbox.find(&request.map_err(|failure| Outcome::error(failure.message))?);
         wanted.extend(found.iter().rev().map(|tool| tool.name.clone()));
         return Err(Outcome { text: toolbox::describe_matches(&found), ..Outcome::default() });
     }
@@ -70,15 +70,13 @@ fn dispatch(
     let tool = tool.ok_or_else(|| {
         Outcome::error("Not run: there is no tool of this name now. Choose one from your list.")
     })?;
-    if call.state != CallState::Approved && toolbox.must_confirm(tool) {
-        call.state = CallState::Asking;
-        return Ok(Action::Confirm);
-    }
     call.state = CallState::Running;
     wanted.push(tool.name.clone());
     Ok(Action::Call {
         name: tool.name.clone(),
-        arguments: Json::of(&arguments),
-        tab: toolbox.tab(),
+        origin: tool.origin.clone(),
+        arguments,
+        tab: toolbox.tab.clone(),
+        scope: toolbox.scope.clone(),
     })
 }

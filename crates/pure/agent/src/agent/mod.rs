@@ -3,13 +3,13 @@
 mod answers;
 mod calls;
 
-use tabmux_protocol::Json;
+use tabmux_protocol::{Json, Origin, Scope, TabHandle};
 
 use crate::{
     conversation::{CallState, Conversation, Entry, Message, NoticeKind, Outcome, Turn},
     prompt::Omissions,
     settings::{Endpoint, Limits},
-    toolbox::{Scope, Toolbox},
+    toolbox::{Choice, Toolbox},
     wire::{Reader, Request},
 };
 
@@ -27,10 +27,8 @@ pub enum Action {
     Fetch(Request),
     /// Nothing to report.
     Wait { seconds: u32, reason: String },
-    /// Ask the user about the call that is [`CallState::Asking`], then [`Agent::decide`].
-    Confirm,
     /// Report with [`Agent::end_call`].
-    Call { name: String, arguments: Json, tab: Option<String> },
+    Call { name: String, origin: Origin, arguments: Json, tab: Option<TabHandle>, scope: Scope },
 }
 
 #[derive(Default)]
@@ -88,8 +86,8 @@ impl Agent {
         !matches!(self.phase, Phase::Idle)
     }
 
-    pub fn set_scope(&mut self, scope: Scope) {
-        self.conversation.scope = scope;
+    pub fn choose(&mut self, choice: Choice) {
+        self.conversation.choice = choice;
     }
 
     pub fn send(&mut self, message: Message) {

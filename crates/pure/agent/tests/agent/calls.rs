@@ -3,15 +3,19 @@ use tabmux_agent::{
     Action, Agent,
     conversation::Outcome,
     settings::Provider::OpenAi,
-    toolbox::{Scope, Toolbox},
+    toolbox::{Choice, Toolbox},
 };
-use tabmux_protocol::{panel::SiteView, site::Rule};
+use tabmux_protocol::Origin;
 
 use crate::rig::{Rig, text, tool};
 
 fn offered(request: &Value) -> Vec<&str> {
     let tools = request["tools"].as_array().unwrap();
     tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
+}
+
+fn describe(rig: &Rig) -> String {
+    Toolbox::new(&rig.catalog(), Some(&rig.tabs[0].tab), &Choice::All).describe_front()
 }
 
 #[test]
@@ -26,71 +30,35 @@ fn calls_run_in_order_and_each_step_lists_the_tools_anew() {
 }
 
 #[test]
-fn asks_unless_read_only_or_waived_or_asked_by_the_rule() {
-    let cases = [
-        (json!({}), Rule::Allow, false, true),
-        (json!({ "readOnlyHint": "true" }), Rule::Allow, false, true),
-        (json!({ "readOnlyHint": true, "consequentialHint": true }), Rule::Allow, false, true),
-        (json!({ "readOnlyHint": true }), Rule::Allow, false, false),
-        (json!({}), Rule::Allow, true, false),
-        (json!({}), Rule::Ask, false, false),
-    ];
-    for (annotations, rule, chat_trusted, asks) in cases {
+fn a_call_that_is_stopped_while_the_user_is_asked_did_not_run() {
+    for (has_answered, told) in [(false, "Not run"), (true, "may or may not")] {
         let mut rig = Rig::new(OpenAi);
-        rig.tools = vec![tool("shop", "pay", annotations.clone())];
-        rig.tools[0].rule = Some(rule);
-        rig.sites.push(SiteView {
-            origin: "https://shop".into(),
-            rule: Some(rule),
-            tool_rules: Default::default(),
-            pinned: false,
-            chat_trusted,
-            rejections: Vec::new(),
-            library: Default::default(),
-        });
-        rig.model_calls(&[("shop__pay", "{}")]);
-        assert_eq!(matches!(rig.step(), Some(Action::Confirm)), asks, "{annotations} {rule:?}");
+        rig.model_calls(&[("shop__read", "{}")]);
+        rig.step();
+        rig.agent.set_asking(true);
+        rig.agent.set_asking(!has_answered);
+        rig.agent.stop();
+        assert!(rig.outcomes()[0].text.contains(told));
     }
 }
 
 #[test]
-fn one_yes_covers_one_call() {
+fn a_site_that_the_gate_keeps_back_cannot_be_listed_found_guessed_or_seen() {
     let mut rig = Rig::new(OpenAi);
-    rig.tools = vec![tool("shop", "pay", json!({}))];
-    rig.model_calls(&[("shop__pay", "{}"), ("shop__pay", "{}")]);
-    assert!(matches!(rig.step(), Some(Action::Confirm)));
-    rig.agent.decide(true);
-    rig.tool_returns(text("paid"));
-    assert!(matches!(rig.step(), Some(Action::Confirm)));
-    rig.agent.decide(false);
-    assert!(rig.request().to_string().contains("The user declined"));
-}
-
-#[test]
-fn a_site_that_is_not_allowed_cannot_be_listed_found_guessed_or_seen() {
-    for rule in [None, Some(Rule::Block)] {
-        let mut rig = Rig::new(OpenAi);
-        rig.tools[0].rule = rule;
-        rig.tools.push(tool("mail", "send", json!({})));
-        let search = ("find_tools", r#"{"query":"shop read"}"#);
-        let request = rig.model_calls(&[("shop__read", "{}"), ("never__was", "{}"), search]);
-        assert_eq!(offered(&request), ["mail__send"]);
-        rig.request();
-        let outcomes = rig.outcomes();
-        assert_eq!(outcomes[0], outcomes[1]);
-        assert_eq!(outcomes[2].text, "No tool matches. Try other words.");
-        assert_eq!(
-            Toolbox::new(&rig.tools, [], &rig.tabs, Some(1), &Scope::All).describe_front(),
-            ""
-        );
-    }
+    rig.tools = vec![tool("mail", "send", json!({}))];
+    let search = ("find_tools", r#"{"query":"shop read"}"#);
+    let request = rig.model_calls(&[("shop__read", "{}"), ("never__was", "{}"), search]);
+    assert_eq!(offered(&request), ["mail__send"]);
+    rig.request();
+    let outcomes = rig.outcomes();
+    assert_eq!(outcomes[0], outcomes[1]);
+    assert_eq!(outcomes[2].text, "No tool matches. Try other words.");
+    assert_eq!(describe(&rig), "");
 }
 
 #[test]
 fn the_page_in_front_is_described_only_for_its_own_site_and_without_its_query() {
     let mut rig = Rig::new(OpenAi);
-    let describe =
-        |rig: &Rig| Toolbox::new(&rig.tools, [], &rig.tabs, Some(1), &Scope::All).describe_front();
     assert_eq!(
         describe(&rig),
         r#"The user is looking at https://shop/page, titled "Title of shop"."#
@@ -103,10 +71,10 @@ fn the_page_in_front_is_described_only_for_its_own_site_and_without_its_query() 
 fn a_scope_narrows_the_list_and_this_tab_gets_the_calls() {
     let mut rig = Rig::new(OpenAi);
     rig.tools.push(tool("mail", "send", json!({})));
-    rig.agent.set_scope(Scope::Sites(["https://mail".into()].into()));
+    rig.agent.choose(Choice::Sites([Origin::from_key("https://mail")].into()));
     assert_eq!(offered(&rig.model_calls(&[("shop__read", "{}")])), ["mail__send"]);
-    rig.agent.set_scope(Scope::Tab);
-    assert!(matches!(rig.step(), Some(Action::Call { tab: Some(tab), .. }) if tab == "tab-1"));
+    rig.agent.choose(Choice::Tab);
+    assert!(matches!(rig.step(), Some(Action::Call { tab: Some(tab), .. }) if *tab == *"tab-1"));
 }
 
 #[test]

@@ -73,23 +73,17 @@ proptest! {
     }
 
     #[test]
-    fn whatever_happens_requests_are_acceptable_and_nothing_runs_unconfirmed(
+    fn whatever_happens_requests_are_acceptable(
         events in vec((0..12_u8, 0..1500_usize), 1..40),
     ) {
         let mut rig = Rig::new(OpenAi);
         rig.tools.push(tool("shop", "pay", json!({})));
         let calls = [("shop__pay", "{}"), ("shop__read", "{"), ("no such", ""), ("shop__read", "")];
-        let mut confirmed = false;
         for (event, number) in events {
             let action = rig.step();
-            match &action {
-                Some(Action::Fetch(request)) => {
-                    assert_acceptable(&serde_json::from_str(request.body.as_ref().unwrap()).unwrap());
-                }
-                Some(Action::Call { name, .. }) => prop_assert!(name != "shop__pay" || confirmed),
-                _ => {}
+            if let Some(Action::Fetch(request)) = &action {
+                assert_acceptable(&serde_json::from_str(request.body.as_ref().unwrap()).unwrap());
             }
-            confirmed = false;
             let stream = answer(rig.endpoint.provider, ["", "Hi"][number % 2], &calls[..number % 5]);
             let part = &stream[..number.min(stream.len())];
             match (action, event) {
@@ -113,11 +107,8 @@ proptest! {
                     rig.agent.refuse(&refusal, &rig.endpoint);
                 }
                 (Some(Action::Fetch(_)), _) => rig.stream(&stream),
-                (Some(Action::Confirm), _) => {
-                    confirmed = event > 4;
-                    rig.agent.decide(confirmed);
-                }
                 (Some(Action::Call { .. }), _) => {
+                    rig.agent.set_asking(event > 8);
                     rig.agent.end_call(&json!({ "content": text(&"x".repeat(number * 2)) }), None, rig.limits);
                 }
                 (Some(Action::Wait { .. }), _) => {}

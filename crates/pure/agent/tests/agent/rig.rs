@@ -6,12 +6,10 @@ use tabmux_agent::{
     toolbox::Toolbox,
 };
 use tabmux_protocol::{
-    Json,
-    catalog::TabState,
-    panel::{SiteView, TabView, ToolView},
-    site::Rule,
-    tool::Definition,
+    Delta, Json, Origin,
+    catalog::{CatalogChange, Listed, Overview, TabState, TabSummary},
 };
+use tabmux_toolset::Catalog;
 
 pub const KEY: &str = "sk-test-0123";
 
@@ -20,17 +18,19 @@ pub struct Rig {
     pub agent: Agent,
     pub endpoint: Endpoint,
     pub limits: Limits,
-    pub tools: Vec<ToolView>,
-    pub sites: Vec<SiteView>,
-    pub tabs: Vec<TabView>,
+    pub tools: Vec<Listed>,
+    /// The first is in front.
+    pub tabs: Vec<TabSummary>,
 }
 
 impl Rig {
     pub fn new(provider: Provider) -> Self {
         let profile = Profile { base_url: "https://models.test/v1".into(), model: "m".into() };
-        let tab = |id, site: &str| TabView {
-            id,
-            handle: format!("tab-{id}"),
+        let tab = |id, site: &str| TabSummary {
+            tab: format!("tab-{id}").into(),
+            origin: Origin::from_key(format!("https://{site}")),
+            container: None,
+            tools: Vec::new(),
             url: format!("https://{site}/page?token=1"),
             title: format!("Title of {site}"),
             state: TabState::Live,
@@ -40,7 +40,6 @@ impl Rig {
             endpoint: Endpoint::new(provider, &profile, KEY).unwrap(),
             limits: Limits::default(),
             tools: vec![tool("shop", "read", json!({ "readOnlyHint": true }))],
-            sites: Vec::new(),
             tabs: vec![tab(1, "shop"), tab(2, "mail")],
         };
         rig.send("Hello");
@@ -51,9 +50,26 @@ impl Rig {
         self.agent.send(Message { text: text.into(), ..Message::default() });
     }
 
+    /// Each tab has the tools of its site.
+    pub fn catalog(&self) -> Catalog {
+        let mut overview = Overview { tabs: self.tabs.clone(), ..Overview::default() };
+        for tab in &mut overview.tabs {
+            let own = self.tools.iter().filter(|tool| tool.origin == tab.origin);
+            tab.tools = own.map(|tool| tool.name.clone()).collect();
+        }
+        let (mut catalog, tools) =
+            (Catalog::default(), Delta { put: self.tools.clone(), remove: Vec::new() });
+        catalog.apply(CatalogChange {
+            tools,
+            overview: Some(overview),
+            ..CatalogChange::default()
+        });
+        catalog
+    }
+
     pub fn step(&mut self) -> Option<Action> {
-        let scope = &self.agent.conversation().scope;
-        let toolbox = Toolbox::new(&self.tools, &self.sites, &self.tabs, Some(1), scope);
+        let (catalog, choice) = (self.catalog(), &self.agent.conversation().choice);
+        let toolbox = Toolbox::new(&catalog, Some(&self.tabs[0].tab), choice);
         self.agent.next(&Surroundings { endpoint: &self.endpoint, limits: self.limits, toolbox })
     }
 
@@ -110,24 +126,17 @@ impl Rig {
     }
 }
 
-pub fn tool(site: &str, name: &str, annotations: Value) -> ToolView {
-    let description = format!("Does {name}");
-    let mcp = json!({ "description": description, "inputSchema": { "type": "object" } });
-    ToolView {
-        name: format!("{site}__{name}"),
-        origin: format!("https://{site}"),
-        definition: Definition {
-            name: name.into(),
-            description,
-            annotations: Some(Json::of(&annotations)),
-            ..Definition::default()
-        },
-        mcp: Some(Json::of(&mcp)),
-        rule: Some(Rule::Allow),
-        tabs: vec![if site == "shop" { 1 } else { 2 }],
-        problems: Vec::new(),
-        changed_from: None,
-    }
+pub fn tool(site: &str, own_name: &str, annotations: Value) -> Listed {
+    let (name, origin) =
+        (format!("{site}__{own_name}"), Origin::from_key(format!("https://{site}")));
+    let mcp = json!({
+        "name": name,
+        "description": format!("Does {own_name}"),
+        "inputSchema": { "type": "object" },
+        "annotations": annotations,
+        "_meta": { "tabmux/name": own_name, "tabmux/origin": origin },
+    });
+    Listed { name, origin, own_name: own_name.into(), mcp: Json::of(&mcp) }
 }
 
 pub fn text(text: &str) -> Value {

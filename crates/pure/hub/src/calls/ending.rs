@@ -4,15 +4,15 @@ use std::mem;
 
 use serde_json::{Value, json};
 use tabmux_protocol::{
-    Json,
+    CallId, Json,
     call::{Failure, FailureKind, Operation, Reply, UNKNOWN, is_cut_off},
     log::{Excerpt, LogEnd},
-    provider::{CallId, Order, Outcome},
+    provider::Outcome,
 };
 use tabmux_schema::library;
 
-use super::{Call, Finished, Landing, Move, Running, Stage, clip};
-use crate::{Effect, Hub, ProviderId, provider::Provider};
+use super::{AwaitedArrival, Call, Finished, Move, Running, Stage, clip};
+use crate::{Effect, Hub, ProviderId, provider::Provider, visits::Purpose};
 
 /// How long the browser may take to say why a frame's port closed.
 const CAUSE_WAIT_MS: f64 = 250.0;
@@ -32,7 +32,10 @@ impl Hub {
     ) {
         let Some(call) = self.calls.open.remove(&id) else { return };
         if let Some(provider) = call.runner() {
-            self.effects.push(Effect::Order(provider, Order::Cancel(id)));
+            self.effects.push(Effect::Cancel(provider, id));
+        }
+        if let Stage::Asking { question, .. } = call.stage {
+            self.questions.retract(question);
         }
         if notice.is_some() {
             // The notice names tools, which the caller's list must have by then.
@@ -69,7 +72,9 @@ impl Hub {
     pub(super) fn cut_short(&mut self, id: CallId, kind: FailureKind, cause: &str) {
         let fate = match &self.calls.open[&id].stage {
             Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => "It did not run.",
-            Stage::Running(_) | Stage::Lost { .. } | Stage::Landing(_) => UNKNOWN,
+            Stage::Opening | Stage::Running(_) | Stage::Lost { .. } | Stage::Navigating(_) => {
+                UNKNOWN
+            }
         };
         self.fail(id, kind, &format!("{cause} {fate}"));
     }
@@ -79,7 +84,7 @@ impl Hub {
         self.calls.open.get_mut(&id).map(|call| mem::replace(&mut call.stage, Stage::Waiting))
     }
 
-    fn set_stage(&mut self, id: CallId, stage: Stage) {
+    pub(super) fn set_stage(&mut self, id: CallId, stage: Stage) {
         self.calls.open.entry(id).and_modify(|call| call.stage = stage);
     }
 
@@ -90,14 +95,18 @@ impl Hub {
         let outcome = self.finish(id, &running, outcome);
         let outcome = self.doubt(id, &running, outcome, has_result);
         if let Some(moved) = running.moved {
-            let landing = Landing::new(moved, provider, outcome, has_result, self.now);
-            return self.set_stage(id, Stage::Landing(landing));
+            let awaited =
+                AwaitedArrival::new(running.permit, moved, provider, outcome, has_result, self.now);
+            return self.set_stage(id, Stage::Navigating(awaited));
         }
         let changed =
             self.registry.get(provider).is_some_and(|now| now.revision != running.revision);
-        let notice = tab
-            .filter(|_| changed)
-            .map(|tab| format!("The page's tools changed. {}", self.tools_sentence(tab)));
+        let notice = tab.filter(|_| changed).map(|tab| {
+            format!(
+                "The page's tools changed. {}",
+                self.tools_sentence(self.calls.open[&id].party(), tab)
+            )
+        });
         self.end(id, outcome, notice);
     }
 
@@ -210,7 +219,14 @@ impl Hub {
             };
             self.set_stage(
                 id,
-                Stage::Landing(Landing::new(moved, provider, outcome, false, self.now)),
+                Stage::Navigating(AwaitedArrival::new(
+                    running.permit,
+                    moved,
+                    provider,
+                    outcome,
+                    false,
+                    self.now,
+                )),
             );
         }
     }
@@ -234,16 +250,16 @@ impl Hub {
         }
     }
 
+    pub(super) fn time_limit(&self) -> String {
+        format!("within the limit of {} s (a setting)", self.settings.call_timeout_seconds)
+    }
+
     pub(super) fn time_out(&mut self, id: CallId) {
-        let limit =
-            format!("within the limit of {} s (a setting)", self.settings.call_timeout_seconds);
+        let limit = self.time_limit();
         let (kind, message) = match self.calls.open[&id].stage {
-            Stage::Landing(_) => return self.end_landing(id),
-            Stage::Asking { .. } => (
-                FailureKind::Declined,
-                format!("The user did not answer {limit}. The call did not run."),
-            ),
-            Stage::Waiting | Stage::Approved { .. } => (
+            Stage::Navigating(_) => return self.end_navigated(id),
+            Stage::Opening => return self.cut_visit_short(&Purpose::OpenPage(id)),
+            Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => (
                 FailureKind::Unavailable,
                 format!("The page was not ready {limit}. The call did not run."),
             ),
@@ -258,8 +274,12 @@ impl Hub {
 
 impl Finished {
     fn text(&self) -> String {
-        let result: Value = self.result.parse().unwrap_or_default();
-        let blocks = result["content"].as_array().into_iter().flatten();
+        #[derive(Default, serde::Deserialize)]
+        struct Said {
+            content: Vec<Value>,
+        }
+        let said: Said = self.result.parse().unwrap_or_default();
+        let blocks = said.content.iter();
         clip(blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"))
     }
 }

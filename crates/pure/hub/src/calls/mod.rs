@@ -1,33 +1,38 @@
-//! Calls in flight. Each enters through [`gate`] and leaves, exactly once, through [`ending`].
+//! Calls in flight. Each enters through [`admission`] and leaves, exactly once, through [`ending`].
 
+mod admission;
+mod arrival;
+mod asking;
 mod ending;
-mod gate;
-mod landing;
+mod open_page;
 mod tab_choice;
+mod trace;
 
 use std::{collections::BTreeMap, rc::Rc};
 
 use tabmux_protocol::{
-    Json, Timestamp,
-    call::{self, FailureKind, Operation, Update},
-    log::{Excerpt, LogEntry, NetworkRequest, OperationKind},
-    mask,
-    panel::{Question, TabId},
-    provider::{CallId, ConsoleLine, Navigation},
+    CallId, Json, Origin, QuestionId, Scope, TabHandle, TabId, Timestamp,
+    call::{self, Caller, FailureKind, Label, Operation},
+    log::{Excerpt, LogEntry, OperationKind},
+    provider::Navigation,
+    text::shortened,
 };
 use tabmux_schema::Tool;
 
-use self::landing::Landing;
-use crate::{Asker, Client, Effect, Hub, ProviderId};
+use self::{admission::Checked, arrival::AwaitedArrival, trace::Trace};
+use crate::{
+    Asker, Client, Hub, Permit, ProviderId,
+    access::{Action, Party},
+    questions::Consent,
+};
 
-const KEPT_CONSOLE_LINES: usize = 200;
-const KEPT_REQUESTS: usize = 200;
 const KEPT_LINE_BYTES: usize = 4_000;
-const RELAYED_UPDATES: u32 = 10_000;
+const CLIENT_NAME_CHARS: usize = 80;
 
 #[derive(Default)]
 pub struct Calls {
     open: BTreeMap<CallId, Call>,
+    last_id: CallId,
     last_serial: u64,
 }
 
@@ -35,10 +40,14 @@ struct Call {
     asker: Asker,
     /// As the caller named it.
     operation: Operation,
-    named_tab: Option<String>,
-    previous_tab: Option<String>,
+    scope: Scope,
+    named_tab: Option<TabHandle>,
+    previous_tab: Option<TabHandle>,
     deadline: Timestamp,
     stage: Stage,
+    /// What it was last judged on, to judge it again when a rule changes.
+    target: Option<Target>,
+    checked: Option<Checked>,
     /// The tab that it was sent to.
     tab: Option<TabId>,
     /// What the caller is told beside the outcome.
@@ -47,16 +56,50 @@ struct Call {
     trace: Trace,
 }
 
+#[derive(Clone)]
+struct Target {
+    origin: Origin,
+    kind: TargetKind,
+}
+
+#[derive(Clone)]
+enum TargetKind {
+    Tool(Rc<Tool>),
+    Library,
+    Page,
+}
+
+impl Target {
+    fn tool(&self) -> Option<&Rc<Tool>> {
+        match &self.kind {
+            TargetKind::Tool(tool) => Some(tool),
+            TargetKind::Library | TargetKind::Page => None,
+        }
+    }
+
+    fn action(&self) -> Action<'_> {
+        match &self.kind {
+            TargetKind::Tool(tool) => Action::CallTool(tool),
+            TargetKind::Library => Action::UseLibrary,
+            TargetKind::Page => Action::OpenPage,
+        }
+    }
+}
+
 enum Stage {
     /// For a page that is loading, thawing or being reopened.
     Waiting,
+    /// There is no provider for a page that is yet to be opened.
     Asking {
-        provider: ProviderId,
-        question: Box<Question>,
+        provider: Option<ProviderId>,
+        question: QuestionId,
     },
     Approved {
-        provider: ProviderId,
+        provider: Option<ProviderId>,
+        consent: Consent,
     },
+    /// It is `open_page`, and its tab is on the way.
+    Opening,
     Running(Running),
     /// Its page went away. A moment's wait lets the browser say why.
     Lost {
@@ -64,10 +107,11 @@ enum Stage {
         url: String,
     },
     /// It has moved its page, and is held until the caller can be told where to.
-    Landing(Landing),
+    Navigating(AwaitedArrival),
 }
 
 struct Running {
+    permit: Permit,
     provider: ProviderId,
     tool: Option<Rc<Tool>>,
     /// The provider's, when the call was sent.
@@ -91,25 +135,13 @@ struct Finished {
     is_error: bool,
 }
 
-/// What happened in the page while the call ran.
-#[derive(Default)]
-struct Trace {
-    stack: Option<String>,
-    console: Vec<ConsoleLine>,
-    requests: Vec<(String, NetworkRequest)>,
-    updates: u32,
-}
-
 impl Calls {
     pub fn tabs(&self) -> impl Iterator<Item = TabId> {
         self.open.values().filter_map(|call| call.tab)
     }
 
-    pub fn questions(&self) -> impl Iterator<Item = &Question> {
-        self.open.values().filter_map(|call| match &call.stage {
-            Stage::Asking { question, .. } => Some(&**question),
-            _ => None,
-        })
+    pub fn fresh_id(&mut self) -> CallId {
+        self.last_id.advance()
     }
 
     /// Only the provider that runs a call may speak of it.
@@ -119,13 +151,6 @@ impl Calls {
 
     fn matching(&self, matches: impl Fn(&Call) -> bool) -> Vec<CallId> {
         self.open.iter().filter(|(_, call)| matches(call)).map(|(id, _)| *id).collect()
-    }
-
-    pub fn note_console(&mut self, provider: ProviderId, id: CallId, line: ConsoleLine) {
-        let Some(call) = self.run_by(provider, id) else { return };
-        if call.trace.console.len() < KEPT_CONSOLE_LINES {
-            call.trace.console.push(ConsoleLine { level: clip(line.level), text: clip(line.text) });
-        }
     }
 
     pub fn note_navigation(&mut self, provider: ProviderId, navigation: Navigation) {
@@ -150,8 +175,8 @@ impl Calls {
                         running.moved = Some(Move::Suspected);
                     }
                 }
-                Stage::Landing(landing) if !is_owner && !same_document => {
-                    landing.note_overtaking(provider)
+                Stage::Navigating(awaited) if !is_owner && !same_document => {
+                    awaited.note_overtaking(provider)
                 }
                 _ => {}
             }
@@ -159,27 +184,17 @@ impl Calls {
     }
 
     pub fn note_arrival(&mut self, id: CallId, has_page: bool) {
-        if let Some(Call { stage: Stage::Landing(landing), .. }) = self.open.get_mut(&id) {
-            landing.note_arrival(has_page);
-        }
-    }
-
-    pub fn note_request(&mut self, tab: TabId, key: String, mut request: NetworkRequest) {
-        request.url = clip(mask::url(&request.url));
-        for call in self.open.values_mut().filter(|call| call.tab == Some(tab)) {
-            let requests = &mut call.trace.requests;
-            match requests.iter().position(|(known, _)| *known == key) {
-                Some(index) => requests[index].1 = request.clone(),
-                None if request.status.is_none() && requests.len() < KEPT_REQUESTS => {
-                    requests.push((key.clone(), request.clone()));
-                }
-                None => {}
-            }
+        if let Some(Call { stage: Stage::Navigating(awaited), .. }) = self.open.get_mut(&id) {
+            awaited.note_arrival(has_page);
         }
     }
 }
 
 impl Call {
+    fn party(&self) -> Party<'_> {
+        Party { client: self.asker.client, scope: &self.scope }
+    }
+
     fn runner(&self) -> Option<ProviderId> {
         match &self.stage {
             Stage::Running(running) => Some(running.provider),
@@ -190,7 +205,15 @@ impl Call {
 
 impl Hub {
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
-        let call::Call { id, operation, tab, previous_tab, caller } = request;
+        let call::Call { id, operation, tab, previous_tab, caller, scope } = request;
+        let caller = match (client, caller) {
+            (Client::Panel(_), _) => Caller::Panel,
+            (Client::Chat(_), _) => Caller::Chat,
+            (Client::Host(_), Label::Client(name)) => {
+                Caller::Client(shortened(&name, CLIENT_NAME_CHARS))
+            }
+            (Client::Host(_), Label::Unnamed) => Caller::Client("unnamed program".into()),
+        };
         // Taken from the clock, so that it rises across workers with nothing stored.
         self.calls.last_serial = (self.calls.last_serial + 1).max(self.now as u64 * 1_000);
         let entry = LogEntry {
@@ -203,7 +226,7 @@ impl Hub {
                 Operation::ReadResource { .. } => OperationKind::Resource,
             },
             name: clip(operation.target().to_owned()),
-            origin: String::new(),
+            origin: Origin::default(),
             own_name: String::new(),
             arguments: operation.arguments().map(Excerpt::of).unwrap_or_default(),
             end: None,
@@ -211,6 +234,9 @@ impl Hub {
         let call = Call {
             asker: Asker { client, id },
             operation,
+            scope,
+            target: None,
+            checked: None,
             named_tab: tab,
             previous_tab,
             notices: Vec::new(),
@@ -220,7 +246,7 @@ impl Hub {
             entry,
             trace: Trace::default(),
         };
-        let id = self.ticket();
+        let id = self.calls.fresh_id();
         self.calls.open.insert(id, call);
     }
 
@@ -229,10 +255,10 @@ impl Hub {
     }
 
     pub(crate) fn advance_calls(&mut self) {
-        let landing = self.calls.matching(|call| matches!(call.stage, Stage::Landing(_)));
+        let awaited = self.calls.matching(|call| matches!(call.stage, Stage::Navigating(_)));
         self.advance_each_call();
-        // Ending a landing may drop a frame that calls already visited run in or wait for.
-        if landing.iter().any(|id| !self.calls.open.contains_key(id)) {
+        // Ending a call that navigated may drop a frame that calls already visited run in or wait for.
+        if awaited.iter().any(|id| !self.calls.open.contains_key(id)) {
             self.advance_calls();
         }
     }
@@ -240,25 +266,18 @@ impl Hub {
     fn advance_each_call(&mut self) {
         for id in self.calls.matching(|_| true) {
             let call = &self.calls.open[&id];
-            if self.is_due(call.deadline) {
+            // The time that the user takes is the question's to limit.
+            if !matches!(call.stage, Stage::Asking { .. }) && self.is_due(call.deadline) {
                 self.time_out(id);
                 continue;
             }
             match self.calls.open[&id].stage {
                 Stage::Waiting | Stage::Approved { .. } => self.admit(id),
                 Stage::Asking { provider, .. } => self.void_if_gone(id, provider),
-                Stage::Running(_) => {}
+                Stage::Opening | Stage::Running(_) => {}
                 Stage::Lost { .. } => self.explain_loss(id),
-                Stage::Landing(_) => self.land(id),
+                Stage::Navigating(_) => self.await_arrival(id),
             }
-        }
-    }
-
-    pub(crate) fn relay_update(&mut self, provider: ProviderId, id: CallId, update: Update) {
-        let Some(call) = self.calls.run_by(provider, id) else { return };
-        if call.trace.updates < RELAYED_UPDATES {
-            call.trace.updates += 1;
-            self.effects.push(Effect::Update(call.asker, update));
         }
     }
 

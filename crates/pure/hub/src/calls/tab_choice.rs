@@ -4,13 +4,12 @@
 use std::collections::BTreeMap;
 
 use tabmux_protocol::{
+    CallId, TabId,
     call::{Caller, Failure, FailureKind},
-    panel::TabId,
-    provider::CallId,
 };
 
-use super::gate::Route;
-use crate::{Hub, provider::Kind};
+use super::admission::Route;
+use crate::{Hub, access::Party, provider::Kind};
 
 impl Hub {
     /// Gives a notice for a call that may run, though in another tab than its caller's last.
@@ -21,7 +20,7 @@ impl Hub {
     ) -> Result<Option<String>, Failure> {
         let call = &self.calls.open[&id];
         let is_free = call.named_tab.is_none() && call.entry.caller != Caller::Panel;
-        let Some(tool) = route.tool.as_ref().filter(|_| is_free) else { return Ok(None) };
+        let Some(tool) = route.target.tool().filter(|_| is_free) else { return Ok(None) };
         let how = match call.entry.caller {
             Caller::Chat => "ask the user to switch to it and limit the chat to that tab",
             _ => "name it in call_tool",
@@ -36,14 +35,16 @@ impl Hub {
         }
         let next = self.registry.get(route.provider).and_then(|provider| provider.tab());
         let last = call.previous_tab.as_ref().and_then(|handle| self.tab_of_handle(handle));
-        let has_site =
-            |tab: &TabId| self.registry.in_tab(*tab).any(|(_, it)| it.origin == route.origin);
+        let has_site = |tab: &TabId| {
+            self.registry.in_tab(*tab).any(|(_, it)| it.origin == route.target.origin)
+        };
         let (Some(next), Some(last)) =
             (next, last.filter(|last| Some(*last) != next).filter(has_site))
         else {
             return Ok(None);
         };
-        let (there, before) = (self.describe_tab(next), self.describe_tab(last));
+        let (there, before) =
+            (self.describe_tab(call.party(), next), self.describe_tab(call.party(), last));
         if tool.definition.is_read_only() {
             return Ok(Some(format!(
                 "This ran in {there}. Your last call to the site ran in {before}."
@@ -57,8 +58,9 @@ impl Hub {
         ))
     }
 
-    fn describe_tab(&self, id: TabId) -> String {
-        let place = self.tabs.get(&id).map(|tab| self.place_of(&tab.info)).unwrap_or_default();
+    fn describe_tab(&self, party: Party, id: TabId) -> String {
+        let place =
+            self.tabs.get(&id).map(|tab| self.place_of(party, &tab.info)).unwrap_or_default();
         format!("tab \"{}\" ({place})", self.tab_handle(id))
     }
 
@@ -70,7 +72,7 @@ impl Hub {
                     Some((&self.tabs.get(&frame.tab)?.info.container, Some(frame.tab)))
                 }
                 Kind::Pin { container, .. } => Some((container, None)),
-                Kind::Extension | Kind::Server { .. } => None,
+                Kind::Extension | Kind::Server => None,
             })
         };
         let (first, _) = places().next()?;

@@ -1,10 +1,12 @@
 use std::collections::BTreeSet;
 
 use proptest::{prelude::*, sample::Index};
-use tabmux_hub::{Asker, Effect, Event, ProviderId, Request, TabInfo};
+use tabmux_hub::{Asker, Event, ProviderId, TabInfo, VisitId};
 use tabmux_protocol::{
+    QuestionId, TabId,
     panel::SiteEdit,
     provider::{Navigation, Report},
+    question::Decision,
     site::Rule,
 };
 
@@ -26,7 +28,10 @@ fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
     let run = (!runs.is_empty()).then(|| pick.index(runs.len()));
     match (kind, provider, run) {
         (0..=2, ..) => made.providers.push(rig.open(tab(id, origin), origin, &["echo"])),
-        (3..=7, ..) => made.calls.push(rig.call(if bit(1) { HOST } else { PANEL }, origin, "echo")),
+        (3..=6, ..) => {
+            made.calls.push(rig.call(*pick.get(&[HOST, HOST, CHAT, PANEL]), origin, "echo"))
+        }
+        (7, ..) => made.calls.push(rig.open_page(HOST, origin)),
         (8..=9, _, Some(run)) => rig.echo(run),
         (10, _, Some(run)) => {
             rig.send(Event::Report(
@@ -56,24 +61,24 @@ fn step(rig: &mut Rig, made: &mut Made, (kind, pick, bits): (u8, Index, u8)) {
                 _ => Event::TabUpdated(info),
             });
         }
-        (16, ..) => rig.send(if bit(1) { Event::TabClosed(id) } else { Event::TabFocused(id) }),
-        (17, ..) => rig.send(Event::TabReplaced { old: id, new: (id + 1) % 4 }),
+        (16, ..) => rig.send(if bit(1) {
+            Event::TabClosed(TabId(id))
+        } else {
+            Event::TabFocused(TabId(id))
+        }),
+        (17, ..) => rig.send(Event::TabReplaced { old: TabId(id), new: TabId((id + 1) % 4) }),
         (18, ..) => {
             rig.edit(origin, SiteEdit::Rule(*pick.get(&[Rule::Allow, Rule::Ask, Rule::Block])))
         }
         (19, ..) => rig.edit(origin, SiteEdit::Pin(bit(1))),
         (20, ..) => {
-            let question = rig.hub.ticket().saturating_sub(u32::from(bits >> 6) + 1);
-            rig.request(Request::Decide { question, yes: bit(1) });
+            let question = QuestionId(u32::from(bits >> 5));
+            rig.decide(question, if bit(1) { Decision::Yes } else { Decision::No });
         }
         (21, ..) if !made.calls.is_empty() => rig.send(Event::Cancel(*pick.get(&made.calls))),
         (22, ..) => {
-            let visit = rig.effects.iter().rev().find_map(|effect| match effect {
-                Effect::OpenTab { ticket, .. } => Some(*ticket),
-                _ => None,
-            });
             rig.send(Event::TabOpened(
-                visit.unwrap_or(0),
+                rig.last_visit().unwrap_or(VisitId(0)),
                 if bit(1) { Ok(tab(id, origin)) } else { Err("no".into()) },
             ));
         }
@@ -87,22 +92,26 @@ proptest! {
     #[test]
     fn each_call_ends_exactly_once(steps in prop::collection::vec((0..25u8, any::<Index>(), any::<u8>()), 1..120)) {
         let (mut rig, mut made) = (Rig::new(), Made::default());
-        rig.send(Event::ClientJoined(PANEL));
         steps.into_iter().for_each(|next| step(&mut rig, &mut made, next));
         rig.pass(121_000.0);
+        // Only the chat's confirmation waits for as long as it takes.
+        let unconfirmed = made.calls.iter().filter_map(|call| rig.confirmation(*call));
+        for question in unconfirmed.collect::<Vec<_>>() {
+            rig.decide(question, Decision::No);
+        }
 
         for asker in made.calls {
             let replies = rig.replies(asker);
             prop_assert_eq!(replies.len(), 1);
             let echoed = &replies[0].tool_result()["structuredContent"]["id"];
-            prop_assert!(echoed.is_null() || *echoed == asker.id, "another caller's result");
+            prop_assert!(echoed.is_null() || *echoed == asker.id.0, "another caller's result");
         }
         let runs = rig.runs();
         let distinct: BTreeSet<&str> = runs.iter().map(|(.., arguments)| arguments.text()).collect();
         prop_assert_eq!(distinct.len(), runs.len(), "a call was sent twice");
         prop_assert_eq!(rig.hub.next_wake(), None, "a timer outlived its purpose");
 
-        (0..4).for_each(|id| rig.send(Event::TabClosed(id)));
+        (0..4).for_each(|id| rig.send(Event::TabClosed(TabId(id))));
         prop_assert_eq!(rig.hub.watched_tabs().count(), 0);
     }
 }

@@ -1,9 +1,9 @@
 use serde_json::json;
-use tabmux_hub::{Effect, Event, TabInfo};
+use tabmux_hub::{Effect, Event, TabInfo, Touch};
 use tabmux_protocol::{
-    Json,
+    Json, TabId,
     call::FailureKind,
-    provider::{Order, Outcome, Report},
+    provider::{Outcome, Report},
     tool::Definition,
 };
 
@@ -18,7 +18,7 @@ fn a_silent_tool_times_out_and_is_told_to_stop() {
     assert!(rig.replies(call).is_empty());
     rig.pass(1.0);
     assert_eq!(rig.failure(call), Some(FailureKind::TimedOut));
-    assert!(rig.effects.contains(&Effect::Order(page, Order::Cancel(rig.runs()[0].1))));
+    assert!(rig.effects.contains(&Effect::Cancel(page, rig.runs()[0].1)));
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_call_waits_for_its_reloading_tab_rather_than_run_in_another() {
     let mut rig = Rig::new();
     rig.open(tab(1, LOCAL), LOCAL, &["echo"]);
     let old = rig.open(tab(2, LOCAL), LOCAL, &["echo"]);
-    rig.send(Event::TabFocused(2));
+    rig.send(Event::TabFocused(TabId(2)));
     rig.send(Event::ProviderClosed(old));
     rig.send(Event::TabUpdated(TabInfo { loading: true, ..tab(2, LOCAL) }));
     rig.call(HOST, LOCAL, "echo");
@@ -53,7 +53,7 @@ fn a_tab_that_stays_frozen_fails_the_call_without_running_it() {
     let mut rig = Rig::new();
     rig.open(TabInfo { frozen: true, ..tab(1, LOCAL) }, LOCAL, &["echo"]);
     let call = rig.call(HOST, LOCAL, "echo");
-    assert!(rig.effects.contains(&Effect::Thaw(1)));
+    assert_eq!(rig.touched(Touch::Thaw(TabId(1))), 1);
     rig.pass(3_000.0);
     assert_eq!(rig.failure(call), Some(FailureKind::Unavailable));
     rig.send(Event::TabUpdated(tab(1, LOCAL)));
@@ -71,7 +71,7 @@ fn a_burst_of_registrations_is_announced_twice_at_most() {
     }
     rig.pass(1_000.0);
     let sizes = rig.effects.iter().filter_map(|effect| match effect {
-        Effect::Catalog(_, change) => Some(change.tools.put.len()),
+        Effect::Catalog(HOST, change) => Some(change.tools.put.len()),
         _ => None,
     });
     assert_eq!(sizes.collect::<Vec<_>>(), [1, 999], "and the one past the limit is refused");
@@ -114,4 +114,31 @@ fn a_navigating_tool_with_an_output_schema_gives_what_clients_accept() {
     let result = rig.replies(call)[0].tool_result();
     assert_eq!(result["isError"], true);
     assert!(result.to_string().contains("do not repeat the call"));
+}
+
+#[test]
+fn being_shown_for_a_thaw_does_not_make_a_tab_the_most_recent() {
+    let mut rig = Rig::new();
+    rig.open(TabInfo { last_accessed: 1.0, ..tab(1, LOCAL) }, LOCAL, &["echo"]);
+    let recent = rig.open(TabInfo { last_accessed: 2.0, ..tab(2, LOCAL) }, LOCAL, &["echo"]);
+    rig.send(Event::TabUpdated(TabInfo { last_accessed: 3.0, ..tab(1, LOCAL) }));
+    rig.call(HOST, LOCAL, "echo");
+    assert_eq!(rig.runs()[0].0, recent);
+}
+
+#[test]
+fn open_page_says_where_the_tab_is_when_its_time_runs_out_or_that_it_may_have_opened() {
+    let mut rig = Rig::new();
+    rig.open(tab(1, LOCAL), LOCAL, &["echo"]);
+    rig.pass(100.0);
+    let lost = rig.open_page(HOST, LOCAL);
+    rig.pass(10_000.0);
+    assert_eq!(rig.failure(lost), Some(FailureKind::OutcomeUnknown));
+
+    let slow = rig.open_page(HOST, LOCAL);
+    let loading = TabInfo { loading: true, ..tab(2, LOCAL) };
+    rig.send(Event::TabOpened(rig.last_visit().unwrap(), Ok(loading)));
+    rig.pass(10_000.0);
+    let opened = &rig.replies(slow)[0].tool_result()["structuredContent"];
+    assert!(opened["tab"] == "p-2" && opened.to_string().contains("still loading"), "{opened}");
 }

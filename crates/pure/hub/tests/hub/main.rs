@@ -2,8 +2,11 @@
 
 mod any_order;
 mod calls;
+mod load;
 mod names;
+mod no_leaks;
 mod pins;
+mod questions;
 mod rig;
 mod rules;
 mod stale_news;

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use tabmux_hub::naming::stable_name;
 
-use crate::rig::seeded;
+use crate::rig::{seeded, site};
 
 /// Users' scripts hold these names: no release may change one.
 #[test]
@@ -26,7 +26,7 @@ fn names_are_fixed() {
             "a-very-l_list_every_unpaid_invoic_2wgsnulcmfhf",
         ),
     ] {
-        assert_eq!(stable_name(origin, tool), name);
+        assert_eq!(stable_name(&site(origin), tool), name);
     }
 }
 
@@ -46,7 +46,7 @@ proptest! {
 
     #[test]
     fn every_client_takes_every_name(origin in origin(), tool in matching("[ -~é語😀]{0,60}")) {
-        let name = stable_name(&origin, &tool);
+        let name = stable_name(&site(&origin), &tool);
         prop_assert!(name.len() <= 46);
         prop_assert!(name.starts_with(|first: char| first.is_ascii_alphabetic()));
         prop_assert!(name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter)));
@@ -54,7 +54,7 @@ proptest! {
 
     #[test]
     fn different_tools_have_different_names(tools in prop::collection::btree_set((origin(), matching("[a_.]{1,3}")), 50)) {
-        let names: std::collections::BTreeSet<_> = tools.iter().map(|(origin, tool)| stable_name(origin, tool)).collect();
+        let names: std::collections::BTreeSet<_> = tools.iter().map(|(origin, tool)| stable_name(&site(origin), tool)).collect();
         prop_assert_eq!(names.len(), tools.len());
     }
 }

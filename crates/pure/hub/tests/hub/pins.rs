@@ -1,5 +1,5 @@
-use tabmux_hub::{Effect, Event};
-use tabmux_protocol::{call::FailureKind, panel::SiteEdit};
+use tabmux_hub::{Event, Touch};
+use tabmux_protocol::{TabId, call::FailureKind, panel::SiteEdit};
 
 use crate::rig::*;
 
@@ -7,17 +7,13 @@ fn pinned() -> Rig {
     let mut rig = Rig::new();
     rig.open(tab(1, LOCAL), LOCAL, &["first", "second"]);
     rig.edit(LOCAL, SiteEdit::Pin(true));
-    rig.send(Event::TabClosed(1));
+    rig.send(Event::TabClosed(TabId(1)));
     rig
 }
 
 /// The browser opens the tab that the hub asked for last.
 fn reopen(rig: &mut Rig, id: i32) {
-    let visit = rig.effects.iter().rev().find_map(|effect| match effect {
-        Effect::OpenTab { ticket, .. } => Some(*ticket),
-        _ => None,
-    });
-    rig.send(Event::TabOpened(visit.unwrap(), Ok(tab(id, LOCAL))));
+    rig.send(Event::TabOpened(rig.last_visit().unwrap(), Ok(tab(id, LOCAL))));
 }
 
 #[test]
@@ -42,9 +38,9 @@ fn a_signed_out_page_keeps_the_pin_and_leaves_one_tab_besides_the_users() {
         rig.pass(10_000.0);
         assert_eq!(rig.failure(call), Some(FailureKind::Unavailable));
         if id == 3 {
-            rig.send(Event::TabFocused(id));
+            rig.send(Event::TabFocused(TabId(id)));
         }
     }
-    assert!(rig.effects.contains(&Effect::CloseTab(2)));
-    assert!(!rig.effects.contains(&Effect::CloseTab(3)));
+    assert!(rig.touched(Touch::CloseTab(TabId(2))) > 0);
+    assert_eq!(rig.touched(Touch::CloseTab(TabId(3))), 0);
 }

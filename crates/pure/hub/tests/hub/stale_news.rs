@@ -1,6 +1,7 @@
 //! The browser describes a tab in events, in answers and with each port, in no common order.
 
-use tabmux_hub::{Effect, Event, TabInfo};
+use tabmux_hub::{Effect, Event, TabInfo, Touch};
+use tabmux_protocol::TabId;
 
 use crate::rig::*;
 
@@ -9,7 +10,7 @@ fn frozen() -> TabInfo {
 }
 
 fn thaws(rig: &Rig) -> usize {
-    rig.effects.iter().filter(|effect| **effect == Effect::Thaw(1)).count()
+    rig.touched(Touch::Thaw(TabId(1)))
 }
 
 #[test]
@@ -21,7 +22,7 @@ fn an_answer_that_an_update_overtook_is_asked_for_again() {
         rig.send(Event::TabUpdated(tab(1, LOCAL)));
         rig.effects.clear();
         rig.send(Event::TabInspected { info: stale, revision });
-        assert!(rig.effects.contains(&Effect::Inspect { tab: 1, revision: revision + 1 }));
+        assert!(rig.effects.contains(&Effect::Inspect { tab: TabId(1), revision: revision + 1 }));
         rig.call(HOST, LOCAL, "echo");
         assert_eq!(rig.runs().len(), 1);
     }

@@ -4,7 +4,7 @@ use tabmux_inspector::{
     search::Query,
 };
 use tabmux_protocol::{
-    Json,
+    Json, Origin,
     call::{Caller, Failure, FailureKind},
     log::{Excerpt, LogEntry, OperationKind},
 };
@@ -16,7 +16,7 @@ fn running(serial: u64, text: &str) -> LogEntry {
         caller: Caller::Client("Cursor".into()),
         kind: OperationKind::Tool,
         name: "shop_example__buy".into(),
-        origin: "https://shop.example".into(),
+        origin: Origin::from_key("https://shop.example"),
         own_name: "buy".into(),
         arguments: Excerpt::of(&Json::of(&json!({ "text": text }))),
         end: None,

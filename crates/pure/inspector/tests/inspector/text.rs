@@ -38,7 +38,10 @@ fn a_label_keeps_a_scheme_that_is_not_the_usual_one() {
         "server:x",
     ];
     let labels = ["a.example", "http://a.example", "localhost:1", "https://localhost:1", "x"];
-    assert_eq!(origins.map(words::site_label), labels);
+    assert_eq!(
+        origins.map(|origin| words::site_label(&tabmux_protocol::Origin::from_key(origin))),
+        labels
+    );
 }
 
 #[test]

@@ -8,14 +8,19 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::pattern;
 use crate::{json::Object, repair::loosen::loosen, tree};
 
 const BASE_STEPS: usize = 200_000;
 const STEPS_PER_BYTE: usize = 1;
+/// A larger value buys no more time, since all other calls wait.
+pub const MOST_PAID_BYTES: usize = 1024 * 1024;
 /// The validator recurses once for each schema that it enters.
 const DEPTH: usize = 200;
 const BYTES_COPIED_PER_STEP: usize = 64;
 const STEPS_PER_MATCHED_BYTE: usize = 4;
+/// For all patterns of a check: the bytes that each reads, times its places.
+const MATCHING_STATES: usize = 1_500_000;
 /// Past either of these, the search for costly keywords ends, and all that could be are skipped.
 const MOST_SKIPPED: usize = 64;
 const MOST_WALKS: usize = 4;
@@ -38,7 +43,8 @@ pub fn without_costly_keywords(mut schema: Value, value: &Value, bytes: usize) -
     let mut steps_taken = 0;
     let mut is_cheap = false;
     while !is_cheap && meter.skipped.len() < MOST_SKIPPED && steps_taken < MOST_WALKS * allowance {
-        (meter.steps, meter.bill) = (allowance, Some(HashMap::new()));
+        (meter.steps, meter.states) = (allowance, MATCHING_STATES);
+        meter.bill = Some(HashMap::new());
         is_cheap = meter.apply(&schema, value, Place::default()).is_some();
         steps_taken += allowance - meter.steps;
         match meter.bill.iter().flatten().max_by_key(|(_, steps)| **steps) {
@@ -84,6 +90,7 @@ struct Meter<'a> {
     root: &'a Value,
     work: Work,
     steps: usize,
+    states: usize,
     skipped: HashSet<Site>,
     /// The steps that each keyword has caused, if that is wanted.
     bill: Option<HashMap<Site, usize>>,
@@ -100,11 +107,12 @@ struct Place {
 
 impl<'a> Meter<'a> {
     fn new(root: &'a Value, bytes: usize, work: Work) -> Self {
-        let steps = BASE_STEPS + STEPS_PER_BYTE * bytes;
+        let steps = BASE_STEPS + STEPS_PER_BYTE * bytes.min(MOST_PAID_BYTES);
         Self {
             root,
             work,
             steps,
+            states: MATCHING_STATES,
             skipped: HashSet::new(),
             bill: None,
             payer: None,
@@ -117,6 +125,16 @@ impl<'a> Meter<'a> {
             *bill.entry(payer).or_default() += steps;
         }
         self.steps = self.steps.checked_sub(steps)?;
+        Some(())
+    }
+
+    fn match_pattern(&mut self, pattern: &str, text: &str) -> Option<()> {
+        self.spend(STEPS_PER_MATCHED_BYTE * text.len() + pattern.len() / 8)?;
+        match self.states.checked_sub(pattern::places(pattern).saturating_mul(text.len())) {
+            Some(left) => self.states = left,
+            // On this keyword's bill, so that it is the one to go.
+            None => self.spend(BASE_STEPS + MOST_PAID_BYTES + 1)?,
+        }
         Some(())
     }
 
@@ -188,7 +206,7 @@ impl<'a> Meter<'a> {
             ("uniqueItems", Value::Array(_)) | ("minLength" | "maxLength", Value::String(_)) => {
                 self.read(value)
             }
-            ("pattern", Value::String(text)) => self.spend(STEPS_PER_MATCHED_BYTE * text.len()),
+            ("pattern", Value::String(text)) => self.match_pattern(held.as_str()?, text),
             _ if tree::applies_in_place(keyword) => {
                 let in_union = place.in_union || matches!(keyword, "anyOf" | "oneOf");
                 let place = Place { in_union, ..place };
@@ -222,8 +240,8 @@ impl<'a> Meter<'a> {
             }
             if let Some(map) = by_pattern {
                 self.charge("patternProperties", map, |meter| {
-                    tree::held("patternProperties", map).try_for_each(|schema| {
-                        meter.spend(STEPS_PER_MATCHED_BYTE * key.len())?;
+                    map.as_object().into_iter().flatten().try_for_each(|(pattern, schema)| {
+                        meter.match_pattern(pattern, key)?;
                         meter.apply(schema, field, place)
                     })
                 })?;

@@ -1,6 +1,7 @@
 //! Checks a value against a repaired schema, at a cost that the schema cannot choose.
 
 mod cost;
+mod pattern;
 
 use jsonschema::{
     Draft, PatternCache, PatternOptions, ValidationError, ValidationOptions, Validator,
@@ -48,11 +49,25 @@ impl Check {
 
     /// Says which fields are wrong. `bytes` is the value's size.
     pub fn run(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {
-        if cost::is_affordable(&self.schema, value, bytes, Work::Decide) {
+        if self.is_affordable(value, bytes) {
             return self.apply(value, bytes, renames);
         }
         let schema = cost::without_costly_keywords(self.schema.clone(), value, bytes);
         Self { validator: options().build(&schema).ok(), schema }.apply(value, bytes, renames)
+    }
+
+    /// For a value whose arrays are cut short, so that nothing may be demanded of their length.
+    pub fn run_on_sample(&self, sample: &Value) -> Result<(), String> {
+        let mut schema = self.schema.clone();
+        loosen(&mut schema, |keywords| {
+            keywords.contains_key("maxItems") | remove(keywords, &["minItems", "contains"])
+        });
+        let check = Self { validator: options().build(&schema).ok(), schema };
+        check.run(sample, cost::MOST_PAID_BYTES, &Renames::default())
+    }
+
+    pub fn is_affordable(&self, value: &Value, bytes: usize) -> bool {
+        cost::is_affordable(&self.schema, value, bytes, Work::Decide)
     }
 
     fn apply(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {

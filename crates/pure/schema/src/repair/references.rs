@@ -15,6 +15,9 @@ const CHAIN_DEPTH: usize = 256;
 /// How many keywords a compiler may get by copying each target to where it is used.
 const EXPANDED_KEYWORDS: usize = 50_000;
 
+/// In how many ways references may lead a validator to one value.
+const PATHS: usize = 1_000;
+
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'$').remove(b'_').remove(b'-').remove(b'.').remove(b'~');
 
@@ -30,13 +33,21 @@ pub fn repair(schema: &mut Value, lints: &mut Lints) {
         }
         resolves
     });
-    if expands_too_far(schema, &uses) {
-        lints.add(Lint::TooComplex);
-        uses.clear();
-    }
-    for reference in endless(schema, &uses) {
-        lints.add(Lint::BrokenReference(&reference));
-        uses.remove(&reference);
+    let paths = (!expands_too_far(schema, &uses))
+        .then(|| count_paths(schema, &uses, tree::applies_in_place))
+        .filter(|paths| paths.values().all(|count| *count <= PATHS));
+    match paths {
+        // The others lead round in a circle without ever entering a part of the value.
+        Some(paths) => uses.retain(|reference, _| {
+            if !paths.contains_key(reference) {
+                lints.add(Lint::BrokenReference(reference));
+            }
+            paths.contains_key(reference)
+        }),
+        None => {
+            lints.add(Lint::TooComplex);
+            uses.clear();
+        }
     }
     keep_only(schema, &uses);
 }
@@ -46,6 +57,13 @@ pub fn remove_dangling(schema: &mut Value) {
     let mut uses = count_uses(schema);
     uses.retain(|reference, _| tree::resolve(schema, reference).is_some());
     keep_only(schema, &uses);
+}
+
+/// Whether the work of checking a value can grow faster than the value, as it gets deeper.
+pub fn may_multiply(schema: &Value) -> bool {
+    let uses = count_uses(schema);
+    let paths = count_paths(schema, &uses, |keyword| !matches!(keyword, "$defs" | "definitions"));
+    paths.len() < uses.len() || paths.values().any(|count| *count > PATHS)
 }
 
 pub fn pointer(steps: &[impl AsRef<str>]) -> String {
@@ -124,31 +142,34 @@ fn deepest_reference(schema: &Value) -> Option<usize> {
     below.or(schema.get("$ref").map(|_| 0)).map(|depth| depth + 1)
 }
 
-/// The references that lead round in a circle without ever entering a part of the value.
-fn endless(root: &Value, uses: &Uses) -> Vec<String> {
+/// For each reference, how many references one follows from it on, through the keywords that
+/// `leads_on` names. One that leads to a circle is left out.
+fn count_paths(root: &Value, uses: &Uses, leads_on: fn(&str) -> bool) -> Uses {
     let mut open = BTreeMap::new();
     for reference in uses.keys() {
         let mut next = Vec::new();
-        tree::resolve(root, reference).inspect(|target| references_in_place(target, &mut next));
-        open.insert(reference.as_str(), next);
+        tree::resolve(root, reference).inspect(|target| references_in(target, leads_on, &mut next));
+        next.retain(|target| uses.contains_key(*target));
+        open.insert(reference, next);
     }
+    let mut paths = Uses::new();
     loop {
-        let leads_out = |next: &[&str]| next.iter().all(|target| !open.contains_key(target));
-        let ending: Vec<&str> =
-            open.iter().filter(|(_, next)| leads_out(next)).map(|(name, _)| *name).collect();
-        if ending.is_empty() {
-            return open.into_keys().map(str::to_owned).collect();
-        }
-        for reference in ending {
-            open.remove(reference);
+        let before = open.len();
+        open.retain(|reference, next| {
+            let add = |sum: usize, target: &&str| Some(sum.saturating_add(*paths.get(*target)?));
+            let Some(count) = next.iter().try_fold(1, add) else { return true };
+            paths.insert((*reference).clone(), count);
+            false
+        });
+        if open.len() == before {
+            return paths;
         }
     }
 }
 
-fn references_in_place<'a>(schema: &'a Value, found: &mut Vec<&'a str>) {
+fn references_in<'a>(schema: &'a Value, leads_on: fn(&str) -> bool, found: &mut Vec<&'a str>) {
     found.extend(schema["$ref"].as_str());
-    for (_, child) in tree::children(schema).filter(|(keyword, _)| tree::applies_in_place(keyword))
-    {
-        references_in_place(child, found);
+    for (_, child) in tree::children(schema).filter(|(keyword, _)| leads_on(keyword)) {
+        references_in(child, leads_on, found);
     }
 }

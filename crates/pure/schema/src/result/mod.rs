@@ -2,6 +2,7 @@
 //!
 //! The text is parsed once. If it needs no repair, the same text goes on.
 
+mod bulky;
 pub mod content;
 pub mod fields;
 
@@ -11,7 +12,7 @@ use tabmux_protocol::{Json, call::Failure, tool::Problem};
 
 use self::{content::text_block, fields::Repairs};
 use crate::{
-    json::{self, Object, Parsed},
+    json::{self, Object, Parsed, Payload},
     lint::Lint,
     output::ResultCheck,
 };
@@ -31,9 +32,13 @@ pub struct ToolResult {
 }
 
 pub fn of(returned: &Json, check: Option<&ResultCheck>) -> Result<ToolResult, Failure> {
-    let Parsed { value, json } = json::read_payload(returned, "the result").map_err(|refusal| {
+    let payload = json::read_payload(returned, "the result").map_err(|refusal| {
         Failure::new(refusal.kind, format!("The tool ran. {}", refusal.message))
     })?;
+    let Parsed { value, json } = match payload {
+        Payload::Parsed(parsed) => parsed,
+        Payload::Bulky(json) => return Ok(bulky::of(&json, check)),
+    };
     let bytes = json.text().len();
     let mut repairs = Repairs::default();
     let is_promised_data = check.is_some_and(|check| {
@@ -55,6 +60,9 @@ pub fn of(returned: &Json, check: Option<&ResultCheck>) -> Result<ToolResult, Fa
             wrap(value, &json, check.is_some())
         }
     };
+    if let Some(data) = check.and_then(|_| bulky::data_in_text(&result)) {
+        return Ok(bulky::with_data(result, &data, json::sample(&data).as_ref(), check));
+    }
     let broken =
         check.and_then(|check| hold_to_schema(&mut result, check, bytes, &mut repairs).err());
     let problem = broken.map(|why| Lint::BrokenOutput(&why).at("the outputSchema"));

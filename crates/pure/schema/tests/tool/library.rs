@@ -10,7 +10,12 @@ fn entries_are_renamed_and_unusable_ones_dropped() {
         "prompts": [{ "name": "plan", "arguments": [{ "name": "day", "required": "yes" }, {}] }],
     });
     let given: Library = Json::of(&given).parse().unwrap();
-    let site = library::list("https://a.example", "a", &given, |name| format!("a__{name}"));
+    let site = library::list(
+        &tabmux_protocol::Origin::from_key("https://a.example"),
+        "a",
+        &given,
+        |name| format!("a__{name}"),
+    );
     let meta = |name| json!({ "tabmux/origin": "https://a.example", "tabmux/name": name });
     let all = site.resources.iter().chain(&site.templates).chain(&site.prompts);
     let objects: Vec<Value> = all.map(|entry| entry.mcp.parse().unwrap()).collect();

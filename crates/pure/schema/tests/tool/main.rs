@@ -1,13 +1,14 @@
 //! The crate from outside: a definition goes in; a listing, lints and checks come out.
 
 mod arguments;
+mod costs;
 mod definitions;
 mod library;
 mod properties;
 mod results;
 
 use serde_json::{Value, json};
-use tabmux_protocol::{Json, tool::Definition};
+use tabmux_protocol::{Json, Origin, tool::Definition};
 use tabmux_schema::Tool;
 
 fn define(change: impl FnOnce(&mut Definition)) -> Tool {
@@ -18,7 +19,7 @@ fn define(change: impl FnOnce(&mut Definition)) -> Tool {
         ..Definition::default()
     };
     change(&mut definition);
-    Tool::new("shop_example__find".into(), "https://shop.example".into(), definition)
+    Tool::new("shop_example__find".into(), Origin::from_key("https://shop.example"), definition)
 }
 
 fn taking(schema: &Value) -> Tool {

@@ -16,6 +16,7 @@ fn typescript_matches_the_protocol() {
     let declarations = [
         format!("const USERSCRIPT_BYTES = {};", limits::USERSCRIPT_BYTES),
         format!("const PAYLOAD_BYTES = {};", limits::PAYLOAD_BYTES),
+        tabmux_protocol::RequestId::decl(&config),
         script::FromScript::decl(&config),
         script::ToScript::decl(&config),
         script::Entry::decl(&config),

@@ -1,0 +1,100 @@
+//! Hands each of the hub's effects to its adapter, with one batch a turn for each link.
+
+use std::collections::BTreeMap;
+
+use tabmux_browser::action;
+use tabmux_hub::{Asker, Client, Effect, LinkId, ProviderId, Touch};
+use tabmux_protocol::{chat::ToChat, host::ToHost, log::LogEntry, panel::ToPanel, provider::Order};
+use wasm_bindgen_futures::spawn_local;
+
+use crate::{
+    call_log, chats, host, panels, providers, question_window, requests, scripts, storage, tabs,
+};
+
+const BADGE_READY: &str = "#2563eb";
+const BADGE_WAITING: &str = "#b45309";
+
+#[derive(Default)]
+struct Outbox {
+    orders: BTreeMap<ProviderId, Vec<Order>>,
+    hosts: BTreeMap<LinkId, Vec<ToHost>>,
+    panels: BTreeMap<LinkId, Vec<ToPanel>>,
+    chats: BTreeMap<LinkId, Vec<ToChat>>,
+    logged: Vec<LogEntry>,
+}
+
+pub fn perform(effects: Vec<Effect>) {
+    let mut outbox = Outbox::default();
+    effects.into_iter().for_each(|effect| outbox.take(effect));
+    outbox.hosts.into_iter().for_each(|(link, messages)| host::send_on(link, messages));
+    outbox.panels.into_iter().for_each(|(link, messages)| panels::send(link, messages));
+    outbox.chats.into_iter().for_each(|(link, messages)| chats::send(link, messages));
+    call_log::append(outbox.logged);
+    outbox.orders.into_iter().for_each(|(provider, orders)| providers::deliver(provider, orders));
+}
+
+fn add<Key: Ord, T>(batches: &mut BTreeMap<Key, Vec<T>>, to: Key, message: T) {
+    batches.entry(to).or_default().push(message);
+}
+
+impl Outbox {
+    fn take(&mut self, effect: Effect) {
+        use Client::{Chat, Host, Panel};
+        let Self { hosts, panels, chats, .. } = self;
+        match effect {
+            Effect::Touch(_, touch) => self.touch(touch),
+            Effect::Cancel(provider, call) => add(&mut self.orders, provider, Order::Cancel(call)),
+            Effect::Reply(client, reply) => match client {
+                Host(link) => add(hosts, link, ToHost::Reply(reply)),
+                Panel(link) => add(panels, link, ToPanel::Reply(reply)),
+                Chat(link) => add(chats, link, ToChat::Reply(reply)),
+            },
+            Effect::Update(Asker { client, id }, update) => match client {
+                Host(link) => add(hosts, link, ToHost::Update { id, update }),
+                Panel(link) => add(panels, link, ToPanel::Update { id, update }),
+                Chat(link) => add(chats, link, ToChat::Update { id, update }),
+            },
+            Effect::Answer(Asker { client, id }, answer) => match client {
+                Host(link) => add(hosts, link, ToHost::Answer { id, answer }),
+                Panel(link) => add(panels, link, ToPanel::Answer { id, answer }),
+                Chat(_) => log::error!("the chat makes no requests, yet one was answered"),
+            },
+            Effect::Catalog(client, change) => match client {
+                Host(link) => add(hosts, link, ToHost::Catalog(change)),
+                Chat(link) => add(chats, link, ToChat::Catalog(change)),
+                Panel(_) => log::error!("a panel gets views, yet was sent a catalog"),
+            },
+            Effect::View(link, view) => add(panels, link, ToPanel::View(view)),
+            Effect::Confirm(Asker { client, id }, question) => {
+                add(chats, client.link(), ToChat::Confirm { id, question });
+            }
+            Effect::OpenQuestionWindow { large } => question_window::open(large),
+            Effect::CloseQuestionWindow => question_window::close(),
+            Effect::Log(entry) => self.logged.push(*entry),
+            Effect::Save(changes, asker) => spawn_local(storage::save(changes, asker)),
+            Effect::Remember(frames) => storage::remember(&frames),
+            Effect::Badge { tab, tools, awaits_approval } => {
+                let text = if tools == 0 { String::new() } else { tools.to_string() };
+                let colour = if awaits_approval { BADGE_WAITING } else { BADGE_READY };
+                action::set_badge(tab, &text, colour);
+            }
+            Effect::Inspect { tab, revision } => spawn_local(tabs::inspect(tab, revision)),
+        }
+    }
+
+    fn touch(&mut self, touch: Touch) {
+        match touch {
+            Touch::Order(provider, order) => add(&mut self.orders, provider, order),
+            Touch::Thaw(tab) => spawn_local(tabs::thaw(tab)),
+            Touch::Reload(tab) => spawn_local(tabs::reload(tab)),
+            Touch::CheckArrival { call, tab } => spawn_local(tabs::check_arrival(call, tab)),
+            Touch::OpenTab { visit, url, container } => {
+                spawn_local(tabs::open(visit, url, container))
+            }
+            Touch::CloseTab(tab) => spawn_local(tabs::close(tab)),
+            Touch::InstallScript { asker, review, trusts_saves } => {
+                requests::serve(asker, scripts::install_for_command(*review, trusts_saves));
+            }
+        }
+    }
+}

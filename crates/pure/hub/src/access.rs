@@ -1,0 +1,238 @@
+//! The one gate. [`Access::decide`] alone answers whether a caller may see or do something on a
+//! site, and nothing touches a page or lists a site without the [`Permit`] that it gives.
+
+mod records;
+
+use std::collections::BTreeSet;
+
+use tabmux_protocol::{
+    Origin, Scope,
+    script::ScriptReach,
+    site::{Rule, SiteRecord},
+};
+use tabmux_schema::Tool;
+
+pub use self::records::Records;
+use crate::{Client, LinkId, questions::Consent};
+
+pub struct Access {
+    pub records: Records,
+    /// The local servers that clients outside the browser may use.
+    shared_servers: BTreeSet<Origin>,
+    /// The hosts of a browser that was started with `TABMUX_TRUST_CLI=1`.
+    trusted_hosts: BTreeSet<LinkId>,
+}
+
+/// Who asks: the link that they came by, and what they have confined themselves to.
+#[derive(Clone, Copy)]
+pub struct Party<'a> {
+    pub client: Client,
+    pub scope: &'a Scope,
+}
+
+impl From<Client> for Party<'_> {
+    fn from(client: Client) -> Self {
+        Self { client, scope: Scope::ALL }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    /// Learn that the site waits for approval.
+    NameWaitingSite,
+    ReadRule,
+    SetRule(Rule),
+    /// Learn its tabs, prompts and resources, and have its page woken or pinged.
+    SeeSite,
+    SeeTool(&'a Tool),
+    CallTool(&'a Tool),
+    /// Get a prompt or read a resource.
+    UseLibrary,
+    OpenPage,
+    /// A script names its own sites, so this is asked of no origin in particular.
+    InstallScript(ScriptReach),
+}
+
+/// Only this module can make one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Permit {
+    origin: Origin,
+}
+
+impl Permit {
+    /// The site, as far as the holder may name it.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub fn into_origin(self) -> Origin {
+        self.origin
+    }
+}
+
+pub enum Verdict {
+    Permit(Permit),
+    Ask(Conditional),
+    Refuse(Refusal),
+}
+
+/// A permit that waits for the user's yes.
+pub struct Conditional {
+    permit: Permit,
+    pub ground: Ground,
+}
+
+impl Conditional {
+    pub fn meet(self, _: &Consent) -> Permit {
+        self.permit
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ground {
+    /// The rule is `ask`, or a command wants more than the rules give.
+    Rule,
+    /// The chat wants a tool that may write.
+    ChatWrites,
+}
+
+/// For the user alone. To an agent, what it may not see is like what does not exist.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    SiteAwaitsApproval,
+    SiteBlocked,
+    ToolBlocked,
+    /// No rule is in the way, but this caller may not.
+    NotForCaller,
+}
+
+impl Access {
+    /// There are no `records` if their store cannot be read.
+    pub fn new(records: Option<Vec<SiteRecord>>) -> Self {
+        let (shared_servers, trusted_hosts) = Default::default();
+        Self { records: Records::new(records), shared_servers, trusted_hosts }
+    }
+
+    pub fn trust_host(&mut self, link: LinkId, is_trusted: bool) {
+        set_member(&mut self.trusted_hosts, link, is_trusted);
+    }
+
+    /// Whether that is a change.
+    pub fn share_server(&mut self, origin: Origin, is_shared: bool) -> bool {
+        set_member(&mut self.shared_servers, origin, is_shared)
+    }
+
+    pub fn decide(&self, party: Party, action: Action, origin: &Origin) -> Verdict {
+        let permit = || match action {
+            Action::NameWaitingSite => Permit { origin: origin.without_path() },
+            _ => Permit { origin: origin.clone() },
+        };
+        match self.judge(party, action, origin) {
+            Ok(None) => Verdict::Permit(permit()),
+            Ok(Some(ground)) => Verdict::Ask(Conditional { permit: permit(), ground }),
+            Err(refusal) => Verdict::Refuse(refusal),
+        }
+    }
+
+    /// For an action about which nobody is ever asked.
+    pub fn permit(&self, party: Party, action: Action, origin: &Origin) -> Option<Permit> {
+        match self.decide(party, action, origin) {
+            Verdict::Permit(permit) => Some(permit),
+            Verdict::Ask(_) | Verdict::Refuse(_) => None,
+        }
+    }
+
+    /// Gives the ground on which the user must be asked first, if there is one.
+    fn judge(
+        &self,
+        party: Party,
+        action: Action,
+        origin: &Origin,
+    ) -> Result<Option<Ground>, Refusal> {
+        let only_if = |holds: bool| holds.then_some(None).ok_or(Refusal::NotForCaller);
+        only_if(self.reaches(party, action, origin))?;
+        let site = self.records.site_rule(origin);
+        let is_chat = matches!(party.client, Client::Chat(_));
+        let is_user = matches!(party.client, Client::Panel(_));
+        // The user's own click is the confirmation.
+        let by_rule = |rule| (rule == Rule::Ask && !is_user).then_some(Ground::Rule);
+        match action {
+            Action::NameWaitingSite => only_if(site.is_none() && !is_chat),
+            Action::ReadRule => only_if(site.is_some() && !is_chat),
+            Action::SetRule(_) | Action::InstallScript(_) if is_chat => Err(Refusal::NotForCaller),
+            Action::SetRule(rule) => {
+                let loosens = rule > site.unwrap_or(Rule::Block) && !origin.is_loopback();
+                Ok((loosens && !self.stands_for_user(party.client)).then_some(Ground::Rule))
+            }
+            Action::InstallScript(reach) => {
+                let widens = reach == ScriptReach::Beyond;
+                Ok((widens && !self.stands_for_user(party.client)).then_some(Ground::Rule))
+            }
+            Action::SeeSite | Action::SeeTool(_) if is_user => Ok(None),
+            Action::SeeSite => open_site(site).map(|_| None),
+            Action::SeeTool(tool) => self.open_tool(site, tool).map(|_| None),
+            Action::UseLibrary => open_site(site).map(by_rule),
+            Action::CallTool(tool) => {
+                let rule = self.open_tool(site, tool)?;
+                let writes = || is_chat && !self.chat_may_run_unasked(tool);
+                Ok(by_rule(rule).or_else(|| writes().then_some(Ground::ChatWrites)))
+            }
+            Action::OpenPage => {
+                // A loopback port that never offered tools may be an admin page.
+                let is_known = |it: &SiteRecord| it.rule.is_some() || !it.approved.is_empty();
+                let rule = open_site(site)?;
+                only_if(self.records.get(origin).is_some_and(is_known)).map(|_| by_rule(rule))
+            }
+        }
+    }
+
+    /// Whether the site or tool is the caller's business at all.
+    fn reaches(&self, Party { client, scope }: Party, action: Action, origin: &Origin) -> bool {
+        let is_kept_inside = matches!(client, Client::Host(_))
+            && origin.is_server()
+            && !self.shared_servers.contains(origin);
+        match action {
+            Action::SetRule(_) | Action::InstallScript(_) => true,
+            Action::ReadRule => !origin.is_server(),
+            _ if is_kept_inside => false,
+            Action::SeeTool(tool) | Action::CallTool(tool) => {
+                scope.has_tool(origin, &tool.name, &tool.definition.name)
+            }
+            _ => scope.has_site(origin),
+        }
+    }
+
+    fn stands_for_user(&self, client: Client) -> bool {
+        match client {
+            Client::Panel(_) => true,
+            Client::Host(link) => self.trusted_hosts.contains(&link),
+            Client::Chat(_) => false,
+        }
+    }
+
+    fn open_tool(&self, site: Option<Rule>, tool: &Tool) -> Result<Rule, Refusal> {
+        open_site(site)?;
+        let rule = self.records.tool_rule(&tool.origin, &tool.definition.name);
+        rule.filter(|rule| *rule > Rule::Block).ok_or(Refusal::ToolBlocked)
+    }
+
+    /// A tool that has only since come to call itself read-only is not taken at its word.
+    fn chat_may_run_unasked(&self, tool: &Tool) -> bool {
+        let record = self.records.get(&tool.origin);
+        let approved = record.and_then(|record| record.approved.get(&tool.definition.name));
+        record.is_some_and(|record| record.chat_trusted)
+            || (tool.definition.is_read_only() && approved.is_none_or(|then| then.is_read_only()))
+    }
+}
+
+fn open_site(rule: Option<Rule>) -> Result<Rule, Refusal> {
+    match rule {
+        None => Err(Refusal::SiteAwaitsApproval),
+        Some(Rule::Block) => Err(Refusal::SiteBlocked),
+        Some(rule) => Ok(rule),
+    }
+}
+
+fn set_member<T: Ord>(set: &mut BTreeSet<T>, item: T, is_member: bool) -> bool {
+    if is_member { set.insert(item) } else { set.remove(&item) }
+}

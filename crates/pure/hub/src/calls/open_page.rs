@@ -1,0 +1,63 @@
+//! `open_page`: a call like any other, which the hub itself runs.
+
+use tabmux_protocol::{
+    CallId, Json, TabId,
+    call::{Failure, FailureKind},
+};
+use tabmux_toolset::{
+    answers::{self, OpenedPage},
+    builtin::OPEN_PAGE,
+    request::{Arguments, OpenPage},
+};
+
+use super::{Finished, Stage, Target, TargetKind, ending::unknown};
+use crate::{
+    Hub,
+    access::Verdict,
+    visits::{NoTab, Purpose},
+};
+
+impl Hub {
+    pub(super) fn try_to_open_page(&mut self, id: CallId, arguments: &Json) -> Result<(), Failure> {
+        let OpenPage { url, origin } =
+            Arguments::of(arguments)?.open_page(self.profile.normalise)?;
+        let target = Target { origin, kind: TargetKind::Page };
+        match self.judge(id, &target, OPEN_PAGE) {
+            Verdict::Permit(permit) => {
+                self.set_stage(id, Stage::Opening);
+                self.start_visit(permit, url, None, Purpose::OpenPage(id));
+                Ok(())
+            }
+            Verdict::Ask(conditional) => {
+                self.ask(id, conditional.ground, &target, OPEN_PAGE.into(), None)
+            }
+            Verdict::Refuse(_) => {
+                let site = target.origin;
+                let message = format!(
+                    "{site} is not allowed, so it was not opened. The user can allow it in the \
+                     Tabmux panel, or with `tabmux sites allow {site}`."
+                );
+                Err(Failure::new(FailureKind::NotAllowed, message))
+            }
+        }
+    }
+
+    pub(crate) fn end_opening(&mut self, id: CallId, tab: Result<TabId, NoTab>) {
+        let Some(call) = self.calls.open.get_mut(&id) else { return };
+        call.tab = tab.as_ref().ok().copied();
+        let party = self.calls.open[&id].party();
+        let outcome = match tab {
+            Ok(tab) => {
+                let page = OpenedPage {
+                    tab: self.tab_handle(tab),
+                    summary: self.whereabouts(party, tab),
+                    tools: self.visible_tools(party, tab).into_iter().map(str::to_owned).collect(),
+                };
+                Ok(Finished { result: answers::result(&page), is_error: false })
+            }
+            Err(late @ NoTab::Late) => Err(unknown(&late.message())),
+            Err(refused) => Err(Failure::new(FailureKind::Unavailable, refused.message())),
+        };
+        self.end(id, outcome, None);
+    }
+}

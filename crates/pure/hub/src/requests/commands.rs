@@ -1,0 +1,211 @@
+//! What programs on this machine ask through the host.
+
+use std::{collections::BTreeMap, mem};
+
+use tabmux_protocol::{
+    CallId, Origin, Timestamp,
+    catalog::TabState,
+    host::{PageProbe, SiteRule},
+    provider::Order,
+    question::Subject,
+    script::{Review, ScriptReach},
+    site::Rule,
+    tool::Finding,
+};
+
+use crate::{
+    Asker, CommandRequest, Effect, Hub, ProviderId, Touch,
+    access::{Action, Conditional, Party, Permit, Verdict},
+    questions::{Settlement, Waiter},
+};
+
+const PROBE_LIMIT_MS: f64 = 2_000.0;
+const REVIEW_LIMIT_MS: f64 = 300_000.0;
+
+/// Round trips to pages, for `tabmux doctor`.
+#[derive(Default)]
+pub struct Probes(BTreeMap<CallId, Probe>);
+
+struct Probe {
+    asker: Asker,
+    expires: Timestamp,
+    pages: BTreeMap<ProviderId, PageProbe>,
+}
+
+impl Probes {
+    pub fn note_pong(&mut self, provider: ProviderId, id: CallId) {
+        if let Some(page) = self.0.get_mut(&id).and_then(|probe| probe.pages.get_mut(&provider)) {
+            page.answered = true;
+        }
+    }
+}
+
+impl Hub {
+    pub(crate) fn serve_command(&mut self, asker: Asker, request: CommandRequest) {
+        let served = match request {
+            CommandRequest::Sites => {
+                return self.answer(asker, &self.site_rules(asker.client.into()));
+            }
+            CommandRequest::ProbePages => return self.probe_pages(asker),
+            CommandRequest::SetRule { origin, rule } => self.propose_rule(asker, &origin, rule),
+            CommandRequest::AddScript { review, reach } => {
+                self.propose_script(asker, review, reach)
+            }
+            CommandRequest::Lint { origin } => {
+                self.lint(asker.client.into(), origin).map(|found| self.answer(asker, &found))
+            }
+        };
+        served.unwrap_or_else(|message| self.refuse(asker, message));
+    }
+
+    fn site_rules(&self, party: Party) -> Vec<SiteRule> {
+        let site_rule = |origin: &Origin| {
+            let permit = |action| self.access.permit(party, action, origin);
+            let permit = permit(Action::ReadRule).or_else(|| permit(Action::NameWaitingSite))?;
+            Some(SiteRule {
+                origin: permit.into_origin(),
+                rule: self.access.records.site_rule(origin),
+            })
+        };
+        self.known_origins().into_iter().filter_map(site_rule).collect()
+    }
+
+    fn propose_rule(&mut self, asker: Asker, typed: &str, rule: Rule) -> Result<(), String> {
+        let origin = Origin::typed(typed, self.profile.normalise)?;
+        let verdict = self.access.decide(asker.client.into(), Action::SetRule(rule), &origin);
+        self.propose(asker, verdict, Subject::Rule { origin, rule }, self.call_timeout_ms())
+    }
+
+    fn propose_script(
+        &mut self,
+        asker: Asker,
+        review: Box<Review>,
+        reach: ScriptReach,
+    ) -> Result<(), String> {
+        let action = Action::InstallScript(reach);
+        match self.access.decide(asker.client.into(), action, &Origin::default()) {
+            // One at a time, so that a command cannot bury the user in reviews.
+            Verdict::Ask(_) if self.questions.has_script() => {
+                Err("Another script is waiting for review in the browser.".into())
+            }
+            verdict => self.propose(asker, verdict, Subject::Script(review), REVIEW_LIMIT_MS),
+        }
+    }
+
+    fn propose(
+        &mut self,
+        asker: Asker,
+        verdict: Verdict,
+        subject: Subject,
+        patience_ms: f64,
+    ) -> Result<(), String> {
+        match verdict {
+            Verdict::Permit(permit) => self.carry_out(asker, subject, permit, false),
+            Verdict::Ask(conditional) => {
+                let waiter = Waiter::Request(asker, conditional);
+                let asked = self.questions.ask(subject, self.now + patience_ms, waiter);
+                asked.map_err(|full| full.message())?;
+            }
+            Verdict::Refuse(_) => return Err("That is not allowed.".into()),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn settle_request(
+        &mut self,
+        asker: Asker,
+        subject: Subject,
+        conditional: Conditional,
+        settlement: Settlement,
+    ) {
+        let message = match (settlement, &subject) {
+            (Settlement::Agreed { consent, always }, _) => {
+                return self.carry_out(asker, subject, conditional.meet(&consent), always);
+            }
+            (Settlement::Withdrawn, _) => "The request was withdrawn.",
+            (_, Subject::Script(_)) => {
+                "The script was not approved in the browser, so it is not installed."
+            }
+            (Settlement::Declined, _) => "The user declined; the rule is unchanged.",
+            (Settlement::Unanswered, _) => {
+                "Nobody confirmed it in the browser; the rule is unchanged."
+            }
+        };
+        self.refuse(asker, message);
+    }
+
+    fn carry_out(&mut self, asker: Asker, subject: Subject, permit: Permit, always: bool) {
+        match subject {
+            Subject::Rule { rule, .. } => {
+                self.access.records.edit(permit.origin()).rule = Some(rule);
+                self.site_changed(permit.origin());
+                self.save(asker, None);
+            }
+            Subject::Script(review) => {
+                let install = Touch::InstallScript { asker, review, trusts_saves: always };
+                self.effects.push(Effect::Touch(permit, install));
+            }
+            Subject::Call { .. } => unreachable!("a call is no request"),
+        }
+    }
+
+    fn lint(&self, party: Party, only: Option<Origin>) -> Result<Vec<Finding>, String> {
+        let only = only.map(|typed| Origin::typed(&typed, self.profile.normalise)).transpose()?;
+        let is_wanted = |origin: &&Origin| {
+            only.as_ref().is_none_or(|only| only == *origin)
+                && self.registry.of_site(origin).next().is_some()
+        };
+        let sites = self.known_origins().into_iter().filter(is_wanted);
+        let sites: Vec<Permit> =
+            sites.filter_map(|origin| self.access.permit(party, Action::SeeSite, origin)).collect();
+        if let Some(origin) = only.as_ref().filter(|_| sites.is_empty()) {
+            return Err(format!("{origin} is not allowed, or has no open page with tools."));
+        }
+        let mut findings: Vec<Finding> =
+            sites.iter().flat_map(|permit| self.rejections(permit.origin())).collect();
+        for (provider, tool) in self.registry.names().filter_map(|name| self.leading(name)) {
+            if is_wanted(&&tool.origin)
+                && let Some(permit) = self.access.permit(party, Action::SeeTool(tool), &tool.origin)
+            {
+                findings.extend(provider.problems_of(tool).map(|problem| Finding {
+                    origin: permit.origin().clone(),
+                    tool: tool.definition.name.clone(),
+                    problem,
+                }));
+            }
+        }
+        Ok(findings)
+    }
+
+    fn probe_pages(&mut self, asker: Asker) {
+        let id = self.calls.fresh_id();
+        let mut pages = BTreeMap::new();
+        for (page, provider) in self.registry.all() {
+            let tab = provider.tab().and_then(|tab| self.tabs.get(&tab));
+            if tab.is_some_and(|tab| self.tab_state(tab) == TabState::Live)
+                && provider.is_connected()
+                && let Some(permit) =
+                    self.access.permit(asker.client.into(), Action::SeeSite, &provider.origin)
+            {
+                pages.insert(page, PageProbe { origin: permit.origin().clone(), answered: false });
+                self.effects.push(Effect::Touch(permit, Touch::Order(page, Order::Ping(id))));
+            }
+        }
+        self.probes.0.insert(id, Probe { asker, expires: self.now + PROBE_LIMIT_MS, pages });
+    }
+
+    pub(crate) fn finish_probes(&mut self) {
+        for (id, probe) in mem::take(&mut self.probes.0) {
+            if probe.pages.values().all(|page| page.answered) || self.is_due(probe.expires) {
+                // A site may have been blocked since it was pinged.
+                let party = probe.asker.client.into();
+                let shows = |page: &&PageProbe| {
+                    self.access.permit(party, Action::SeeSite, &page.origin).is_some()
+                };
+                self.answer(probe.asker, &probe.pages.values().filter(shows).collect::<Vec<_>>());
+            } else {
+                self.probes.0.insert(id, probe);
+            }
+        }
+    }
+}

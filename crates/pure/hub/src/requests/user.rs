@@ -1,0 +1,112 @@
+//! What the user does in the panel.
+
+use tabmux_protocol::{
+    Origin, mask,
+    panel::{ModelAccess, SiteEdit},
+    site::Backup,
+};
+
+use crate::{
+    Asker, Client, Hub, UserRequest,
+    access::{Action, Refusal, Verdict},
+};
+
+const TIMEOUT_SECONDS: std::ops::RangeInclusive<u32> = 1..=3_600;
+
+impl Hub {
+    pub(crate) fn serve_user(&mut self, asker: Asker, request: UserRequest) {
+        let served = match request {
+            UserRequest::EditSite { origin, edit } => self.edit_site(asker, &origin, edit),
+            UserRequest::SetSettings(settings) => {
+                self.import(asker, Backup { version: Backup::VERSION, settings, sites: Vec::new() })
+            }
+            UserRequest::Import(backup) => self.import(asker, backup),
+            UserRequest::Decide { question, decision } => match self.decide(question, decision) {
+                true => return self.save(asker, None),
+                false => Err("That question is no longer open.".into()),
+            },
+            UserRequest::MayModelSee(origin) => {
+                return self.answer(asker, &self.model_access(asker.client, &origin));
+            }
+            UserRequest::Export => return self.answer(asker, &self.export()),
+        };
+        served.unwrap_or_else(|message| self.refuse(asker, message));
+    }
+
+    /// The verdict that the chat of this panel would get.
+    fn model_access(&self, panel: Client, origin: &Origin) -> ModelAccess {
+        match self.access.decide(Client::Chat(panel.link()).into(), Action::SeeSite, origin) {
+            Verdict::Permit(_) => ModelAccess::Permitted,
+            Verdict::Refuse(Refusal::SiteAwaitsApproval) => ModelAccess::AwaitsApproval,
+            Verdict::Ask(_) | Verdict::Refuse(_) => ModelAccess::Blocked,
+        }
+    }
+
+    fn export(&self) -> Backup {
+        let mut sites: Vec<_> = self.access.records.all().cloned().collect();
+        for site in &mut sites {
+            site.last_seen.clear();
+            if let Some(pin) = &mut site.pin {
+                pin.url = mask::url(&pin.url);
+            }
+        }
+        Backup { version: Backup::VERSION, settings: self.settings.clone(), sites }
+    }
+
+    fn edit_site(&mut self, asker: Asker, origin: &Origin, edit: SiteEdit) -> Result<(), String> {
+        match edit {
+            SiteEdit::Rule(rule) => self.access.records.edit(origin).rule = Some(rule),
+            SiteEdit::ToolRule { tool, rule: Some(rule) } => {
+                self.access.records.edit(origin).tool_rules.insert(tool, rule);
+            }
+            SiteEdit::ToolRule { tool, rule: None } => {
+                self.access.records.edit(origin).tool_rules.remove(&tool);
+            }
+            SiteEdit::Pin(true) => {
+                let pin = self
+                    .tabs_by_focus()
+                    .into_iter()
+                    .find_map(|tab| self.pin_of(origin, tab.info.id));
+                self.access.records.edit(origin).pin =
+                    Some(pin.ok_or("Open a page of the site that has tools, then pin it.")?);
+            }
+            SiteEdit::Pin(false) => self.access.records.edit(origin).pin = None,
+            SiteEdit::ChatTrusted(trusted) => {
+                self.access.records.edit(origin).chat_trusted = trusted
+            }
+            // Publishing notes the present definition in its place.
+            SiteEdit::Acknowledge { tool } => {
+                drop(self.access.records.edit(origin).approved.remove(&tool))
+            }
+            SiteEdit::Forget => self.access.records.forget(origin),
+        }
+        self.site_changed(origin);
+        self.save(asker, None);
+        Ok(())
+    }
+
+    fn import(&mut self, asker: Asker, backup: Backup) -> Result<(), String> {
+        if !TIMEOUT_SECONDS.contains(&backup.settings.call_timeout_seconds) {
+            return Err(format!(
+                "The call timeout must be from {} to {} seconds.",
+                TIMEOUT_SECONDS.start(),
+                TIMEOUT_SECONDS.end()
+            ));
+        }
+        for mut record in backup.sites {
+            // An export lacks the credentials that the pinned address has here.
+            let own = self.access.records.get(&record.origin).and_then(|own| own.pin.as_ref());
+            if let (Some(new), Some(own)) = (&mut record.pin, own)
+                && new.url == mask::url(&own.url)
+            {
+                new.url.clone_from(&own.url);
+            }
+            let origin = record.origin.clone();
+            *self.access.records.edit(&origin) = record;
+            self.site_changed(&origin);
+        }
+        self.settings = backup.settings.clone();
+        self.save(asker, Some(backup.settings));
+        Ok(())
+    }
+}

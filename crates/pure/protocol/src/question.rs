@@ -1,0 +1,54 @@
+//! What the user is asked to consent to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Json, Origin, QuestionId, Timestamp, call::Caller, script::Review, site::Rule};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub id: QuestionId,
+    /// When silence becomes a no.
+    pub expires: Timestamp,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Subject {
+    Call {
+        caller: Caller,
+        origin: Origin,
+        /// The page's name for the tool or prompt, or the resource's URI.
+        tool: String,
+        arguments: Json,
+        annotations: Option<Json>,
+    },
+    /// A command wants to loosen the site's rule to this.
+    Rule { origin: Origin, rule: Rule },
+    /// A command wants to install this userscript.
+    Script(Box<Review>),
+}
+
+impl Subject {
+    /// A review is too long to stand above a view of the panel.
+    pub fn needs_window(&self) -> bool {
+        matches!(self, Self::Script(_))
+    }
+
+    pub fn byte_size(&self) -> usize {
+        match self {
+            Self::Call { arguments, .. } => arguments.text().len(),
+            Self::Rule { .. } => 0,
+            Self::Script(review) => review.draft.source.len(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Decision {
+    No,
+    Yes,
+    /// Yes, and the same to the chat's later calls on that site, or to a script's later saves.
+    Always,
+}

@@ -1,0 +1,35 @@
+//! The part of the allowed sites that a caller has confined itself to. It can only narrow.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Origin, wildcard};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    /// `None` for all.
+    pub sites: Option<BTreeSet<Origin>>,
+    /// Patterns for the stable name or the page's own; none for all.
+    pub tools: Vec<String>,
+}
+
+impl Scope {
+    pub const ALL: &Self = &Self { sites: None, tools: Vec::new() };
+
+    pub fn is_all(&self) -> bool {
+        self == Self::ALL
+    }
+
+    pub fn has_site(&self, origin: &Origin) -> bool {
+        self.sites.as_ref().is_none_or(|sites| sites.contains(origin))
+    }
+
+    pub fn has_tool(&self, origin: &Origin, name: &str, own_name: &str) -> bool {
+        let named = |pattern: &String| {
+            [name, own_name].iter().any(|name| wildcard::matches(pattern, "*", name))
+        };
+        self.has_site(origin) && (self.tools.is_empty() || self.tools.iter().any(named))
+    }
+}

@@ -1,0 +1,235 @@
+//! `tabmux script`: userscripts in the running browsers.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures::future::join_all;
+use serde::Serialize;
+use tabmux_protocol::{
+    host::HostRequest,
+    limits::USERSCRIPT_BYTES,
+    script::{Added, Listed, Listing, ScriptRequest},
+};
+use tokio::time::sleep;
+
+use crate::{browsers::Browsers, output};
+
+/// A browser that takes longer than this over a script is probably asking the user.
+const ASKING_AFTER: Duration = Duration::from_secs(1);
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Manage the userscripts of the running browsers
+#[derive(clap::Args)]
+#[command(after_help = "\
+A script that runs on or connects to anything but this machine needs a click in the browser.
+
+Examples:
+  tabmux script add notes.user.js
+  tabmux script add --watch notes.user.js
+  tabmux script remove Notes")]
+pub struct Script {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Install a script, or replace the one with its @name and @namespace
+    Add {
+        file: PathBuf,
+        /// Keep running, and install the file again at each save
+        #[arg(long)]
+        watch: bool,
+    },
+    /// Show the installed scripts
+    List {
+        /// Print them as a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a script and its stored values
+    Remove {
+        /// Its @name, or its id
+        name: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    script: Listed,
+    browser: String,
+}
+
+impl Script {
+    pub async fn run(self) -> Result<()> {
+        match self.action {
+            Action::Add { file, watch } => {
+                let stamp = stamp(&file);
+                let source = read(&file)?;
+                let browsers = Browsers::running().await?;
+                let mut adder =
+                    Adder { browsers: &browsers, file: &file, watch, passes: [].into() };
+                let added = adder.add(source).await;
+                if watch { adder.follow(added, stamp).await } else { added }
+            }
+            Action::List { json } => list(json).await,
+            Action::Remove { name } => remove(name).await,
+        }
+    }
+}
+
+struct Adder<'a> {
+    browsers: &'a Browsers,
+    file: &'a Path,
+    watch: bool,
+    /// By browser: what spares later saves the click.
+    passes: BTreeMap<String, String>,
+}
+
+impl Adder<'_> {
+    /// Succeeds only if the next page load in every browser runs the script.
+    async fn add(&mut self, source: String) -> Result<()> {
+        let mut refusals = Vec::new();
+        for (browser, answer) in self.send(source).await? {
+            if let Err(error) = answer.and_then(|added| self.announce(&browser, added)) {
+                refusals.push(format!("{browser}: {error:#}"));
+            }
+        }
+        ensure!(refusals.is_empty(), refusals.join("\n"));
+        Ok(())
+    }
+
+    async fn send(&self, source: String) -> Result<Vec<(String, Result<Added>)>> {
+        let links: Vec<_> = {
+            let roster = self.browsers.roster();
+            if let Some(advice) = roster.absence() {
+                bail!(advice);
+            }
+            roster.ready().map(|browser| (browser.label(), browser.connection.clone())).collect()
+        };
+        let hint = tokio::spawn(async {
+            sleep(ASKING_AFTER).await;
+            eprintln!("Waiting for the browser: it may be asking you to review the script.");
+        });
+        let answers = join_all(links.into_iter().map(|(browser, connection)| {
+            let pass = self.passes.get(&browser).cloned();
+            let request = ScriptRequest::Add { source: source.clone(), watching: self.watch, pass };
+            async move { (browser, connection.request(HostRequest::Script(request)).await) }
+        }));
+        let answers = answers.await;
+        hint.abort();
+        Ok(answers)
+    }
+
+    fn announce(&mut self, browser: &str, added: Added) -> Result<()> {
+        let Added { summary, replaced, pass, blocked } = added;
+        self.passes.extend(pass.map(|pass| (browser.to_owned(), pass)));
+        for warning in &summary.warnings {
+            let message = output::printable(&warning.message);
+            eprintln!("{}:{}: warning: {message}", self.file.display(), warning.line);
+        }
+        if let Some(fix) = blocked {
+            bail!("\"{}\" is stored, and will start once userscripts may run. {fix}", summary.name);
+        }
+        let verb = if replaced { "Replaced" } else { "Installed" };
+        Ok(output::line(&format!("{verb} \"{}\" in {browser}.", summary.name))?)
+    }
+
+    /// Adds each save, whatever became of the one before.
+    async fn follow(&mut self, mut added: Result<()>, mut sent: Stamp) -> Result<()> {
+        eprintln!("Watching {}. Press Ctrl+C to stop.", self.file.display());
+        loop {
+            if let Err(error) = added {
+                eprintln!("tabmux: {}", output::printable(&format!("{error:#}")));
+            }
+            sent = next_save(self.file, sent).await;
+            added = async { self.add(read(self.file)?).await }.await;
+        }
+    }
+}
+
+/// A file's time and length; `None` while an editor has moved it away.
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(file: &Path) -> Stamp {
+    let metadata = fs::metadata(file).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+/// Waits until the file has changed and then stood still, since an editor saves in several steps.
+async fn next_save(file: &Path, sent: Stamp) -> Stamp {
+    let mut seen = sent;
+    loop {
+        sleep(WATCH_INTERVAL).await;
+        let now = stamp(file);
+        if now.is_some() && now != sent && now == seen {
+            return now;
+        }
+        seen = now;
+    }
+}
+
+fn read(file: &Path) -> Result<String> {
+    let name = file.display();
+    let unreadable = || format!("cannot read {name}");
+    let opened = File::open(file).with_context(unreadable)?;
+    ensure!(
+        opened.metadata()?.len() <= USERSCRIPT_BYTES as u64,
+        "{name} is too large: a userscript may have {} MB at most",
+        USERSCRIPT_BYTES >> 20
+    );
+    // A pipe has no length.
+    io::read_to_string(opened.take(USERSCRIPT_BYTES as u64 + 1)).with_context(unreadable)
+}
+
+async fn list(json: bool) -> Result<()> {
+    let request = HostRequest::Script(ScriptRequest::List);
+    let mut rows = Vec::new();
+    for (browser, listing) in Browsers::running().await?.ask_all::<Listing>(request).await {
+        let Listing { scripts, blocked } = listing.with_context(|| browser.clone())?;
+        if let Some(fix) = blocked {
+            eprintln!("{browser}: userscripts may not run. {fix}");
+        }
+        rows.extend(scripts.into_iter().map(|script| Row { script, browser: browser.clone() }));
+    }
+    if json {
+        output::json(&rows)?;
+    } else if rows.is_empty() {
+        eprintln!("No script is installed. Add one with `tabmux script add FILE`.");
+    } else {
+        let cells = |Row { script: Listed { id, enabled, summary }, browser }| {
+            let state = if enabled { "on" } else { "off" }.to_owned();
+            [
+                id.to_string(),
+                summary.name,
+                summary.version,
+                state,
+                browser,
+                summary.matches.join(" "),
+            ]
+        };
+        let heading = ["ID", "NAME", "VERSION", "STATE", "BROWSER", "MATCHES"];
+        output::table(heading, rows.into_iter().map(cells))?;
+    }
+    Ok(())
+}
+
+async fn remove(name: String) -> Result<()> {
+    let request = HostRequest::Script(ScriptRequest::Remove(name.clone()));
+    let mut found = false;
+    for (browser, removed) in Browsers::running().await?.ask_all::<Option<Listed>>(request).await {
+        if let Some(Listed { summary, .. }) = removed.with_context(|| browser.clone())? {
+            output::line(&format!("Removed \"{}\" from {browser}.", summary.name))?;
+            found = true;
+        }
+    }
+    ensure!(found, "no script is named \"{name}\"; see `tabmux script list`");
+    Ok(())
+}
