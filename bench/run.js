@@ -9,6 +9,7 @@ import { Tabmux } from './bridges/tabmux.js';
 import { page, worker } from './measures/browser.js';
 import { echo, large, start } from './measures/calls.js';
 import { list, register } from './measures/lists.js';
+import { load } from './measures/load.js';
 import { atMost, markdown } from './table.js';
 import { forEach } from './timing.js';
 
@@ -28,14 +29,17 @@ const GROUPS = {
   panel: alone('./panel-search.js'),
   userscript: alone('./userscript.js'),
   sdk: alone('./sdk.js'),
+  load,
 };
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { quick: { type: 'boolean' }, 'no-peers': { type: 'boolean' } },
+  options: { quick: { type: 'boolean' }, 'no-peers': { type: 'boolean' }, runs: { type: 'string', default: '1' } },
 });
-if (positionals.some((name) => !Object.hasOwn(GROUPS, name))) {
-  console.error(`usage: cargo xtask bench [--quick] [--no-peers] [--dev] [${Object.keys(GROUPS).join('] [')}]`);
+if (positionals.some((name) => !Object.hasOwn(GROUPS, name)) || !/^[1-9]\d*$/.test(options.runs)) {
+  console.error(
+    `usage: cargo xtask bench [--quick] [--no-peers] [--dev] [--runs N] [${Object.keys(GROUPS).join('] [')}]`,
+  );
   process.exit(2);
 }
 const chosen = Object.keys(GROUPS).filter((name) => positionals.length === 0 || positionals.includes(name));
@@ -63,15 +67,18 @@ async function measureSideBySide(names) {
   }
 }
 
-const browser = await measureSideBySide(chosen.filter((name) => name in SHARED));
-await measure(
-  chosen.filter((name) => !(name in SHARED)),
-  [],
-);
+let browser;
+for (let run = 0; run < Number(options.runs); run++) {
+  browser = await measureSideBySide(chosen.filter((name) => name in SHARED));
+  await measure(
+    chosen.filter((name) => !(name in SHARED)),
+    [],
+  );
+}
 
 const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}`;
-const load = `load average ${Math.min(...loads).toFixed(1)} to ${Math.max(...loads).toFixed(1)}`;
+const busyness = `load average ${Math.min(...loads).toFixed(1)} to ${Math.max(...loads).toFixed(1)}`;
 console.log(
-  `${markdown(rows)}\n\n${machine}; ${browser}; Node ${process.versions.node}; ${load}; ${Math.round(process.uptime())} s.`,
+  `${markdown(rows)}\n\n${machine}; ${browser}; Node ${process.versions.node}; ${busyness}; ${options.runs} run(s) in ${Math.round(process.uptime())} s.`,
 );
 process.exitCode = Number(rows.some(({ values }) => !Number.isFinite(values.Tabmux)));

@@ -1,5 +1,7 @@
-// A row is `{measure, unit, values, targets}`, with a value for each bridge that was measured.
-// A target is a function of the values, and gives `{text, isMet}`.
+// A row is `{measure, unit, values, targets}`, with a value for each bridge that was measured. Rows of
+// one measure are runs. A target is `{read(values), holds(figure), text(figure)}`.
+
+import { median } from './timing.js';
 
 const COLUMNS = ['Tabmux', 'floor', 'relay', 'devtools'];
 
@@ -16,33 +18,46 @@ export const floor = ['the floor', (values) => values.floor];
 
 const ratio =
   (sign, holds) =>
-  (limit, [label, read]) =>
-  (values) => {
-    const times = values.Tabmux / read(values);
-    return (
-      Number.isFinite(times) && {
-        text: `${number(times)} × ${label} (${sign} ${number(limit)})`,
-        isMet: holds(times, limit),
-      }
-    );
-  };
+  (limit, [label, read]) => ({
+    read: (values) => values.Tabmux / read(values),
+    holds: (times) => holds(times, limit),
+    text: (times) => `${times} × ${label} (${sign} ${number(limit)})`,
+  });
 export const atMostTimes = ratio('≤', (times, limit) => times <= limit);
 export const atLeastTimes = ratio('≥', (times, limit) => times >= limit);
-export const atMost =
-  (limit) =>
-  ({ Tabmux }) =>
-    Number.isFinite(Tabmux) && { text: `≤ ${number(limit)}`, isMet: Tabmux <= limit };
+export const atMost = (limit) => ({
+  read: ({ Tabmux }) => Tabmux,
+  holds: (value) => value <= limit,
+  text: () => `≤ ${number(limit)}`,
+});
 
-function cell(value) {
-  if (value === undefined) return '–';
-  return value instanceof Error ? 'fails' : number(value);
+function withRange(figures) {
+  const [least, most] = [Math.min(...figures), Math.max(...figures)].map(number);
+  return least === most ? least : `${number(median(figures))} (${least} to ${most})`;
+}
+
+function cell(runs, name) {
+  const figures = runs.map(({ values }) => values[name]);
+  if (figures.includes(undefined)) return '–';
+  if (figures.some((figure) => figure instanceof Error)) return 'fails';
+  return name === 'Tabmux' ? withRange(figures) : number(median(figures));
+}
+
+/** Runs that disagree give no verdict. */
+function verdict(runs, target) {
+  const figures = runs.map(({ values }) => target.read(values));
+  if (!figures.every(Number.isFinite)) return undefined;
+  const met = figures.filter(target.holds).length;
+  const word = met === figures.length ? 'met' : met === 0 ? '**missed**' : 'within the noise';
+  return `${target.text(withRange(figures))}: ${word}`;
 }
 
 export function markdown(rows) {
-  const lines = rows.map(({ measure, unit, values, targets = [] }) => {
-    const verdicts = targets.map((target) => target(values)).filter(Boolean);
-    const against = verdicts.map(({ text, isMet }) => `${text}: ${isMet ? 'met' : '**missed**'}`).join('; ');
-    return [unit ? `${measure}, ${unit}` : measure, ...COLUMNS.map((name) => cell(values[name])), against];
+  const lines = [...new Set(rows.map((row) => row.measure))].map((measure) => {
+    const runs = rows.filter((row) => row.measure === measure);
+    const { unit, targets = [] } = runs[0];
+    const verdicts = targets.map((target) => verdict(runs, target)).filter(Boolean);
+    return [unit ? `${measure}, ${unit}` : measure, ...COLUMNS.map((name) => cell(runs, name)), verdicts.join('; ')];
   });
   const head = [
     ['Measure', ...COLUMNS, 'Target'],

@@ -1,6 +1,5 @@
 // What an extension costs the browser. Only Tabmux and the floor have one.
 
-import { Bridge } from '../bridges/bridge.js';
 import { atMost } from '../table.js';
 import { forEach, interleave, mapValues, median, until } from '../timing.js';
 
@@ -39,49 +38,36 @@ export async function worker(all, { quick }) {
   ];
 }
 
-class NoBridge extends Bridge {
-  name = 'none';
+/** Once loaded, its title says which load this is. */
+const EMPTY_PAGE = `<!doctype html><script>addEventListener('load', () => (document.title = location.search))</script>`;
 
-  prepare() {
-    return {};
-  }
+/** The processor time, in milliseconds, of each of the extension's scripts while `action` runs. */
+async function scriptTimes(browser, action) {
+  const events = [];
+  browser.on('Tracing.dataCollected', ({ value }) => events.push(...value));
+  await browser.send('Tracing.start', { traceConfig: { includedCategories: ['devtools.timeline'] } });
+  await action();
+  const complete = new Promise((resolve) => browser.on('Tracing.tracingComplete', resolve));
+  await browser.send('Tracing.end');
+  await complete;
+  const isOurs = ({ name, args }) => name === 'EvaluateScript' && args.data?.url?.startsWith('chrome-extension:');
+  return events.filter(isOurs).map(({ tdur }) => tdur / 1000);
 }
 
-/** Content scripts run between a document's first byte and its own first script. */
-const EMPTY_PAGE = `<!doctype html><script>
-  const delay = performance.now() - performance.getEntriesByType('navigation')[0].responseStart;
-  addEventListener('load', () => (window.measured = { delay, search: location.search }));
-</script>`;
-/** These give the page a clock that ticks in microseconds. */
-const ISOLATED = {
-  'cross-origin-opener-policy': 'same-origin',
-  'cross-origin-embedder-policy': 'require-corp',
-  'cache-control': 'no-store',
-};
-
 export async function page(all, { quick }) {
-  const plain = new NoBridge();
-  try {
-    await plain.start();
-    const bridges = [...withExtension(all), plain];
-    const urls = await forEach(bridges, ({ site }) => site.file('/empty', 'text/html', EMPTY_PAGE, ISOLATED));
-    const tabs = await forEach(bridges, ({ name, browser }) => browser.open(urls[name]));
-    const samples = await interleave(bridges, quick ? 5 : 61, async ({ name }, round) => {
-      await tabs[name].send('Page.navigate', { url: `${urls[name]}?${round}` });
-      const read = () => tabs[name].run((search) => window.measured?.search === search && window.measured, `?${round}`);
-      return (await until(() => read().catch(() => false), 'the page loads')).delay;
+  const loads = quick ? 5 : 31;
+  const values = await forEach(withExtension(all), async ({ site, browser }) => {
+    const url = site.file('/empty', 'text/html', EMPTY_PAGE, { 'cache-control': 'no-store' });
+    const tab = await browser.open(url);
+    const times = await scriptTimes(browser, async () => {
+      for (let load = 0; load < loads; load++) {
+        await tab.send('Page.navigate', { url: `${url}?${load}` });
+        await until(() => tab.run((title) => document.title === title, `?${load}`).catch(() => false), 'it loads');
+      }
     });
-    await forEach(bridges, ({ name }) => tabs[name].close());
-    const { none, ...delays } = mapValues(samples, median);
-    return [
-      {
-        measure: 'Added to a page with no tools',
-        unit: 'ms',
-        values: mapValues(delays, (delay) => delay - none),
-        targets: [atMost(1)],
-      },
-    ];
-  } finally {
-    await plain.stop();
-  }
+    await tab.close();
+    if (times.length < loads) throw new Error(`The trace has only ${times.length} of its scripts`);
+    return times.reduce((sum, time) => sum + time, 0) / loads;
+  });
+  return [{ measure: 'Scripts in a page with no tools', unit: 'ms', values, targets: [atMost(1)] }];
 }

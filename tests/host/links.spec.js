@@ -97,6 +97,26 @@ test('a tool of two profiles runs only in a named tab', async ({ home, standIn }
   expect(browsers.map((browser) => browser.all('call').length)).toEqual([0, 1]);
 });
 
+test('open_page goes on to another profile only after a refusal by rule', async ({ home, standIn }) => {
+  const first = await standIn({ tools: [echo], label: 'work' });
+  const second = await standIn({ tools: [listed('read', { origin: 'https://mail.example' })], label: 'private' });
+  const agent = await home.connect();
+  const failNext = async (browser, kind) => {
+    await eventually(() => browser.all('call')).toHaveLength(1);
+    browser.fail(browser.all('call')[0].id, kind);
+    browser.heard = [];
+  };
+
+  const timedOut = agent.call('open_page', { url: echo.origin });
+  await failNext(first, 'timedOut');
+  expect([(await timedOut)._meta['tabmux/error'], second.all('call')]).toEqual(['timedOut', []]);
+
+  const refused = agent.call('open_page', { url: echo.origin });
+  await failNext(first, 'notAllowed');
+  await failNext(second, 'unavailable');
+  expect(await refused).toMatchObject({ ...text('private: unavailable'), _meta: { 'tabmux/error': 'unavailable' } });
+});
+
 for (const [protocol, fix] of [
   [0, 'Update the extension'],
   [2, 'Update tabmux'],

@@ -1,25 +1,30 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Agent } from '../support/agent.js';
+import { BINARY } from '../support/paths.js';
 import { TOKEN, eventually, expect, test } from './fixtures.js';
 import { listed, text } from './stand-in.js';
 
 const echo = listed('echo');
 
-async function status(url, headers, method = 'POST') {
-  const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
-  const body = method === 'POST' ? JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params }) : undefined;
+const clientInfo = { name: 'raw', version: '1' };
+const INITIALIZE = { method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo } };
+
+async function send(url, headers, method = 'POST', message = INITIALIZE) {
+  const body = method === 'POST' ? JSON.stringify({ jsonrpc: '2.0', id: 1, ...message }) : undefined;
   const usual = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
   const [response] = await once(
     request(url, { method, agent: false, headers: { ...usual, ...headers } }).end(body),
     'response',
   );
-  return response.resume().statusCode;
+  await once(response.resume(), 'end');
+  return response;
 }
+
+const status = async (...sent) => (await send(...sent)).statusCode;
 
 test('only a local program with the token gets in', async ({ home, serve }) => {
   const url = await serve(home);
@@ -62,9 +67,7 @@ test('a taken port is reported, and its owner left alone', async ({ home, serve 
 
 test('the official client calls and cancels over HTTP', async ({ home, serve, standIn }) => {
   const browser = await standIn({ tools: [echo] });
-  const agent = new Agent(new Client({ name: 'over-http', version: '1' }));
-  const requestInit = { headers: { authorization: `Bearer ${TOKEN}` } };
-  await agent.mcp.connect(new StreamableHTTPClientTransport(await serve(home), { requestInit }));
+  const agent = await home.connectOverHttp(await serve(home), TOKEN, 'over-http');
   expect((await agent.call(echo.name, { result: text('hi') })).text).toBe('hi');
   await eventually(() => browser.all('clients').at(-1)).toEqual(['over-http']);
 
@@ -75,4 +78,36 @@ test('the official client calls and cancels over HTTP', async ({ home, serve, st
   await cancelled;
   await eventually(() => browser.all('cancel')).toEqual([browser.all('call')[1].id]);
   await agent.mcp.close();
+});
+
+test('connections that stall without a token cannot use up the descriptors', async ({ home }) => {
+  const env = { ...home.env, TABMUX_TOKEN: TOKEN };
+  const server = spawn('sh', ['-c', 'ulimit -n 256 && exec "$0" serve --port 0', BINARY], { env });
+  const stalled = [];
+  try {
+    const url = new URL(/http:\S+/.exec(await once(server.stdout, 'data'))[0]);
+    while (stalled.length < 300) {
+      const socket = connect(url.port, url.hostname).on('error', () => {});
+      stalled.push(socket);
+      await new Promise((resolve) => socket.write('POST /mcp HTTP/1.1\r\n', resolve));
+    }
+    expect(await status(new URL('/health', url), {}, 'GET')).toBe(200);
+    expect(await status(url, { authorization: `Bearer ${TOKEN}` })).toBe(200);
+    expect(stalled.at(-1).resume().closed, 'it answers before they time out').toBe(false);
+  } finally {
+    stalled.forEach((socket) => socket.destroy());
+    server.kill();
+  }
+});
+
+test('past 200 idle sessions the longest idle one goes, and one that listens stays', async ({ home, serve }) => {
+  const url = await serve(home);
+  const authorization = `Bearer ${TOKEN}`;
+  const listening = await home.connectOverHttp(url, TOKEN);
+  const sessions = [];
+  while (sessions.length < 210) sessions.push((await send(url, { authorization })).headers['mcp-session-id']);
+  const ping = (session) => status(url, { authorization, 'mcp-session-id': session }, 'POST', { method: 'ping' });
+  expect([await ping(sessions[0]), await ping(sessions[20]), await ping(sessions[209])]).toEqual([404, 200, 200]);
+  expect((await listening.call('list_tabs')).isError).toBeFalsy();
+  await listening.mcp.close();
 });

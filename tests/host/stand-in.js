@@ -87,6 +87,12 @@ export class StandIn {
     this.send(...updates.map((update) => ({ update: { id, update } })), { reply });
   }
 
+  fail(id, kind) {
+    this.send({
+      reply: { id, outcome: { Err: { kind, message: `${this.label}: ${kind}` } }, tab: null, notice: null },
+    });
+  }
+
   async close() {
     this.host.stdin.destroy();
     return (await this.exited)[0];

@@ -36,6 +36,23 @@ for (const [state, sleep] of Object.entries(putToSleep)) {
   });
 }
 
+test('a tab that Tabmux shows to thaw it does not count as one that the user saw', async ({ chrome, agent, site }) => {
+  const [older, newer] = [site.page(toolbox), site.page(toolbox)];
+  const tab = await chrome.open(older);
+  await chrome.open(newer);
+  const listed = async () => (await agent.call('list_tabs')).structuredContent.tabs;
+  await eventually(async () => (await listed()).map(({ url }) => url)).toEqual([newer, older]);
+  const control = await chrome.openControl();
+  const inFront = await activeUrl(control);
+  await putToSleep.frozen(tab);
+  await eventually(async () => (await listed())[1].state).toBe('frozen');
+
+  const { name } = await agent.tool(site, 'where');
+  expect((await agent.call('call_tool', { name, tab: (await listed())[1].tab })).text).toBe(older);
+  await eventually(() => activeUrl(control)).toBe(inFront);
+  expect((await (await chrome.home.connect()).call(name)).content[0].text).toBe(newer);
+});
+
 test('a pinned site stays listed with no tab, and a call reopens it in the background', async ({
   chrome,
   agent,

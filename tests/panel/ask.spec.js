@@ -59,6 +59,18 @@ test('questions queue over any view; a no, a cancel and a navigation each end on
   expect([(await denied).isError, await cancelled, (await voided).isError]).toEqual([true, 'cancelled', true]);
 });
 
+test('open_page is asked about too, and closing the window is a no', async ({ chrome, site, agent }) => {
+  await openOnAsk({ chrome, site, agent }, site.page(toolbox), 'echo');
+  const requests = [];
+  const url = site.route('/transfer', (request, response) => response.end(String(requests.push(request.url))));
+  const opened = chrome.context.waitForEvent('page');
+  const call = agent.call('open_page', { url });
+  const window = await opened;
+  await expect(question(window)).toContainText(url);
+  await window.close();
+  expect([(await call)._meta['tabmux/error'], requests]).toEqual(['declined', []]);
+});
+
 test("the panel's own Run needs no second confirmation", async ({ chrome, site, agent, openPanel }) => {
   await openOnAsk({ chrome, site, agent }, site.page(toolbox), 'where');
   const panel = await openPanel(chrome);

@@ -131,3 +131,15 @@ test('shows how an allowed tool has changed, until that is accepted', async ({ c
   await expect(panel.details.getByRole('insertion')).toHaveCount(0);
   await expect(panel.link('Sites')).toHaveText('Sites');
 });
+
+test('a tool that gains a hint counts as changed', async ({ chrome, site, openPanel }) => {
+  const pay = { name: 'pay', description: 'Pays the bill' };
+  const page = await chrome.open(site.page(registrar, { data: [pay] }));
+  const panel = await openPanel(chrome);
+  await expect(panel.rows).toHaveCount(1);
+  await page.evaluate((tool) => window.add(tool), { ...pay, annotations: { readOnlyHint: true } });
+  await expect(panel.rows).toContainText('changed');
+  await panel.go('Sites');
+  await panel.pick('1 changed');
+  await expect(panel.details.getByRole('insertion').filter({ hasText: '"readOnlyHint": true' })).toBeVisible();
+});

@@ -52,3 +52,14 @@ test('cancellations reach a server, and its new tools reach the client', async (
   await cancelled;
   await expect(view.card('live')).toContainText('never: cancelled');
 });
+
+test('a flood of progress is thinned, in order', async ({ chrome, agent, view }) => {
+  configure(chrome.home, { busy: node(UNRULY) });
+  await view.shows('busy', 'running');
+  const heard = [];
+  const onprogress = ({ progress }) => heard.push(progress);
+  expect((await run(agent, 'busy__report', { count: 20_000 }, { onprogress })).text).toBe('"reported"');
+  expect(heard).toEqual(heard.toSorted((a, b) => a - b));
+  expect(heard[0]).toBe(1);
+  expect(heard.length).toBeLessThan(1_100);
+});

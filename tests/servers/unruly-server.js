@@ -23,6 +23,11 @@ const tools = {
   crash: () => process.exit(3),
   hang: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
   never: () => void console.error('never: started'),
+  report({ count }, { progressToken } = {}) {
+    for (let progress = 1; progress <= count; progress++)
+      send({ method: 'notifications/progress', params: { progressToken, progress, total: count } });
+    return text('reported');
+  },
   grow() {
     tools.grown = () => text('new');
     send({ method: 'notifications/tools/list_changed' });
@@ -45,7 +50,7 @@ const methods = {
           tools: Object.keys(tools).map((name) => ({ name, description: name, inputSchema: { type: 'object' } })),
           nextCursor: 'more',
         },
-  'tools/call': ({ name, arguments: args }) => tools[name](args),
+  'tools/call': ({ name, arguments: args, _meta }) => tools[name](args, _meta),
   'notifications/cancelled': () => void console.error('never: cancelled'),
 };
 

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/agent.js';
 import { Site } from '../support/site.js';
@@ -7,8 +8,20 @@ const TABS = 20;
 const SITES = 10;
 const CALLERS = 16;
 const CALLS_PER_FAULT = 100;
+const MEMORY_SAMPLES = 5;
 /** Well short of the product's own 60 s, so that a call which only a timeout would end counts. */
 const HANG_MS = 25_000;
+
+const WEIGHTS = {
+  reload: 10,
+  navigate: 5,
+  close: 10,
+  stopWorker: 5,
+  killHost: 5,
+  pauseHost: 3,
+  suspendHost: 1,
+  deleteSockets: 3,
+};
 
 /** One call in this many moves its page, by a form or by a reload. */
 const CALLS_PER_MOVE = 60;
@@ -100,17 +113,22 @@ export async function soak(browser, { calls, seed }) {
   }
 
   let probes = 0;
-  /** Until a new host is up and a call through it is answered. */
-  async function recover(oldHost) {
+  const probe = () => [sites[0].tools.work, { token: `probe${probes++}` }];
+  const isServed = async () => (await Promise.all(agents.map((it) => it.call(...probe())))).every((it) => !it.isError);
+  const isNewcomerServed = async () => (await browser.home.cli('tools')).stdout.includes(sites[0].tools.work);
+  const isReplaced = (host) => () => (browser.hostId() ?? host) !== host;
+
+  async function recover(...conditions) {
     const started = performance.now();
-    await eventually(() => browser.hostId() ?? oldHost).not.toBe(oldHost);
-    const probe = () =>
-      agents[0].call(sites[0].tools.work, { token: `probe${probes++}` }).then(
-        (result) => !result.isError,
-        () => false,
-      );
-    await eventually(probe).toBe(true);
+    for (const condition of conditions) await eventually(condition).toBe(true);
     report.recoveryMs = Math.max(report.recoveryMs, Math.round(performance.now() - started));
+  }
+
+  async function suspendHostDuring(wait) {
+    const host = browser.hostId();
+    process.kill(host, 'SIGSTOP');
+    await wait().finally(() => process.kill(host, 'SIGCONT'));
+    await recover(isServed);
   }
 
   const faults = {
@@ -123,27 +141,36 @@ export async function soak(browser, { calls, seed }) {
     async stopWorker() {
       const host = browser.hostId();
       await browser.stopWorker(control);
-      await recover(host);
+      await recover(isReplaced(host), isServed);
     },
-    killHost: () => recover(browser.killHost()),
+    killHost: () => recover(isReplaced(browser.killHost()), isServed),
+    pauseHost: () => suspendHostDuring(() => sleep(300)),
+    // Until the clients have given up on it.
+    suspendHost: () => suspendHostDuring(isServed),
+    deleteSockets() {
+      rmSync(join(browser.home.dir, 'sockets'), { recursive: true });
+      return recover(isNewcomerServed, isServed);
+    },
   };
-  const odds = ['reload', 'reload', 'navigate', 'close', 'close', 'stopWorker', 'killHost'];
+  const odds = Object.entries(WEIGHTS).flatMap(([fault, weight]) => Array(weight).fill(fault));
 
   const random = seeded(seed);
-  for (let made = 0; made < calls;) {
+  const rounds = Math.ceil(calls / CALLS_PER_FAULT);
+  for (let round = 0, made = 0; round < rounds; round++) {
     const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [
       made++,
       sites[random(SITES)],
       ['send', 'reload'][random(2 * CALLS_PER_MOVE)] ?? 'work',
       random(3) * 10,
     ]);
-    const [fault, tab, delay] = [odds[random(odds.length)], random(TABS), random(80)];
+    // Even a short run meets each fault.
+    const [fault, tab, delay] = [Object.keys(WEIGHTS)[round] ?? odds[random(odds.length)], random(TABS), random(80)];
     count(report.faults, fault);
     const caller = async () => {
       while (plan.length) await call(...plan.pop());
     };
     await Promise.all([...Array.from({ length: CALLERS }, caller), sleep(delay).then(() => faults[fault](tab))]);
-    if (made % (calls / 5) === 0) {
+    if ((rounds - 1 - round) % Math.ceil(rounds / MEMORY_SAMPLES) === 0) {
       const [mcpMb, hostMb, extensionMb] = [
         agents[0].mcp.transport.pid,
         browser.hostId(),

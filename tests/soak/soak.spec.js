@@ -4,6 +4,9 @@ import { soak } from './soak.js';
 const calls = Number(process.env.SOAK_CALLS ?? 1_000);
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
+/** What a page or a link that goes away can cause. */
+const ERROR_KINDS = ['outcomeUnknown', 'unavailable', 'notFound'];
+
 test(`${calls} calls under random faults: none hangs, runs twice, goes astray or is misreported`, async ({
   launchBare,
 }) => {
@@ -12,7 +15,8 @@ test(`${calls} calls under random faults: none hangs, runs twice, goes astray or
   console.log(JSON.stringify(report, null, 2));
 
   expect(report).toMatchObject({ hung: 0, ranTwice: 0, misrouted: 0, untrue: [] });
-  expect(report.answered).toBeGreaterThan(calls / 2);
+  expect(ERROR_KINDS).toEqual(expect.arrayContaining(Object.keys(report.errors)));
+  expect(report.answered).toBeGreaterThanOrEqual(calls * 0.85);
   const [early, last] = [report.memory[0], report.memory.at(-1)];
   expect(last.mcpMb - early.mcpMb, 'growth of `tabmux mcp`, in MB').toBeLessThan(3);
   expect(last.hostMb - early.hostMb, 'growth of the host, in MB').toBeLessThan(3);

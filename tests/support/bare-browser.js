@@ -64,7 +64,8 @@ export class BareBrowser {
     this.child.stdio[4].setEncoding('utf8').on('data', (text) => {
       const messages = (unread + text).split('\0');
       unread = messages.pop();
-      for (const message of messages.map((json) => JSON.parse(json))) this.#replies.emit(message.id, message);
+      for (const message of messages.map((json) => JSON.parse(json)))
+        this.#replies.emit(message.id ?? message.method, message);
     });
   }
 
@@ -74,6 +75,10 @@ export class BareBrowser {
     const [{ result, error }] = await once(this.#replies, id);
     if (error) throw new Error(`${method}: ${error.message}`);
     return result;
+  }
+
+  on(method, listener) {
+    this.#replies.on(method, ({ params }) => listener(params));
   }
 
   /** A tab: `run(fn, data)`, `send(method, params)` and `close()`. */

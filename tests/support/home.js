@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Agent } from './agent.js';
 import { BINARY } from './paths.js';
 
@@ -29,6 +30,15 @@ export class Home {
   async connect(args = [], name = 'test-client') {
     const agent = new Agent(new Client({ name, version: '1' }));
     await agent.mcp.connect(new StdioClientTransport({ command: BINARY, args: ['mcp', ...args], env: this.env }));
+    this.#agents.push(agent);
+    return agent;
+  }
+
+  /** The same, on the URL of `tabmux serve`. */
+  async connectOverHttp(url, token, name = 'test-client') {
+    const agent = new Agent(new Client({ name, version: '1' }));
+    const requestInit = { headers: { authorization: `Bearer ${token}` } };
+    await agent.mcp.connect(new StreamableHTTPClientTransport(url, { requestInit }));
     this.#agents.push(agent);
     return agent;
   }

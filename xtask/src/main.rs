@@ -25,7 +25,7 @@ usage: cargo xtask COMMAND
   test                                     lint everything and run every test
   test FILTER...                           build unoptimised, and run those browser tests
   soak [CALLS] [SEED]                      make calls under random faults
-  bench                                    measure Tabmux beside other bridges
+  bench [--runs N] [GROUP...]              measure Tabmux beside other bridges
   package [--dev | --no-build]             make the release archives in dist/release/";
 
 fn main() -> Result<()> {
