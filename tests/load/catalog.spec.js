@@ -1,5 +1,6 @@
+import { ORIGIN, listed } from '../host/stand-in.js';
 import { oneTool } from '../support/toolbox.js';
-import { eventually, expect, test } from '../panel/fixtures.js';
+import { eventually, expect, test } from './fixtures.js';
 
 const addLarge = async (count) => {
   const add = (name, description) =>
@@ -8,30 +9,31 @@ const addLarge = async (count) => {
   await add('last', 'A small one');
 };
 
-test('a site has 16 MB of definitions, and more than one message of them reaches a new host', async ({
+test('a site has 16 MB of definitions, and cuts off no other site by wanting more', async ({
   launch,
   home,
   newSite,
-  openPanel,
 }) => {
-  test.setTimeout(240_000);
-  const browser = await launch();
-  const [small, ...large] = await Promise.all(Array.from({ length: 8 }, () => newSite()));
+  const [browser, small, large] = [await launch(), await newSite(), await newSite()];
   await browser.open(small.page(oneTool, { data: 'small' }));
-  const agent = await home.connect(['--tool', 'last', '--tool', 'small']);
-  for (const site of large) {
-    await (await browser.open(site.page())).evaluate(addLarge, site === large[0] ? 410 : 66);
-    await agent.tool(site, 'last');
-  }
-  const { stdout } = await home.cli('lint', large[0].origin);
-  expect(stdout).toContain('16 MB');
+  await (await browser.open(large.page())).evaluate(addLarge, 410);
+  await (await home.connect(['--tool', 'last'])).tool(large, 'last');
+  expect((await home.cli('lint', large.origin)).stdout).toContain('16 MB');
 
-  await browser.stopWorker();
-  await openPanel(browser, 'settings');
-  const fresh = await home.connect(['--site', small.origin, '--site', large[0].origin]);
+  const fresh = await home.connect();
+  expect(await fresh.names(small)).toEqual(['small']);
+  expect(await fresh.names(large)).toHaveLength(68);
   expect((await fresh.run(small, 'small')).text).toBe('small');
-  await fresh.tool(large[0], 'last');
-  expect(await fresh.names(large[0])).toHaveLength(68);
+});
+
+test('a catalog larger than any one message reaches a new command', async ({ home, standIn }) => {
+  const browser = await standIn();
+  const agent = await home.connect(['--tool', 'last']);
+  const description = 'x'.repeat(250_000);
+  for (let index = 0; index < 410; index++) browser.open(listed(`t${index}`, { description }));
+  browser.open(listed('last'));
+  await agent.tool({ origin: ORIGIN }, 'last');
+  expect((await home.cli('tools', '--tool', 't409')).stdout).toContain('shop_example__t409');
 });
 
 test('a long address or title costs an agent a few hundred characters', async ({ chrome, site, agent }) => {

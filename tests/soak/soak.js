@@ -47,6 +47,9 @@ function claimOf(result) {
   return result._meta?.['tabmux/error'] === 'outcomeUnknown' ? 'unknown' : 'no effect';
 }
 
+/** A write is refused once when the focus has moved to another tab of its site. */
+const kindOf = (result) => (result.text.includes('it would go to tab') ? 'otherTab' : result._meta?.['tabmux/error']);
+
 /** A linear congruential generator: the same seed plans the same calls and faults. */
 function seeded(seed) {
   let state = seed;
@@ -56,8 +59,9 @@ function seeded(seed) {
   };
 }
 
+/** Without mapped files, which grow as a program's code is first used. */
 const residentMb = (id) =>
-  Math.round(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1] / 102.4) / 10;
+  Math.round(/RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1] / 102.4) / 10;
 
 /** Makes `calls` calls across the tabs while faults strike, and reports what went wrong. */
 export async function soak(browser, { calls, seed }) {
@@ -107,7 +111,7 @@ export async function soak(browser, { calls, seed }) {
     if (result instanceof Error)
       return /timed out/.test(result.message) ? report.hung++ : count(report.errors, result.message);
     claims.push({ token, tool, claim: claimOf(result), text: result.text });
-    if (result.isError) count(report.errors, result._meta?.['tabmux/error']);
+    if (result.isError) count(report.errors, kindOf(result));
     else if (tool === 'send' || result.content[0].text === `${site.origin} ${token}`) report.answered++;
     else report.misrouted++;
   }

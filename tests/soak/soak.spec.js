@@ -5,7 +5,7 @@ const calls = Number(process.env.SOAK_CALLS ?? 1_000);
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
 /** What a page or a link that goes away can cause. */
-const ERROR_KINDS = ['outcomeUnknown', 'unavailable', 'notFound'];
+const ERROR_KINDS = ['outcomeUnknown', 'unavailable', 'notFound', 'otherTab'];
 
 test(`${calls} calls under random faults: none hangs, runs twice, goes astray or is misreported`, async ({
   launchBare,

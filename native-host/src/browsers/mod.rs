@@ -165,7 +165,9 @@ impl Browsers {
     fn hear(&self, path: &Path, connection: &HostConnection, message: ToCommand) {
         match message {
             ToCommand::Hello(greeting) => self.update(|roster| roster.greet(path, greeting)),
-            ToCommand::Catalog(change) => self.update(|roster| roster.apply(path, change)),
+            ToCommand::Catalog(change) => {
+                self.update(|roster| roster.apply(path, change, Instant::now()))
+            }
             ToCommand::Update { id, update } => connection.hear_update(id, update),
             ToCommand::Reply(reply) => connection.hear_reply(reply),
             ToCommand::Answer { id, answer } => connection.hear_answer(id, answer),

@@ -30,7 +30,8 @@ pub struct Browser {
     pub connection: Arc<HostConnection>,
     pub greeting: Option<Greeting>,
     pub catalog: Catalog,
-    found: Instant,
+    /// When it was found, or last sent a part of its catalog.
+    last_heard: Instant,
 }
 
 impl Browser {
@@ -97,7 +98,7 @@ impl Roster {
     pub fn absence(&self) -> Option<String> {
         let advice = || match self.all().find_map(Browser::mismatch) {
             Some((problem, fix)) => format!("{problem} {fix}"),
-            None if self.all().any(|it| it.found.elapsed() >= FIRST_CATALOG_WAIT) => {
+            None if self.all().any(|it| it.last_heard.elapsed() >= FIRST_CATALOG_WAIT) => {
                 format!("{SILENCE} Run `tabmux doctor` in a terminal.")
             }
             None => NO_BROWSER.to_owned(),
@@ -117,7 +118,10 @@ impl Roster {
         let silent = self
             .all()
             .filter(|browser| !browser.catalog.is_whole() && browser.mismatch().is_none());
-        silent.map(|browser| browser.found + FIRST_CATALOG_WAIT).filter(|until| now < *until).max()
+        silent
+            .map(|browser| browser.last_heard + FIRST_CATALOG_WAIT)
+            .filter(|until| now < *until)
+            .max()
     }
 
     pub(super) fn knows(&self, socket: &Path) -> bool {
@@ -130,7 +134,8 @@ impl Roster {
             connection.send(FromCommand::Clients(self.clients.clone()));
         }
         let catalog = Catalog::default();
-        self.browsers.insert(socket, Browser { connection, greeting: None, catalog, found });
+        self.browsers
+            .insert(socket, Browser { connection, greeting: None, catalog, last_heard: found });
     }
 
     pub(super) fn greet(&mut self, socket: &Path, greeting: Greeting) {
@@ -139,8 +144,9 @@ impl Roster {
         }
     }
 
-    pub(super) fn apply(&mut self, socket: &Path, change: CatalogChange) {
+    pub(super) fn apply(&mut self, socket: &Path, change: CatalogChange, now: Instant) {
         let Some(browser) = self.browsers.get_mut(socket) else { return };
+        browser.last_heard = now;
         for departure in &mut self.departures {
             for tool in &change.tools.put {
                 departure.tools.remove(&tool.name);

@@ -17,6 +17,7 @@ use tabmux_protocol::{
     VERSION,
     batch::{self, Joiner},
     host::{HostHello, PROTOCOL},
+    socket::ToCommand,
 };
 use tokio::{
     io::{AsyncWriteExt, BufReader},
@@ -161,12 +162,15 @@ async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
     };
     let tell = async {
         while let Some(messages) = wire::all_waiting(&mut queue).await {
-            let bytes = wire::socket_frames(&messages);
-            drop(messages);
-            match time::timeout(STALL_LIMIT, writer.write_all(&bytes)).await {
-                Ok(Ok(())) => {}
-                Ok(Err(_)) => return,
-                Err(_) => return tracing::warn!("dropped a command that has stopped reading"),
+            // A large catalog is encoded a part at a time, and other commands get their turns between.
+            for batch in messages.split_inclusive(|it| matches!(it, ToCommand::Catalog(_))) {
+                match time::timeout(STALL_LIMIT, writer.write_all(&wire::socket_frames(batch)))
+                    .await
+                {
+                    Ok(Ok(())) => {}
+                    Ok(Err(_)) => return,
+                    Err(_) => return tracing::warn!("dropped a command that has stopped reading"),
+                }
             }
         }
     };
