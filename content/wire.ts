@@ -2,7 +2,7 @@
 
 export const PORT_NAME = "page";
 
-export const PIECE_IN_BROWSER = 8388608;
+export const PIECE_IN_BROWSER = 1300000;
 
 export const TOOLS_PER_FRAME = 1000;
 

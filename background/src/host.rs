@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
-use serde::Serialize;
 use tabmux_browser::{OpenPort, Port};
 use tabmux_hub::{
     Asker, Client, Event, LinkId,
@@ -111,20 +110,20 @@ pub fn send(messages: impl IntoIterator<Item = ToHost>) {
 }
 
 /// Sends nothing if that link has given way to another, where its ids mean something else.
-pub fn send_on<T: Serialize>(link: LinkId, messages: impl IntoIterator<Item = T>) {
+pub fn send_on(link: LinkId, messages: impl IntoIterator<Item = ToHost>) {
     send_if(|host| host.link == link, messages);
 }
 
-fn send_if<T: Serialize>(is_meant: impl Fn(&Host) -> bool, messages: impl IntoIterator<Item = T>) {
+fn send_if(is_meant: impl Fn(&Host) -> bool, messages: impl IntoIterator<Item = ToHost>) {
     STATE.with_borrow(|state| match state.host.as_ref().filter(|host| is_meant(host)) {
-        Some(host) => host.port.post(messages),
+        Some(host) => host.port.post_in_threads(messages, ToHost::thread),
         None => log::debug!("a message was not sent: its host has gone"),
     });
 }
 
 fn receive(link: LinkId, batch: &str) {
     let client = Client::Host(link);
-    for message in batch::decode_or_refuse(batch, |refusal| send_on(link, [refusal])) {
+    for message in batch::decode_or_refuse(batch, |refusal| send_on(link, [refusal.into()])) {
         match (message, is_connected()) {
             (FromHost::Hello(hello), false) => greet(link, &hello),
             (FromHost::Hello(_), true) | (_, false) => {

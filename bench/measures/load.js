@@ -21,6 +21,7 @@ function busyPage() {
   const shaped = (properties) => ({ type: 'object', properties });
   add('text', ({ size }) => 'x'.repeat(size));
   add('rows', ({ count }) => rows(count));
+  add('nests', ({ count }) => Array.from({ length: count }, () => [[0]]));
   add('table', ({ count }) => ({ rows: rows(count) }), { outputSchema: shaped({ rows: { type: 'array' } }) });
   add('take', () => 'taken', { inputSchema: shaped({ rows: {}, text: { pattern: '(a|b)*a(a|b){900}c|b$' } }) });
   add('log', ({ count }, { log }) => Array.from({ length: count }, () => log('info', 'x'.repeat(60_000))).length);
@@ -44,6 +45,7 @@ async function inTurns(count, action) {
 const LOADS = [
   { name: 'A result of 3 MB of text', run: ({ call }, times) => call('text', { size: 3e6 * times }) },
   { name: 'A result of 200,000 rows (1.6 MB)', run: ({ call }, times) => call('rows', { count: 2e5 * times }) },
+  { name: 'A result of 500,000 `[[0]]` (3 MB)', run: ({ call }, times) => call('nests', { count: 5e5 * times }) },
   {
     name: '100,000 rows under an `outputSchema` (0.8 MB)',
     run: ({ call }, times) => call('table', { count: 1e5 * times }),

@@ -7,7 +7,7 @@ const HELLO = signal('hello');
 const REFUSED = signal('refused');
 const SYNC = signal('sync');
 
-/** A batch costs one unit, and one more for each `UNIT_LENGTH` characters. */
+/** A piece costs one unit, and one more for each `UNIT_LENGTH` characters. */
 const UNIT_LENGTH = 16 * 1024;
 const UNITS_PER_SYNC = 64;
 const MAX_SYNCS_AWAITED = 2;
@@ -23,7 +23,10 @@ export interface ConnectionEvents {
 export class Connection {
   readonly #port: chrome.runtime.Port;
   readonly #events: ConnectionEvents;
+  /** Each ends in a comma, ready to take in the next. */
   readonly #held: string[] = [];
+  #pieces: string[] = [];
+  #isHurried = false;
   #partial = '';
   #units = 0;
   #syncsAwaited = 0;
@@ -48,6 +51,12 @@ export class Connection {
     } else {
       this.#held.push(`${batch.slice(0, -1)},`);
     }
+    this.#release();
+  }
+
+  /** A page that is left or frozen cannot wait for the worker to catch up. */
+  hurry(isHurried: boolean): void {
+    this.#isHurried = isHurried;
     this.#release();
   }
 
@@ -78,13 +87,13 @@ export class Connection {
     }
   }
 
-  /** Held batches end in a comma, ready to take in the next. */
   #release(): void {
     try {
-      while (this.#syncsAwaited < MAX_SYNCS_AWAITED) {
-        const open = this.#held.shift();
-        if (open === undefined) return;
-        this.#post(`${open.slice(0, -1)}]`);
+      while (this.#isHurried || this.#syncsAwaited < MAX_SYNCS_AWAITED) {
+        if (this.#pieces.length === 0) this.#pieces = this.#held.splice(0, 1).flatMap(pieces);
+        const piece = this.#pieces.shift();
+        if (piece === undefined) return;
+        this.#post(piece);
       }
     } catch {
       // The extension was reloaded or removed, which closes a port without an event.
@@ -92,10 +101,10 @@ export class Connection {
     }
   }
 
-  #post(batch: string): void {
-    if (batch === SYNC) return;
-    for (const piece of pieces(batch)) this.#port.postMessage(piece);
-    this.#units += 1 + batch.length / UNIT_LENGTH;
+  #post(piece: string): void {
+    if (piece === SYNC) return;
+    this.#port.postMessage(piece);
+    this.#units += 1 + piece.length / UNIT_LENGTH;
     if (this.#units >= UNITS_PER_SYNC) {
       this.#units = 0;
       this.#syncsAwaited++;
@@ -104,7 +113,8 @@ export class Connection {
   }
 }
 
-function pieces(batch: string): string[] {
+function pieces(held: string): string[] {
+  const batch = `${held.slice(0, -1)}]`;
   if (batch.length <= PIECE_IN_BROWSER) return [batch];
   const cut: string[] = [];
   for (let start = 0, end = 0; start < batch.length; start = end) {

@@ -53,6 +53,7 @@ export class PortLink implements WorkerLink {
     const on = (target: EventTarget, type: string, change: (event: Event) => unknown): void => {
       const listener = (event: Event): void => {
         if (!event.isTrusted) return;
+        this.#connection?.hurry(type === 'freeze' || type === 'pagehide');
         change(event);
         this.#tryToConnect();
       };

@@ -10,6 +10,10 @@ function payloads() {
   add('mistyped', ({ count }) => ({ rows: rows(count) }), { outputSchema: shaped({ rows: { type: 'string' } }) });
   add('show', (input) => `It is ${JSON.stringify(input)}`);
   add('count', (input) => `${input.rows.length} rows`, { inputSchema: shaped({ rows: { type: 'array' } }) });
+  add('leave', ({ url }) => {
+    location.href = url;
+    return 'x'.repeat(6e6);
+  });
   add('talk', ({ count }, { log }) => {
     for (let index = 0; index < count; index++) log('info', 'x'.repeat(60_000));
     return 'said';
@@ -62,6 +66,12 @@ test('arguments too long to read are refused by the limit, and the client goes o
   const refused = await agent.call('call_tool', { name: 'any', arguments: { text: 'x'.repeat(101 << 20) } });
   expect([refused._meta['tabmux/error'], refused.text]).toEqual(['limit', expect.stringContaining('32 MB')]);
   expect((await agent.call('list_tabs')).isError).toBeFalsy();
+});
+
+test('a large result outlives its page', async ({ chrome, site, agent }) => {
+  await chrome.open(site.page(payloads));
+  const result = await agent.run(site, 'leave', { url: site.page() });
+  expect([result.isError, result.content[0].text.length]).toEqual([undefined, 6e6]);
 });
 
 test('a tool that logs without end has its log cut, and says so', async ({ chrome, site, agent }) => {

@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
+    collections::VecDeque,
     rc::Rc,
 };
 
@@ -9,7 +10,11 @@ use gloo_timers::future::TimeoutFuture;
 use js_sys::Date;
 use tabmux_browser::{OpenPort, Port};
 use tabmux_content::Frame;
-use tabmux_protocol::page::{Signal, ToFrame};
+use tabmux_protocol::{
+    Timestamp,
+    page::{Signal, ToFrame},
+    provider::Report,
+};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
@@ -22,12 +27,17 @@ const SYNC: &str = r#"["sync"]"#;
 /// A frame that has kept the worker busy for longer than this since its last sync waits as long
 /// again for the answer. That leaves the other frames at least half of the worker's time.
 const FAIR_SHARE_MS: f64 = 50.0;
+/// Reading a batch of this size, and the hub's work on it, are two turns with a rest between them.
+const LARGE_BATCH_BYTES: usize = 4 * 1024 * 1024;
+const REST_MS: u32 = 30;
 
 struct Connection {
     link: OpenPort,
     provider: OnceCell<Provider>,
     frame: RefCell<Frame>,
     busy_ms: Rc<Cell<f64>>,
+    /// During a rest, the batches that have come meanwhile.
+    held: RefCell<Option<VecDeque<String>>>,
 }
 
 /// Holds a connection until it closes. The port's own listeners keep the slot alive.
@@ -73,14 +83,19 @@ fn open(port: Port, frame: Frame) -> Slot {
     let sender = port.sender();
     let slot = Slot::default();
     let (receiving, closing, ordering) = (slot.clone(), slot.clone(), slot.clone());
-    let on_batch = move |batch| receive(&receiving, batch);
+    let on_batch = move |batch| {
+        if let Some(connection) = receiving.get() {
+            receive(&connection, batch);
+        }
+    };
     let Ok(link) = port.listen(on_batch, move |_| closing.close()) else { return slot };
     // The frame may have gone while the worker was starting, and then no event says so.
     if link.send([Signal::Hello]).is_err() {
         return slot;
     }
     let (provider, frame, busy_ms) = (OnceCell::new(), RefCell::new(frame), Rc::default());
-    let connection = Rc::new(Connection { link, provider, frame, busy_ms });
+    let connection =
+        Rc::new(Connection { link, provider, frame, busy_ms, held: RefCell::default() });
     slot.0.replace(Some(connection.clone()));
     let on_orders = move |orders: Vec<_>| {
         if let Some(connection) = ordering.get() {
@@ -97,24 +112,42 @@ fn open(port: Port, frame: Frame) -> Slot {
     slot
 }
 
-fn receive(slot: &Slot, batch: String) {
-    let Some(connection) = slot.get() else { return };
-    if batch == SYNC {
-        return answer_sync(slot.clone(), connection.busy_ms.take());
+fn receive(connection: &Rc<Connection>, batch: String) {
+    if let Some(held) = connection.held.borrow_mut().as_mut() {
+        return held.push_back(batch);
     }
-    let started = Date::now();
+    if batch == SYNC {
+        return answer_sync(connection);
+    }
+    let (started, is_large) = (Date::now(), batch.len() > LARGE_BATCH_BYTES);
     let step = connection.frame.borrow_mut().receive(batch);
     connection.link.post(step.to_frame);
+    if !is_large {
+        return report(connection, step.to_hub, started);
+    }
+    connection.held.replace(Some(VecDeque::new()));
+    // Holding the connection keeps the news of its end behind what it has said.
+    let connection = connection.clone();
+    spawn_local(async move {
+        TimeoutFuture::new(REST_MS).await;
+        report(&connection, step.to_hub, started);
+        connection.held.take().into_iter().flatten().for_each(|batch| receive(&connection, batch));
+    });
+}
+
+fn report(connection: &Connection, reports: Vec<Report>, started: Timestamp) {
     if let Some(provider) = connection.provider.get() {
-        step.to_hub.into_iter().for_each(|report| provider.report(report));
+        reports.into_iter().for_each(|report| provider.report(report));
     }
     let busy_ms = connection.busy_ms.clone();
     let charge = move || busy_ms.update(|busy| busy + Date::now() - started);
     inbox::post(Mail::Afterwards(Box::new(charge)));
 }
 
-fn answer_sync(slot: Slot, busy_ms: f64) {
-    let answer = move || slot.get().into_iter().for_each(|open| open.link.post([Signal::Sync]));
+fn answer_sync(connection: &Rc<Connection>) {
+    let (busy_ms, connection) = (connection.busy_ms.take(), Rc::downgrade(connection));
+    let answer =
+        move || connection.upgrade().into_iter().for_each(|open| open.link.post([Signal::Sync]));
     if busy_ms > FAIR_SHARE_MS {
         spawn_local(async move {
             TimeoutFuture::new(busy_ms as u32).await;

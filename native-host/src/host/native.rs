@@ -2,20 +2,18 @@
 
 use std::io;
 
-use serde::{Serialize, de::DeserializeOwned};
-use tabmux_protocol::batch::{self, Joiner, PIECE_FROM_HOST};
+use serde::de::DeserializeOwned;
+use tabmux_protocol::batch::{self, Joiner};
 use tokio::io::AsyncRead;
 
 use crate::wire;
 
-pub fn frames<T: Serialize>(messages: Vec<T>) -> Vec<u8> {
+pub fn frames(pieces: &[String]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    for batch in batch::encode(messages) {
-        for piece in batch::pieces(&batch, PIECE_FROM_HOST) {
-            wire::push_frame(&mut bytes, |bytes| {
-                serde_json::to_writer(bytes, &piece).expect("a string is plain data");
-            });
-        }
+    for piece in pieces {
+        wire::push_frame(&mut bytes, |bytes| {
+            serde_json::to_writer(bytes, piece).expect("a string is plain data");
+        });
     }
     bytes
 }
@@ -35,12 +33,14 @@ pub async fn read<T: DeserializeOwned>(
 
 #[cfg(test)]
 mod tests {
+    use tabmux_protocol::lanes::Lanes;
+
     use super::*;
 
     #[tokio::test]
     async fn a_large_message_travels_in_frames_that_a_browser_takes() {
         let message = "\"€\\".repeat(400_000);
-        let bytes = frames(vec![&message]);
+        let bytes = frames(&Lanes::new(batch::PIECE_FROM_HOST).admit([&message], |_| None));
         let mut rest = &bytes[..];
         while let Ok(frame) = wire::read_frame(&mut rest).await {
             assert!(frame.len() <= 1024 * 1024);

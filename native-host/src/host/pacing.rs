@@ -2,11 +2,11 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use serde::Serialize;
+use tabmux_protocol::{batch::PIECE_FROM_HOST, host::FromHost, lanes::Lanes};
 use tokio::{
     io::{AsyncWrite, AsyncWriteExt},
     sync::{Notify, mpsc::UnboundedReceiver},
-    time,
+    time::{self, Instant},
 };
 
 use super::native;
@@ -14,26 +14,43 @@ use crate::wire;
 
 /// The most that a slow tool delays the batch after its own.
 const LONGEST_HOLD: Duration = Duration::from_millis(3);
+/// Between the pieces of a large message. The browser would read them faster than its worker can.
+const PIECE_GAP: Duration = Duration::from_millis(12);
 
 /// After each write, lets messages gather until the browser is `heard`. A caller that waits for its
 /// result before it calls again is never held.
-pub async fn pump<T: Serialize>(
-    mut queue: UnboundedReceiver<T>,
+pub async fn pump(
+    mut queue: UnboundedReceiver<FromHost>,
     mut writer: impl AsyncWrite + Unpin,
     heard: Arc<Notify>,
 ) -> io::Result<()> {
-    while let Some(messages) = wire::all_waiting(&mut queue).await {
+    let (mut lanes, mut piece_due) = (Lanes::new(PIECE_FROM_HOST), Instant::now());
+    loop {
+        let pieces = tokio::select! {
+            biased;
+            () = time::sleep_until(piece_due), if !lanes.is_idle() => {
+                writer.write_all(&native::frames(lanes.next_piece().as_slice())).await?;
+                writer.flush().await?;
+                piece_due = Instant::now() + PIECE_GAP;
+                continue;
+            }
+            messages = wire::all_waiting(&mut queue) => match messages {
+                Some(messages) => lanes.admit(messages, FromHost::thread),
+                None => return Ok(()),
+            },
+        };
         let answered = heard.notified();
-        writer.write_all(&native::frames(messages)).await?;
+        writer.write_all(&native::frames(&pieces)).await?;
         writer.flush().await?;
         time::timeout(LONGEST_HOLD, answered).await.unwrap_or_default();
     }
-    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use tabmux_protocol::batch::Joiner;
+    use std::collections::BTreeMap;
+
+    use tabmux_protocol::{RequestId, batch::Joiner};
     use tokio::sync::mpsc;
 
     use super::*;
@@ -44,13 +61,14 @@ mod tests {
         let ((sender, queue), heard) = (mpsc::unbounded_channel(), Arc::new(Notify::new()));
         tokio::spawn(pump(queue, writer, heard.clone()));
         let mut exchange = async |messages: &[u32]| {
-            let started = time::Instant::now();
+            let started = Instant::now();
             for message in messages {
-                sender.send(*message).unwrap();
+                sender.send(FromHost::Cancel(RequestId(*message))).unwrap();
                 tokio::task::yield_now().await;
             }
-            let batch: Vec<u32> = native::read(&mut browser, &mut Joiner::default()).await.unwrap();
-            (batch, started.elapsed())
+            let batch: Vec<BTreeMap<String, u32>> =
+                native::read(&mut browser, &mut Joiner::default()).await.unwrap();
+            (batch.iter().map(|message| message["cancel"]).collect(), started.elapsed())
         };
         assert_eq!(exchange(&[1]).await, (vec![1], Duration::ZERO));
         assert_eq!(exchange(&[2, 3]).await, (vec![2, 3], LONGEST_HOLD));

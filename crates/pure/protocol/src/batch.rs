@@ -1,9 +1,9 @@
 //! The framing of every link: a JSON array of messages, cut into pieces where it is too long.
 //!
 //! A batch that fits travels as it is, and so starts with `[`. Of a longer one, each piece starts
-//! with `+` except the last, which starts with `.`.
+//! with `+` except the last, which starts with `.`. Whole batches may come between them.
 
-use std::{borrow::Cow, fmt, mem};
+use std::{fmt, iter, mem};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -18,8 +18,8 @@ use crate::{
 
 /// The browser takes 1 MiB from a host, and quoting JSON as a string at most doubles it.
 pub const PIECE_FROM_HOST: usize = 500_000;
-/// The browser carries 64 MiB, and may write one character as a six-byte escape.
-pub const PIECE_IN_BROWSER: usize = 8 * 1024 * 1024;
+/// The browser takes about 25 ms to pass on a megabyte, and all else waits meanwhile.
+pub const PIECE_IN_BROWSER: usize = 1_300_000;
 /// Senders start a new batch past this, so that none outgrows [`MAX_BATCH_BYTES`].
 const FULL_BATCH_BYTES: usize = 1024 * 1024;
 pub const MAX_BATCH_BYTES: usize = 3 * PAYLOAD_BYTES;
@@ -107,19 +107,21 @@ impl Refusal {
 }
 
 /// Cuts a batch into pieces of at most `size` bytes and a marker.
-pub fn pieces(batch: &str, size: usize) -> Vec<Cow<'_, str>> {
-    if batch.len() <= size {
-        return vec![Cow::Borrowed(batch)];
-    }
-    let mut pieces = Vec::new();
-    let mut rest = batch;
-    while !rest.is_empty() {
-        let (piece, after) = rest.split_at(rest.floor_char_boundary(size));
-        let marker = if after.is_empty() { '.' } else { '+' };
-        pieces.push(Cow::Owned(format!("{marker}{piece}")));
-        rest = after;
-    }
-    pieces
+pub fn pieces(batch: &str, size: usize) -> impl Iterator<Item = String> {
+    let next =
+        move |(_, end): &(String, usize)| (*end < batch.len()).then(|| piece(batch, *end, size));
+    iter::successors(Some(piece(batch, 0, size)), next).map(|(piece, _)| piece)
+}
+
+/// The piece that begins at `start`, and where it ends.
+pub(crate) fn piece(batch: &str, start: usize, size: usize) -> (String, usize) {
+    let end = batch.floor_char_boundary(start.saturating_add(size));
+    let marker = match (start == 0, end == batch.len()) {
+        (true, true) => "",
+        (false, true) => ".",
+        (_, false) => "+",
+    };
+    ([marker, &batch[start..end]].concat(), end)
 }
 
 /// Joins pieces back into batches.

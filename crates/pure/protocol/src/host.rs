@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Json, Origin, RequestId,
+    batch::Refusal,
     call::{Call, Reply, Update},
     catalog::CatalogChange,
+    lanes::Thread,
     script::ScriptRequest,
     server::{FromServers, ToServers},
     site::Rule,
@@ -106,4 +108,38 @@ pub struct SiteRule {
 pub struct PageProbe {
     pub origin: Origin,
     pub answered: bool,
+}
+
+impl ToHost {
+    pub fn thread(&self) -> Option<Thread> {
+        match self {
+            // A reply may name tools that the catalog must have by then.
+            Self::Hello(_) | Self::Catalog(_) => None,
+            Self::Update { id, .. } | Self::Reply(Reply { id, .. }) | Self::Answer { id, .. } => {
+                Some(Thread::Request(*id))
+            }
+            Self::Servers(_) => Some(Thread::Rest),
+        }
+    }
+}
+
+impl FromHost {
+    pub fn thread(&self) -> Option<Thread> {
+        match self {
+            Self::Hello(_) | Self::Clients(_) => None,
+            Self::Call(Call { id, .. }) | Self::Cancel(id) | Self::Request { id, .. } => {
+                Some(Thread::Request(*id))
+            }
+            Self::Servers(_) => Some(Thread::Rest),
+        }
+    }
+}
+
+impl From<Refusal> for ToHost {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Reply(reply) => Self::Reply(reply),
+            Refusal::Answer { id, answer } => Self::Answer { id, answer },
+        }
+    }
 }

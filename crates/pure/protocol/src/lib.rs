@@ -13,6 +13,7 @@ pub mod halves;
 pub mod host;
 mod ids;
 mod json;
+pub mod lanes;
 pub mod limits;
 pub mod log;
 pub mod mask;

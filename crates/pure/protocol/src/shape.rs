@@ -2,6 +2,8 @@
 
 use crate::limits::{JSON_DEPTH, PARSED_VALUES};
 
+const STRETCH_BYTES: usize = 64 * 1024;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Shape {
     pub depth: usize,
@@ -11,21 +13,36 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(json: &[u8]) -> Self {
-        let (mut shape, mut level, mut at) = (Self { depth: 0, values: 1 }, 0_usize, 0);
-        while let Some(byte) = json.get(at) {
+        let (mut shape, mut level, mut at) = (Self { depth: 0, values: 1 }, 0, 0);
+        while at < json.len() {
+            (shape, level, at) = shape.scan_stretch(json, level, at);
+        }
+        shape
+    }
+
+    /// A browser optimises a hot WASM function only for its next call, so one call does not do all.
+    #[inline(never)]
+    fn scan_stretch(
+        mut self,
+        json: &[u8],
+        mut level: usize,
+        mut at: usize,
+    ) -> (Self, usize, usize) {
+        let stretch = &json[..json.len().min(at + STRETCH_BYTES)];
+        while let Some(byte) = stretch.get(at) {
             at += 1;
             match byte {
                 b'"' => at = end_of_string(json, at),
-                b',' => shape.values += 1,
+                b',' => self.values += 1,
                 b'[' | b'{' => {
                     level += 1;
-                    shape = Self { depth: shape.depth.max(level), values: shape.values + 1 };
+                    self = Self { depth: self.depth.max(level), values: self.values + 1 };
                 }
                 b']' | b'}' => level = level.saturating_sub(1),
                 _ => {}
             }
         }
-        shape
+        (self, level, at)
     }
 
     /// Whether a tree of it would take long to build, and many times the memory of its text.

@@ -15,6 +15,7 @@ pub type Object = Map<String, Value>;
 
 /// Under such a key serde_json parses a string as JSON, with its depth limit starting afresh.
 const RESERVED_KEY_PREFIX: &str = "$serde_json::private::";
+const SAMPLED_VALUES: usize = 10_000;
 
 /// A value, and a text of it that any later hop can parse.
 pub struct Parsed {
@@ -104,7 +105,7 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
 
 /// The start of each array of a bulky payload, and all around them, unless even that is too much.
 pub fn sample(bulky: &Json) -> Option<Value> {
-    build(bulky.text(), PARSED_VALUES / 2).ok()
+    build(bulky.text(), SAMPLED_VALUES).ok()
 }
 
 fn build(text: &str, cut_arrays_at: usize) -> serde_json::Result<Value> {

@@ -2,19 +2,25 @@
 
 use std::{cell::RefCell, rc::Rc};
 
+use gloo_timers::future::TimeoutFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tabmux_protocol::{
     Origin,
-    batch::{self, Joiner, PIECE_IN_BROWSER},
+    batch::{Joiner, PIECE_IN_BROWSER},
+    lanes::{Lanes, Thread},
 };
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     api::{self, Error, Listener, Result, field},
     runtime,
     tabs::Tab,
 };
+
+/// Making a large message has held others up. They go ahead before it begins.
+const HEAD_START_MS_A_MB: u32 = 3;
 
 /// The browser's record of who opened a port. Nothing in it comes from the page.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -67,7 +73,7 @@ impl Port {
         drop(self.call("disconnect", &JsValue::UNDEFINED));
     }
 
-    /// `on_batch` gets each whole batch, for [`batch::decode`]. `on_close` runs at most once, with
+    /// `on_batch` gets each whole batch, for [`tabmux_protocol::batch::decode`]. `on_close` runs at most once, with
     /// the browser's reason, if the other end goes away or sends an oversized batch.
     pub fn listen(
         self,
@@ -101,7 +107,9 @@ impl Port {
             let reasons = [api::lookup("runtime.lastError"), field(&port, "error")];
             closed(reasons.into_iter().find(JsValue::is_object).map(|error| Error::from(error).0));
         })?;
-        Ok(OpenPort { port: self, _listeners: [on_message, on_disconnect] })
+        let outlet =
+            Rc::new(Outlet { port: self, lanes: RefCell::new(Lanes::new(PIECE_IN_BROWSER)) });
+        Ok(OpenPort { outlet, _listeners: [on_message, on_disconnect] })
     }
 
     fn call(&self, method: &str, argument: &JsValue) -> Result<JsValue> {
@@ -113,33 +121,80 @@ impl Port {
     }
 }
 
+struct Outlet {
+    port: Port,
+    lanes: RefCell<Lanes>,
+}
+
+impl Outlet {
+    fn write(&self, piece: &str) -> Result<()> {
+        self.port.call("postMessage", &JsValue::from_str(piece)).map(drop)
+    }
+
+    /// Gives whether more remain.
+    fn write_slow_piece(&self) -> bool {
+        let piece = self.lanes.borrow_mut().next_piece();
+        if let Some(Err(error)) = piece.map(|piece| self.write(&piece)) {
+            log::debug!("a piece of a message was not sent: {error}");
+        }
+        !self.lanes.borrow().is_idle()
+    }
+}
+
 /// An open port. Dropping it closes the port, without running its own `on_close`.
 pub struct OpenPort {
-    port: Port,
+    outlet: Rc<Outlet>,
     _listeners: [Listener; 2],
 }
 
 impl OpenPort {
-    /// Sends the messages as one batch. Fails if the port has closed.
+    /// The messages arrive in order. Fails if the port has closed.
     pub fn send<T: Serialize>(&self, messages: impl IntoIterator<Item = T>) -> Result<()> {
-        for batch in batch::encode(messages) {
-            for piece in batch::pieces(&batch, PIECE_IN_BROWSER) {
-                self.port.call("postMessage", &JsValue::from_str(&piece))?;
-            }
-        }
-        Ok(())
+        self.send_in_threads(messages, |_| Some(Thread::Rest))
     }
 
     /// For a sender that will hear of a closed port through its event.
     pub fn post<T: Serialize>(&self, messages: impl IntoIterator<Item = T>) {
-        if let Err(error) = self.send(messages) {
+        self.post_in_threads(messages, |_| Some(Thread::Rest));
+    }
+
+    pub fn post_in_threads<T: Serialize>(
+        &self,
+        messages: impl IntoIterator<Item = T>,
+        thread_of: impl Fn(&T) -> Option<Thread>,
+    ) {
+        if let Err(error) = self.send_in_threads(messages, thread_of) {
             log::debug!("a message was not sent: {error}");
         }
+    }
+
+    fn send_in_threads<T: Serialize>(
+        &self,
+        messages: impl IntoIterator<Item = T>,
+        thread_of: impl Fn(&T) -> Option<Thread>,
+    ) -> Result<()> {
+        let outlet = &self.outlet;
+        let was_idle = outlet.lanes.borrow().is_idle();
+        let at_once = outlet.lanes.borrow_mut().admit(messages, thread_of);
+        if was_idle && !outlet.lanes.borrow().is_idle() {
+            spawn_local(trickle(outlet.clone()));
+        }
+        at_once.iter().try_for_each(|piece| outlet.write(piece))
+    }
+}
+
+/// One piece a task, so that other events get their turns.
+async fn trickle(outlet: Rc<Outlet>) {
+    let megabytes = outlet.lanes.borrow().waiting_bytes() >> 20;
+    TimeoutFuture::new(megabytes as u32 * HEAD_START_MS_A_MB).await;
+    while outlet.write_slow_piece() {
+        TimeoutFuture::new(0).await;
     }
 }
 
 impl Drop for OpenPort {
     fn drop(&mut self) {
-        self.port.close();
+        while self.outlet.write_slow_piece() {}
+        self.outlet.port.close();
     }
 }
