@@ -1,6 +1,6 @@
 //! The link to the native host. The host cannot reach a worker, so the worker keeps reconnecting.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, mem};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Date;
@@ -15,6 +15,7 @@ use tabmux_protocol::{
     panel::{HostStatus, ToPanel},
     server::FromServers,
 };
+use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     inbox::{self, Mail},
@@ -28,6 +29,8 @@ struct Host {
     link: LinkId,
     port: OpenPort,
     started: Timestamp,
+    /// A large message during its rest, and what must not overtake it.
+    resting: Vec<FromHost>,
 }
 
 #[derive(Default)]
@@ -72,7 +75,7 @@ pub fn connect() {
             port.post([ToHost::Hello(BrowserHello { protocol: PROTOCOL, version, profile_id })]);
             let silent = || close(Some("It did not answer.".into()));
             STATE.with_borrow_mut(|state| {
-                state.host = Some(Host { link, port, started: Date::now() });
+                state.host = Some(Host { link, port, started: Date::now(), resting: Vec::new() });
                 state.timer = Some(Timeout::new(GREETING_LIMIT_MS, silent));
             });
         }
@@ -121,24 +124,48 @@ fn send_if(is_meant: impl Fn(&Host) -> bool, messages: impl IntoIterator<Item = 
     });
 }
 
+/// `None` if that link has closed.
+fn with_resting<T>(link: LinkId, act: impl FnOnce(&mut Vec<FromHost>) -> T) -> Option<T> {
+    STATE.with_borrow_mut(|state| {
+        state.host.as_mut().filter(|host| host.link == link).map(|host| act(&mut host.resting))
+    })
+}
+
 fn receive(link: LinkId, batch: &str) {
+    let rest = inbox::rest_after(batch);
+    for message in
+        batch::decode_or_refuse::<FromHost>(batch, |refusal| send_on(link, [refusal.into()]))
+    {
+        let follows =
+            with_resting(link, |held| held.iter().any(|it| it.thread() == message.thread()));
+        if rest.is_some() || follows == Some(true) {
+            with_resting(link, |held| held.push(message));
+        } else {
+            hear(link, message);
+        }
+    }
+    if let Some(rest) = rest {
+        spawn_local(async move {
+            rest.await;
+            with_resting(link, mem::take).into_iter().flatten().for_each(|it| hear(link, it));
+        });
+    }
+}
+
+fn hear(link: LinkId, message: FromHost) {
     let client = Client::Host(link);
-    for message in batch::decode_or_refuse(batch, |refusal| send_on(link, [refusal.into()])) {
-        match (message, is_connected()) {
-            (FromHost::Hello(hello), false) => greet(link, &hello),
-            (FromHost::Hello(_), true) | (_, false) => {
-                log::warn!("skipped a message of the host that came out of turn");
-            }
-            (FromHost::Call(call), _) => inbox::post(Event::Call(client, call)),
-            (FromHost::Cancel(id), _) => inbox::post(Event::Cancel(Asker { client, id })),
-            (FromHost::Request { id, request }, _) => {
-                inbox::post(Mail::HostRequest(link, id, request))
-            }
-            (FromHost::Servers(message), _) => inbox::post(Mail::Servers(message)),
-            (FromHost::Clients(clients), _) => {
-                if let HostStatus::Connected { version, .. } = status() {
-                    set_status(HostStatus::Connected { version, clients });
-                }
+    match (message, is_connected()) {
+        (FromHost::Hello(hello), false) => greet(link, &hello),
+        (FromHost::Hello(_), true) | (_, false) => {
+            log::warn!("skipped a message of the host that came out of turn");
+        }
+        (FromHost::Call(call), _) => inbox::post(Event::Call(client, call)),
+        (FromHost::Cancel(id), _) => inbox::post(Event::Cancel(Asker { client, id })),
+        (FromHost::Request { id, request }, _) => inbox::post(Mail::HostRequest(link, id, request)),
+        (FromHost::Servers(message), _) => inbox::post(Mail::Servers(message)),
+        (FromHost::Clients(clients), _) => {
+            if let HostStatus::Connected { version, .. } = status() {
+                set_status(HostStatus::Connected { version, clients });
             }
         }
     }

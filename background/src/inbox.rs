@@ -8,10 +8,14 @@ use std::{
     task::{Poll, Waker},
 };
 
+use gloo_timers::future::TimeoutFuture;
 use tabmux_hub::{Asker, Event, LinkId};
 use tabmux_protocol::{
     Json, RequestId, host::HostRequest, panel::PanelRequest, server::FromServers,
 };
+
+const LARGE_BATCH_BYTES: usize = 4 * 1024 * 1024;
+const REST_MS: u32 = 30;
 
 pub enum Mail {
     Hub(Event),
@@ -50,6 +54,12 @@ pub fn post(mail: impl Into<Mail>) {
         inbox.reader.take()
     });
     reader.into_iter().for_each(Waker::wake);
+}
+
+/// Reading a large batch takes long, and so does the hub's work on it. Its messages are posted only
+/// after this, so that other calls get through between the two.
+pub fn rest_after(batch: &str) -> Option<impl Future<Output = ()> + use<>> {
+    (batch.len() > LARGE_BATCH_BYTES).then_some(async { TimeoutFuture::new(REST_MS).await })
 }
 
 /// An id under which a new connection posts.

@@ -1,5 +1,6 @@
 // What one busy page, server or client costs another tab's calls, and in memory. Tabmux only.
 
+import { setMaxListeners } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -124,6 +125,8 @@ async function measure(load, times) {
 }
 
 export async function load() {
+  // The client's pipe gets a listener for each call that waits to be written.
+  setMaxListeners(0);
   const rows = [];
   for (const each of LOADS) {
     for (const times of [1, 10]) {

@@ -27,9 +27,6 @@ const SYNC: &str = r#"["sync"]"#;
 /// A frame that has kept the worker busy for longer than this since its last sync waits as long
 /// again for the answer. That leaves the other frames at least half of the worker's time.
 const FAIR_SHARE_MS: f64 = 50.0;
-/// Reading a batch of this size, and the hub's work on it, are two turns with a rest between them.
-const LARGE_BATCH_BYTES: usize = 4 * 1024 * 1024;
-const REST_MS: u32 = 30;
 
 struct Connection {
     link: OpenPort,
@@ -119,17 +116,15 @@ fn receive(connection: &Rc<Connection>, batch: String) {
     if batch == SYNC {
         return answer_sync(connection);
     }
-    let (started, is_large) = (Date::now(), batch.len() > LARGE_BATCH_BYTES);
+    let (started, rest) = (Date::now(), inbox::rest_after(&batch));
     let step = connection.frame.borrow_mut().receive(batch);
     connection.link.post(step.to_frame);
-    if !is_large {
-        return report(connection, step.to_hub, started);
-    }
+    let Some(rest) = rest else { return report(connection, step.to_hub, started) };
     connection.held.replace(Some(VecDeque::new()));
     // Holding the connection keeps the news of its end behind what it has said.
     let connection = connection.clone();
     spawn_local(async move {
-        TimeoutFuture::new(REST_MS).await;
+        rest.await;
         report(&connection, step.to_hub, started);
         connection.held.take().into_iter().flatten().for_each(|batch| receive(&connection, batch));
     });
