@@ -52,7 +52,7 @@ test('a server gets its env and cwd, and none of the rights of the browser', asy
 test('only a shared server reaches MCP clients, and the panel has both', async ({ chrome, agent, view }) => {
   configure(chrome.home, { open: node(UNRULY), kept: { ...node(UNRULY), share: undefined } });
   await view.shows('kept', 'running');
-  await expect(view.card('kept')).toContainText('8 tools');
+  await expect(view.card('kept')).toContainText('9 tools');
   expect((await run(agent, 'open__echo', { value: 1 })).text).toBe('1');
 
   expect((await listed(agent)).filter((name) => name.startsWith('kept'))).toEqual([]);
