@@ -1,5 +1,7 @@
 //! Which tab is "this tab".
 
+use gloo_timers::callback::Interval;
+use sycamore::prelude::*;
 use tabmux_browser::{
     runtime,
     tabs::{self, Tab},
@@ -8,6 +10,8 @@ use tabmux_browser::{
 use tabmux_protocol::TabId;
 
 use crate::{state::app, task, widgets::toast};
+
+const POLL_MS: u32 = 500;
 
 /// The ids of the tabs with tools: this tab, then the most recently focused.
 pub fn ranking() -> Vec<TabId> {
@@ -33,10 +37,22 @@ pub fn jump_to(tab: TabId) {
 pub fn follow() {
     refresh();
     let listeners = tabs::watch(|_| refresh());
-    sycamore::reactive::on_cleanup(move || drop(listeners));
+    on_cleanup(move || drop(listeners));
+    // Chrome does not announce the end of a load that had begun before anyone listened.
+    let is_loading =
+        create_selector(|| app().active_tab.with(|tab| tab.as_ref().is_some_and(Tab::is_loading)));
+    poll_while(move || is_loading.get());
 }
 
-pub fn refresh() {
+/// For a change that comes with no event.
+pub fn poll_while(is_awaited: impl Fn() -> bool + 'static) {
+    create_effect(move || {
+        let polling = is_awaited().then(|| Interval::new(POLL_MS, refresh));
+        on_cleanup(move || drop(polling));
+    });
+}
+
+fn refresh() {
     task::detach(async {
         let found = find().await;
         let summary = |tab: &Option<Tab>| {

@@ -140,6 +140,32 @@ test('with site access on click, a tab waits until it is let in', async ({ home,
   await expectNames(agent, site, ['shy']);
 });
 
+test('a panel that opens during a load notices its end', async ({ launch, site }) => {
+  const browser = await launch();
+  await (await manage(browser)).setAccess('ON_CLICK');
+  const held = [];
+  const image = site.route('/slow.png', (_, response) => held.push(response));
+  const page = await browser.context.newPage();
+  await page.goto(site.page(undefined, { body: `<img src="${image}">` }), { waitUntil: 'domcontentloaded' });
+  const panel = await browser.openPanel();
+  await expect(panel.getByText('No tools yet')).toBeVisible();
+  await eventually(() => held.length).toBe(1);
+  held[0].end();
+  await expect(panel.getByText('Click its button in the toolbar')).toBeVisible();
+});
+
+test('a tab without access is not called ready for navigating during the check', async ({ launch, site }) => {
+  const browser = await launch();
+  await (await manage(browser)).setAccess('ON_CLICK');
+  const inspector = await Inspector.open(browser);
+  for (const first of ['about:blank', site.page()]) {
+    const page = await browser.open(first);
+    const [{ id }] = await inspector.page.evaluate(() => chrome.tabs.query({ active: true }));
+    const [access] = await Promise.all([inspector.request({ checkTab: id }), page.goto(site.page())]);
+    expect(access, first).toBe('needsClick');
+  }
+});
+
 test('a page without tools opens no port', async ({ chrome, agent, site, inspector }) => {
   // The browser tells each of the extension's pages of a new port, and not only the worker.
   await inspector.page.evaluate(() => {

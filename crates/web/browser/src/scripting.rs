@@ -33,7 +33,12 @@ pub enum Unreachable {
 
 /// Runs both scripts in each frame of the tab. Where they are live already, they do nothing.
 pub async fn join(tab: TabId) -> std::result::Result<Joined, Unreachable> {
-    match inject(tab).await {
+    let mut injected = inject(tab).await;
+    // A navigation took the frame away, which says nothing of the page that has come.
+    if injected.as_ref().is_err_and(|Error(message)| message.contains("was removed")) {
+        injected = inject(tab).await;
+    }
+    match injected {
         Ok(()) => Ok(Joined { needs_reload: needs_reload(tab).await.unwrap_or(false) }),
         Err(error) => Err(explain(error).await),
     }

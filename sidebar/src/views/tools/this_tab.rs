@@ -1,6 +1,5 @@
 //! Why this tab may show no tools, and what to do about it.
 
-use gloo_timers::callback::Interval;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_browser::tabs;
 use tabmux_protocol::panel::{PanelRequest, TabAccess};
@@ -15,7 +14,6 @@ use crate::{
     worker,
 };
 
-const ACCESS_POLL_MS: u32 = 500;
 const EXAMPLE: &str = "document.modelContext.registerTool({
   name: 'greet',
   description: 'Says hello',
@@ -42,13 +40,8 @@ pub fn access() -> ReadSignal<TabAccess> {
         });
     });
     let access = create_selector(move || access.get());
-    create_effect(move || {
-        // Chrome keeps the click that gives access to itself: only the tab's URL starts to show.
-        if access.get() == TabAccess::NeedsClick {
-            let watch = Interval::new(ACCESS_POLL_MS, active_tab::refresh);
-            on_cleanup(move || drop(watch));
-        }
-    });
+    // Chrome keeps the click that gives access to itself: only the tab's URL starts to show.
+    active_tab::poll_while(move || access.get() == TabAccess::NeedsClick);
     access
 }
 
