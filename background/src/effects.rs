@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 
 use tabmux_browser::action;
-use tabmux_hub::{Asker, Client, Effect, LinkId, ProviderId, Touch};
+use tabmux_hub::{Asker, Client, Effect, LinkId, Permit, ProviderId, Touch};
 use tabmux_protocol::{chat::ToChat, host::ToHost, log::LogEntry, panel::ToPanel, provider::Order};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
-    call_log, chats, host, panels, providers, question_window, requests, scripts, storage, tabs,
+    call_log, chats, control, host, panels, providers, question_window, requests, scripts, storage,
+    tabs,
 };
 
 const BADGE_READY: &str = "#2563eb";
 const BADGE_WAITING: &str = "#b45309";
+const BADGE_AT_WORK: &str = "#b91c1c";
+const AT_WORK: &str = "AI";
 
 #[derive(Default)]
 struct Outbox {
@@ -37,12 +40,21 @@ fn add<Key: Ord, T>(batches: &mut BTreeMap<Key, Vec<T>>, to: Key, message: T) {
     batches.entry(to).or_default().push(message);
 }
 
+fn show_work(titles: &[String]) {
+    let (text, title) = match titles {
+        [] => ("", "Tabmux".into()),
+        _ => (AT_WORK, format!("Tabmux: an agent is working in\n{}", titles.join("\n"))),
+    };
+    action::set_badge(None, Some(text), BADGE_AT_WORK);
+    action::set_title(&title);
+}
+
 impl Outbox {
     fn take(&mut self, effect: Effect) {
         use Client::{Chat, Host, Panel};
         let Self { hosts, panels, chats, .. } = self;
         match effect {
-            Effect::Touch(_, touch) => self.touch(touch),
+            Effect::Touch(permit, touch) => self.touch(permit, touch),
             Effect::Cancel(provider, call) => add(&mut self.orders, provider, Order::Cancel(call)),
             Effect::Reply(client, reply) => match client {
                 Host(link) => add(hosts, link, ToHost::Reply(reply)),
@@ -65,24 +77,32 @@ impl Outbox {
                 Panel(_) => log::error!("a panel gets views, yet was sent a catalog"),
             },
             Effect::View(link, view) => add(panels, link, ToPanel::View(view)),
-            Effect::Confirm(Asker { client, id }, question) => {
-                add(chats, client.link(), ToChat::Confirm { id, question });
+            Effect::Confirm(Asker { client, id }, question, steps) => {
+                add(chats, client.link(), ToChat::Confirm { id, question, steps });
             }
             Effect::OpenQuestionWindow { large } => question_window::open(large),
             Effect::CloseQuestionWindow => question_window::close(),
             Effect::Log(entry) => self.logged.push(*entry),
             Effect::Save(changes, asker) => spawn_local(storage::save(changes, asker)),
             Effect::Remember(frames) => storage::remember(&frames),
-            Effect::Badge { tab, tools, awaits_approval } => {
-                let text = if tools == 0 { String::new() } else { tools.to_string() };
-                let colour = if awaits_approval { BADGE_WAITING } else { BADGE_READY };
-                action::set_badge(tab, &text, colour);
+            Effect::Badge { tab, is_agent_at_work: true, .. } => {
+                action::set_badge(Some(tab), None, BADGE_AT_WORK)
             }
+            Effect::Badge { tab, tools, awaits_approval, .. } => {
+                let text = (tools > 0).then(|| tools.to_string());
+                let colour = if awaits_approval { BADGE_WAITING } else { BADGE_READY };
+                action::set_badge(Some(tab), text.as_deref(), colour);
+            }
+            Effect::ShowWork(titles) => show_work(&titles),
+            Effect::ListTabs => spawn_local(control::list_tabs()),
+            Effect::Survey(ticket, tab) => spawn_local(control::survey(ticket, tab)),
+            Effect::Release(tab) => control::release(tab),
+            Effect::KeepControl(memory) => storage::keep_control(&memory),
             Effect::Inspect { tab, revision } => spawn_local(tabs::inspect(tab, revision)),
         }
     }
 
-    fn touch(&mut self, touch: Touch) {
+    fn touch(&mut self, permit: Permit, touch: Touch) {
         match touch {
             Touch::Order(provider, order) => add(&mut self.orders, provider, order),
             Touch::Thaw(tab) => spawn_local(tabs::thaw(tab)),
@@ -92,6 +112,7 @@ impl Outbox {
                 spawn_local(tabs::open(visit, url, container))
             }
             Touch::CloseTab(tab) => spawn_local(tabs::close(tab)),
+            Touch::Control(errand) => spawn_local(control::perform(permit, *errand)),
             Touch::InstallScript { asker, review, trusts_saves } => {
                 requests::serve(asker, scripts::install_for_command(*review, trusts_saves));
             }

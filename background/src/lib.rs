@@ -3,6 +3,7 @@
 
 mod call_log;
 mod chats;
+mod control;
 mod effects;
 mod host;
 mod inbox;
@@ -20,7 +21,7 @@ mod tabs;
 mod worker;
 
 use tabmux_browser::{Port, action, alarms, damage, from_js, runtime, tabs::Tab};
-use tabmux_hub::Event;
+use tabmux_hub::{ControlEvent, Event};
 use tabmux_protocol::{chat, page, panel, recording, script};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -38,7 +39,9 @@ pub async fn start() {
     }));
     tabmux_browser::start_logging();
     damage::watch(|| panels::broadcast(panel::ToPanel::Damage(damage::all())));
-    let (hub, sleeping) = futures::join!(storage::load_hub(), storage::sleeping_frames());
+    let ((hub, is_stopped), sleeping, memory) =
+        futures::join!(storage::load_hub(), storage::sleeping_frames(), storage::control_memory());
+    inbox::post(Event::Control(ControlEvent::Recalled { memory, is_stopped }));
     sleeping.into_iter().map(Event::SleepingFrameRecalled).for_each(inbox::post);
     spawn_local(worker::run(hub));
     host::connect();

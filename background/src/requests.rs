@@ -15,7 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 use crate::{
     call_log, host,
     inbox::{self, Mail},
-    pages, recorder, scripts, servers,
+    pages, recorder, scripts, servers, tabs,
 };
 
 thread_local! {
@@ -31,6 +31,10 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
         HostRequest::SetRule { origin, rule } => {
             return Some(to_hub(CommandRequest::SetRule { origin, rule }));
         }
+        HostRequest::SetControl { origin, on } => {
+            return Some(to_hub(CommandRequest::SetControl { origin, on }));
+        }
+        HostRequest::LastUsed => serve(asker, async { Ok(tabs::last_used().await) }),
         HostRequest::Lint { origin } => return Some(to_hub(CommandRequest::Lint { origin })),
         HostRequest::ProbePages => return Some(to_hub(CommandRequest::ProbePages)),
         HostRequest::Ping => serve(asker, ready(Ok(()))),
@@ -59,7 +63,12 @@ pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<
         PanelRequest::Decide { question, decision } => {
             return to_hub(UserRequest::Decide { question, decision });
         }
-        PanelRequest::MayModelSee(origin) => return to_hub(UserRequest::MayModelSee(origin)),
+        PanelRequest::ControlTab { tab, origin, on } => {
+            return to_hub(UserRequest::ControlTab { tab, origin, on });
+        }
+        PanelRequest::StopControl(is_stopped) => {
+            return to_hub(UserRequest::StopControl(is_stopped));
+        }
         PanelRequest::SetSettings(settings) => return to_hub(UserRequest::SetSettings(settings)),
         PanelRequest::Export => return to_hub(UserRequest::Export),
         PanelRequest::Import(backup) => return to_hub(UserRequest::Import(backup)),

@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use futures::future::try_join_all;
 use tabmux_browser::{Error, Result, Store, damage, normalise_url, runtime, session};
-use tabmux_hub::{Asker, Changes, Hub, Profile, SleepingFrame};
+use tabmux_hub::{Asker, Changes, ControlMemory, Hub, Profile, SleepingFrame};
 use tabmux_protocol::{
     Json, Origin,
     site::{Rule, Settings, SiteRecord},
@@ -15,6 +15,8 @@ use crate::inbox::{self, Mail};
 
 const SETTINGS: &str = "settings";
 const PROFILE_ID: &str = "profile-id";
+const CONTROL_STOPPED: &str = "control-stopped";
+const CONTROL: &str = "control";
 const SLEEPING_FRAMES: &str = "sleeping-frames";
 
 #[derive(Default)]
@@ -33,8 +35,8 @@ pub fn profile_id() -> String {
     STATE.with_borrow(|state| state.profile_id.clone())
 }
 
-/// A store that cannot be read is left untouched.
-pub async fn load_hub() -> Hub {
+/// With whether page control is stopped. A store that cannot be read is left untouched.
+pub async fn load_hub() -> (Hub, bool) {
     let random_id = format!("{:06x}", (js_sys::Math::random() * f64::from(1 << 24)) as u32);
     STATE.with_borrow_mut(|state| state.profile_id = random_id);
     let (settings, records) = futures::join!(load_settings(), load_sites());
@@ -50,7 +52,8 @@ pub async fn load_hub() -> Hub {
         browser_name: runtime::browser_name(),
         normalise: normalise_url,
     };
-    Hub::new(profile, settings.unwrap_or_default(), records.ok())
+    let (settings, is_stopped) = settings.unwrap_or_else(|_| (Settings::default(), true));
+    (Hub::new(profile, settings, records.ok()), is_stopped)
 }
 
 fn report_unreadable(database: &str, error: &Error, consequence: &str) {
@@ -63,15 +66,17 @@ fn report_unreadable(database: &str, error: &Error, consequence: &str) {
     });
 }
 
-async fn load_settings() -> Result<Settings> {
+async fn load_settings() -> Result<(Settings, bool)> {
     let store = Store::open(&stored::SETTINGS).await?;
-    let (id, settings) = futures::try_join!(store.get(PROFILE_ID), store.get(SETTINGS))?;
+    let (id, settings, keys) =
+        futures::try_join!(store.get(PROFILE_ID), store.get(SETTINGS), store.keys())?;
     match id {
         Some(id) => STATE.with_borrow_mut(|state| state.profile_id = id),
         None => store.put(PROFILE_ID, &profile_id()).await?,
     }
     STATE.with_borrow_mut(|state| state.settings = Some(Rc::new(store)));
-    Ok(settings.unwrap_or_default())
+    // The key alone says so, and a damaged record lifts no stop.
+    Ok((settings.unwrap_or_default(), keys.iter().any(|key| key == CONTROL_STOPPED)))
 }
 
 async fn load_sites() -> Result<Vec<SiteRecord>> {
@@ -109,9 +114,18 @@ async fn write(changes: Changes) -> Result<()> {
     // All begin in this turn, so that a later change to the same site cannot be overtaken.
     let puts = changes.sites.iter().map(async |site| sites.clone()?.put(&site.origin, site).await);
     let deletes = changes.forgotten.iter().map(async |origin| sites.clone()?.delete(origin).await);
+    let stop = changes.is_control_stopped.iter().map(async |is_stopped| match is_stopped {
+        true => settings.clone()?.put(CONTROL_STOPPED, &true).await,
+        false => settings.clone()?.delete(CONTROL_STOPPED).await,
+    });
     let settings =
         changes.settings.iter().map(async |new| settings.clone()?.put(SETTINGS, new).await);
-    futures::try_join!(try_join_all(puts), try_join_all(deletes), try_join_all(settings))?;
+    futures::try_join!(
+        try_join_all(puts),
+        try_join_all(deletes),
+        try_join_all(settings),
+        try_join_all(stop)
+    )?;
     Ok(())
 }
 
@@ -121,4 +135,12 @@ pub async fn sleeping_frames() -> Vec<SleepingFrame> {
 
 pub fn remember(frames: &[SleepingFrame]) {
     session::set(SLEEPING_FRAMES, &frames);
+}
+
+pub async fn control_memory() -> ControlMemory {
+    session::get(CONTROL).await.unwrap_or_default()
+}
+
+pub fn keep_control(memory: &ControlMemory) {
+    session::set(CONTROL, memory);
 }

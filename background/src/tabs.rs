@@ -7,9 +7,10 @@ use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     Listener, network, scripting,
     tabs::{self, Tab, TabEvent},
+    windows,
 };
 use tabmux_hub::{Event, TabInfo, VisitId};
-use tabmux_protocol::{CallId, TabId, WindowId, log::NetworkRequest};
+use tabmux_protocol::{CallId, TabId, Timestamp, WindowId, log::NetworkRequest};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::inbox::{self, Mail};
@@ -19,7 +20,7 @@ const THAW_CHECK_MS: u32 = 25;
 
 #[derive(Default)]
 struct State {
-    /// Every listener wakes the worker, so there are none while no tab has tools.
+    /// Every listener wakes the worker, so there are none while no tab has tools and no site a grant.
     tab_events: Vec<Listener>,
     /// Each list is empty without the optional `webRequest` permission.
     requests: BTreeMap<TabId, Vec<Listener>>,
@@ -47,9 +48,10 @@ pub fn info(tab: Tab) -> TabInfo {
     }
 }
 
-pub fn watch(wanted: &[TabId]) {
+pub fn watch(wanted: &[TabId], wants_all: bool) {
     STATE.with_borrow_mut(|state| {
-        if state.requests.keys().eq(wanted) {
+        let listens = wants_all || !wanted.is_empty();
+        if state.requests.keys().eq(wanted) && listens != state.tab_events.is_empty() {
             return;
         }
         state.requests.retain(|tab, _| wanted.contains(tab));
@@ -57,7 +59,7 @@ pub fn watch(wanted: &[TabId]) {
             let listen = || network::watch(*tab, on_request).unwrap_or_default();
             state.requests.entry(*tab).or_insert_with(listen);
         }
-        if wanted.is_empty() {
+        if !listens {
             state.tab_events.clear();
             state.own_activations.clear();
         } else if state.tab_events.is_empty() {
@@ -68,7 +70,7 @@ pub fn watch(wanted: &[TabId]) {
 
 /// After the user has granted a permission.
 pub fn watch_afresh() {
-    watch(&[]);
+    watch(&[], false);
     inbox::post(Mail::Wake);
 }
 
@@ -110,6 +112,15 @@ fn on_request(request: network::Request) {
         request;
     let status = error.or(status_code.map(|code| code.to_string()));
     inbox::post(Event::Network { tab, key, request: NetworkRequest { method, url, status } });
+}
+
+/// Higher for the browser that the user has used last.
+pub async fn last_used() -> Timestamp {
+    let (window, all) = futures::join!(windows::focused(), tabs::all());
+    let shown =
+        all.unwrap_or_default().into_iter().map(|tab| tab.last_accessed).fold(0.0, f64::max);
+    // Each headless browser claims the focus, so the tabs still tell those apart.
+    shown + window.map_or(0.0, |_| js_sys::Date::now())
 }
 
 pub async fn inspect(tab: TabId, revision: u64) {

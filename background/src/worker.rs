@@ -47,7 +47,7 @@ impl Worker {
         self.set_alarm();
         // Before the effects: a tab must be listened to by the time it is inspected.
         let watched: Vec<_> = self.hub.watched_tabs().collect();
-        tabs::watch(&watched);
+        tabs::watch(&watched, self.hub.watches_all_tabs());
         effects::perform(effects);
         if turn.have_scripts_changed && panels::any_open() {
             panels::broadcast(ToPanel::Scripts(scripts::view()));

@@ -20,30 +20,41 @@ export function watchPasswords(root: Document | ShadowRoot): void {
 const secretPlaces = new WeakMap<Element, Set<number>>();
 const placeOf = (field: Element): number => [...(field.parentElement?.children ?? [])].indexOf(field);
 
+function notePlace(element: Element): void {
+  const parent = element.parentElement;
+  if (parent && element instanceof HTMLInputElement && element.type === 'password') {
+    secretPlaces.set(parent, (secretPlaces.get(parent) ?? new Set<number>()).add(placeOf(element)));
+  }
+}
+
 /** Goes through the whole page, into open shadow roots too. */
 export function findPasswords(root: Document | ShadowRoot = document): void {
   watchPasswords(root);
   for (const element of root.querySelectorAll('*')) {
     if (element.shadowRoot) findPasswords(element.shadowRoot);
-    const parent = element.parentElement;
-    if (parent && element instanceof HTMLInputElement && element.type === 'password') {
-      secretPlaces.set(parent, (secretPlaces.get(parent) ?? new Set<number>()).add(placeOf(element)));
-    }
+    notePlace(element);
   }
 }
 
-export function isSecret(element: Element): boolean {
-  const isCustomField = element.localName.includes('-') && 'value' in element;
-  if (!isCustomField && !element.matches('input, textarea, select')) return false;
+export function namesSecret(element: Element, labels: Iterable<Element>): boolean {
   const root = element.getRootNode() as Document;
   const named = (element.getAttribute('aria-labelledby') ?? '').split(/\s+/).map((id) => root.getElementById?.(id));
-  const labels = [...((element as HTMLInputElement).labels ?? []), ...named].map((label) => label?.textContent);
-  const words = [...NAMES.map((name) => element.getAttribute(name)), ...labels]
+  const texts = [...labels, ...named].map((label) => label?.textContent);
+  const words = [...NAMES.map((name) => element.getAttribute(name)), ...texts]
     .join(' ')
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .replace(/[_-]/g, ' ');
+  return SECRET_WORDS.test(words.toLowerCase());
+}
+
+/** A caller that asks of many fields passes their `labels`: the browser searches the page for each. */
+export function isSecret(element: Element, labels?: Iterable<Element>): boolean {
+  const isCustomField = element.localName.includes('-') && 'value' in element;
+  if (!isCustomField && !element.matches('input, textarea, select')) return false;
+  notePlace(element);
   const isMasked = !['', 'none'].includes(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
   const isStandIn = element.parentElement && secretPlaces.get(element.parentElement)?.has(placeOf(element));
-  if (isMasked || isStandIn || SECRET_WORDS.test(words.toLowerCase())) secretFields.add(element);
+  const isNamed = namesSecret(element, labels ?? (element as HTMLInputElement).labels ?? []);
+  if (isMasked || isStandIn || isNamed) secretFields.add(element);
   return secretFields.has(element);
 }

@@ -1,4 +1,4 @@
-//! Generates `wire.ts`, and fails when the committed file has drifted from the protocol.
+//! Generates each `wire.ts`, and fails when a committed file has drifted from the protocol.
 
 use std::{env, fs};
 
@@ -49,11 +49,29 @@ fn typescript_matches_the_protocol() {
         declare::<tabmux_protocol::CallId>(),
         declare::<tabmux_protocol::Json>(),
     ];
+    hold_to("wire.ts", &parts);
+}
+
+#[test]
+fn the_control_script_matches_the_protocol() {
+    use tabmux_protocol::{DocumentId, control::*};
+    macro_rules! declare_all {
+        ($($name:ty),*) => { [HEADER.into(), $(declare::<$name>()),*] };
+    }
+    let parts = declare_all![
+        Envelope, Command, Node, Tree, Query, Found, Candidate, Fit, Point, Aim, Obstacle, Focus,
+        Entry, Held, Choice, ScrollTo, Scrolled, Upload, Input, Key, Watch, Pulse, Happening,
+        Viewport, Refusal, DocumentId
+    ];
+    hold_to("control/wire.ts", &parts);
+}
+
+fn hold_to(file: &str, parts: &[String]) {
     let generated = parts.join("\n\n") + "\n";
     // Cargo runs a test in its package's folder.
     if env::var_os("UPDATE_WIRE").is_some() {
-        fs::write("wire.ts", &generated).unwrap();
+        fs::write(file, &generated).unwrap();
     }
-    let committed = fs::read_to_string("wire.ts").unwrap();
-    assert!(committed.lines().eq(generated.lines()), "wire.ts is out of date.\n{HEADER}");
+    let committed = fs::read_to_string(file).unwrap();
+    assert!(committed.lines().eq(generated.lines()), "{file} is out of date.\n{HEADER}");
 }

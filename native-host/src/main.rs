@@ -2,6 +2,7 @@
 
 mod browsers;
 mod commands;
+mod files;
 mod gateway;
 mod host;
 mod logs;

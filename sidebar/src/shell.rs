@@ -10,7 +10,9 @@ use crate::{
     dom,
     route::Page,
     state::app,
-    views::{ask, calls, chat, damage, problems, scripts, servers, settings, sites, tools},
+    views::{
+        ask, calls, chat, control, damage, problems, scripts, servers, settings, sites, tools,
+    },
     widgets::{Icon, Tone, icon},
 };
 
@@ -58,7 +60,7 @@ pub fn view() -> View {
     let each = |draw: fn(&Entry) -> View| ENTRIES.iter().map(draw).collect::<Vec<_>>();
     (
         nav().attr("aria-label", "Views").children(each(nav_link)),
-        main().children((heading, ask::banner(), damage::banner(), each(page))),
+        main().children((heading, control::banner(), ask::banner(), damage::banner(), each(page))),
         toast,
     )
         .into()

@@ -7,7 +7,7 @@ use tabmux_browser::tabs::Tab;
 use tabmux_inspector::log::CallLog;
 use tabmux_protocol::{
     Delta, Origin, QuestionId,
-    panel::{HostStatus, SiteView, TabView, ToolView, ViewChange},
+    panel::{ControlView, HostStatus, SiteView, TabView, ToolView, ViewChange},
     question::Question,
     script::ScriptsView,
     server::ServersStatus,
@@ -39,6 +39,7 @@ pub struct App {
     /// As the worker last gave them.
     stored_settings: Signal<Settings>,
     unanswered_edits: Signal<u32>,
+    pub control: Signal<ControlView>,
     pub host: Signal<HostStatus>,
     pub servers: Signal<ServersStatus>,
     pub scripts: Signal<ScriptsView>,
@@ -70,6 +71,7 @@ pub fn create() {
         settings: Signal::default(),
         stored_settings: Signal::default(),
         unanswered_edits: Signal::default(),
+        control: Signal::default(),
         host: create_signal(HostStatus::Connecting),
         servers: Signal::default(),
         scripts: Signal::default(),
@@ -103,6 +105,7 @@ impl App {
         merge(self.tools, change.tools, first, |tool| &tool.name);
         merge(self.sites, change.sites, first, |site| &site.origin);
         replace(self.tabs, change.tabs);
+        replace(self.control, change.control);
         merge(self.questions, change.questions, first, |question| &question.id);
         replace(self.stored_settings, change.settings);
         self.follow_stored_settings();

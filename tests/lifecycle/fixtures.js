@@ -17,12 +17,9 @@ export const test = base.extend({
 
   /** The shared bare browser, with the test's tabs closed after it. */
   chrome: async ({ bare }, use) => {
-    const tabs = async () => (await bare.send('Target.getTargets', { filter: [{ type: 'tab' }] })).targetInfos;
     await use(bare);
     await bare.home.disconnectAll();
-    for (const { targetId, url } of await tabs()) {
-      if (url !== 'about:blank') await bare.closeTarget(targetId);
-    }
+    await bare.closeTabs();
   },
 
   launchBare: async ({ home, native }, use) => {

@@ -35,9 +35,10 @@ export class BareBrowser {
     return browser;
   }
 
-  static start(home, { profile = newProfile(home), args = [], ...options } = {}) {
+  /** Only with a `display` does it have a window, and so tabs that are really hidden. */
+  static start(home, { profile = newProfile(home), args = [], display, trustCli = true, ...options } = {}) {
     const flags = [
-      '--headless',
+      ...(display ? ['--ozone-platform=x11', '--disable-gpu', '--password-store=basic', '--window-size=1280,900'] : ['--headless']),
       '--no-first-run',
       '--disable-background-networking',
       '--disable-component-update',
@@ -50,7 +51,7 @@ export class BareBrowser {
       ...args,
     ];
     const child = spawn(CHROMIUM, [...flags, 'about:blank'], {
-      env: { ...home.env, TABMUX_TRUST_CLI: '1' },
+      env: { ...home.env, ...(trustCli && { TABMUX_TRUST_CLI: '1' }), ...(display && { DISPLAY: display }) },
       stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
     });
     const browser = Object.assign(new BareBrowser(), { home, profile, child, exited: once(child, 'exit') });
@@ -113,6 +114,12 @@ export class BareBrowser {
         () => true,
       );
     await eventually(isGone, 'the tab closes').toBe(true);
+  }
+
+  /** Leaves the first, blank tab. */
+  async closeTabs() {
+    const { targetInfos } = await this.send('Target.getTargets', { filter: [{ type: 'tab' }] });
+    for (const { targetId, url } of targetInfos) if (url !== 'about:blank') await this.closeTarget(targetId);
   }
 
   /** A page of the extension that has `chrome.*` but, unlike the panel, keeps no worker awake. */

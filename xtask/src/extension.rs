@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::Value;
 use xshell::cmd;
 
 use crate::{build::Profile, firefox, wasm, workspace::Workspace};
 
+pub const WITHOUT_DEBUGGER: &str = "chrome-no-debugger";
 pub const MODULES: [&str; 2] = ["background", "sidebar"];
 
 pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
@@ -20,7 +22,22 @@ pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     for file in shell.read_dir("sidebar/static")? {
         shell.copy_file(file, &out)?;
     }
+    assemble_without_debugger(workspace)?;
     firefox::assemble(workspace)
+}
+
+/// For users who will not accept that permission, which cannot be an optional one.
+fn assemble_without_debugger(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    let out = workspace.empty_folder(WITHOUT_DEBUGGER)?;
+    for file in shell.read_dir(workspace.dist.join("chrome"))? {
+        shell.copy_file(file, &out)?;
+    }
+    let mut manifest: Value = serde_json::from_str(&shell.read_file("manifest.json")?)?;
+    let permissions =
+        manifest["permissions"].as_array_mut().context("manifest.json has no permissions")?;
+    permissions.retain(|name| name != "debugger");
+    Ok(shell.write_file(out.join("manifest.json"), format!("{manifest:#}\n"))?)
 }
 
 /// Each `NAME.entry.ts` becomes the classic script `NAME.js`.

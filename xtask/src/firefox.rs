@@ -43,6 +43,7 @@ fn manifest(mut manifest: Value) -> Option<Value> {
     let permissions = manifest["permissions"].as_array_mut()?;
     permissions.retain(|name| {
         name != "sidePanel"
+            && name != "debugger"
             && name != "userScripts"
             && name != "declarativeNetRequestWithHostAccess"
     });

@@ -5,6 +5,7 @@ mod build;
 mod demo;
 mod extension;
 mod firefox;
+mod interop;
 mod package;
 mod sdk;
 mod setup;
@@ -24,6 +25,7 @@ usage: cargo xtask COMMAND
   demo                                     run a task across three demo sites
   test                                     lint everything and run every test
   test FILTER...                           build unoptimised, and run those browser tests
+  interop [FILTER...]                      do whole tasks in Gitea, Django admin and JupyterLab
   soak [CALLS] [SEED]                      make calls under random faults
   bench [--runs N] [GROUP...]              measure Tabmux beside other bridges
   package [--dev | --no-build]             make the release archives in dist/release/";
@@ -35,6 +37,7 @@ fn main() -> Result<()> {
         "build" => build::run,
         "demo" => demo::run,
         "test" => test::run,
+        "interop" => interop::run,
         "soak" => soak::run,
         "bench" => bench::run,
         "package" => package::run,

@@ -14,7 +14,7 @@ use serde_json::Value;
 use xshell::cmd;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{build, workspace::Workspace};
+use crate::{build, extension::WITHOUT_DEBUGGER, workspace::Workspace};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const STAGE: &str = "target/package-stage";
@@ -33,7 +33,7 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
 
     let in_extension = licences::of_extension(workspace)?;
     host_archive(workspace, &stage, &out, &in_extension)?;
-    for browser in ["chrome", "firefox"] {
+    for browser in ["chrome", WITHOUT_DEBUGGER, "firefox"] {
         store_zip(workspace, browser, &stage, &out, &in_extension)?;
     }
     sdk_tarball(workspace, &stage, &out)?;

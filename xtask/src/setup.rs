@@ -88,8 +88,17 @@ pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
     Ok(true)
 }
 
+/// Both browsers, and a display on which one can have a window.
+pub fn browsers(workspace: &Workspace) -> Result<()> {
+    chromium(workspace)?;
+    if workspace.find("Xvfb").is_none() && !debian_package(workspace, "xvfb")? {
+        bail!("The tests need Xvfb. Install it.");
+    }
+    firefox(workspace)
+}
+
 /// Makes sure that `FIREFOX` names a Firefox.
-pub fn firefox(workspace: &Workspace) -> Result<()> {
+fn firefox(workspace: &Workspace) -> Result<()> {
     if workspace.shell.var_os("FIREFOX").is_some() {
         return Ok(());
     }

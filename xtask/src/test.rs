@@ -44,7 +44,7 @@ impl Tally {
 pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     let workspace = &workspace.staged("test");
     if !filters.is_empty() {
-        Plan::all(Profile::Dev).build_during(workspace, || browsers(workspace))?;
+        Plan::all(Profile::Dev).build_during(workspace, || setup::browsers(workspace))?;
         let playwright = workspace.tool("playwright")?;
         return Ok(cmd!(workspace.shell, "{playwright} test {filters...}").run()?);
     }
@@ -60,16 +60,11 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     std::process::exit(i32::from(tally.failed > 0));
 }
 
-fn browsers(workspace: &Workspace) -> Result<()> {
-    setup::chromium(workspace)?;
-    setup::firefox(workspace)
-}
-
 /// The WASM is what ships. The binary is unoptimised: it then checks for overflow, and its packages
 /// serve the Rust tests too.
 fn build_everything(workspace: &Workspace) -> Result<()> {
     Plan { host: None, ..Plan::all(Profile::Release) }.build_during(workspace, || {
-        browsers(workspace)?;
+        setup::browsers(workspace)?;
         let except = flagged("--exclude");
         cmd!(workspace.shell, "cargo build --quiet --locked --workspace {except...} --all-targets")
             .run()?;

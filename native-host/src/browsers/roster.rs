@@ -8,7 +8,7 @@ use std::{
 };
 
 use tabmux_protocol::{
-    VERSION,
+    TabHandle, VERSION,
     catalog::{CatalogChange, Listed},
     host::PROTOCOL,
     socket::{FromCommand, Greeting},
@@ -37,6 +37,12 @@ pub struct Browser {
 impl Browser {
     pub fn label(&self) -> String {
         self.catalog.overview.browser.clone()
+    }
+
+    /// A tab's handle begins with its profile's id.
+    pub fn owns(&self, tab: &TabHandle) -> bool {
+        let profile = tab.split_once('-').map(|(profile, _)| profile);
+        self.greeting.as_ref().is_some_and(|it| Some(it.browser.profile_id.as_str()) == profile)
     }
 
     pub fn is_ready(&self) -> bool {
@@ -106,12 +112,21 @@ impl Roster {
         self.ready().next().is_none().then(advice)
     }
 
+    fn expected_back(&self, now: Instant) -> impl Iterator<Item = &Departure> {
+        self.departures.iter().filter(move |it| now < it.until && it.process.is_none_or(is_running))
+    }
+
     /// The tools whose browser lost its link a moment ago, and may yet bring them back.
     pub fn returning(&self, now: Instant) -> impl Iterator<Item = &Arc<Listed>> {
-        let expected = move |departure: &&Departure| {
-            now < departure.until && departure.process.is_none_or(is_running)
+        self.expected_back(now).flat_map(|departure| departure.tools.values())
+    }
+
+    pub fn expects_a_browser(&self, now: Instant) -> bool {
+        let is_back = |process| {
+            self.ready()
+                .any(|it| it.greeting.as_ref().is_some_and(|it| it.browser_process == process))
         };
-        self.departures.iter().filter(expected).flat_map(|departure| departure.tools.values())
+        self.expected_back(now).any(|departure| !is_back(departure.process))
     }
 
     pub(super) fn awaited_until(&self, now: Instant) -> Option<Instant> {

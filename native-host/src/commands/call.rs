@@ -1,6 +1,6 @@
 //! `tabmux call`
 
-use std::{io, process::ExitCode};
+use std::{io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use tabmux_protocol::{Json, TabHandle, surrogates};
@@ -9,6 +9,7 @@ use tabmux_toolset::view::Selection;
 use super::{CLIENT, exit_code};
 use crate::{
     browsers::Browsers,
+    files::{self, Folders},
     gateway::{CallOptions, Gateway},
     output,
 };
@@ -19,6 +20,7 @@ use crate::{
 
 Examples:
   tabmux call list_tabs
+  tabmux call page_read '{"find": "price"}' --tab 3f9a1c-12
   tabmux call shop_example_com__search_products '{"query": "kettle"}'
   tabmux call localhost_5173__import - < arguments.json"#)]
 pub struct Call {
@@ -30,6 +32,9 @@ pub struct Call {
     /// Run it in this tab, as `tabmux call list_tabs` names it
     #[arg(long)]
     tab: Option<TabHandle>,
+    /// Upload from this folder and save downloads in it, in place of the current one. May be repeated
+    #[arg(long = "files", value_name = "DIR", value_parser = files::folder)]
+    folders: Vec<PathBuf>,
     /// Print the whole MCP result, not only its content
     #[arg(long)]
     json: bool,
@@ -47,7 +52,13 @@ fn arguments(typed: &str) -> Result<Json, String> {
 
 impl Call {
     pub async fn run(self) -> Result<ExitCode> {
-        let gateway = Gateway::new(Browsers::watch()?, Selection::default());
+        let folders = if self.folders.is_empty() {
+            files::folder(".").into_iter().collect()
+        } else {
+            self.folders
+        };
+        let gateway =
+            Gateway::new(Browsers::watch()?, Selection::default()).with_folders(Folders(folders));
         let options =
             CallOptions { client: CLIENT.to_owned(), tab: self.tab, ..CallOptions::default() };
         let mut reply = gateway

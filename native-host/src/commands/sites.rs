@@ -19,11 +19,13 @@ const ASKING_AFTER: Duration = Duration::from_secs(1);
 /// Show or set which sites agents may use
 #[derive(clap::Args)]
 #[command(after_help = "\
-Loosening the rule of a site that is not on this machine needs a click in the browser.
+Loosening the rule of a site that is not on this machine needs a click in the browser, and
+so does giving control of any site.
 
 Examples:
   tabmux sites
   tabmux sites allow https://shop.example.com
+  tabmux sites control https://git.example.com
   tabmux sites block localhost:5173")]
 pub struct Sites {
     #[command(subcommand)]
@@ -43,6 +45,14 @@ enum Action {
     Ask(Site),
     /// Hide the site from agents
     Block(Site),
+    /// Let agents read and work the site's pages
+    Control {
+        #[command(flatten)]
+        site: Site,
+        /// Take that back
+        #[arg(long)]
+        off: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -64,9 +74,12 @@ impl Sites {
         let browsers = Browsers::running().await?;
         let (rows, refusals) = match self.action.unwrap_or(Action::List) {
             Action::List => (list(&browsers).await?, Vec::new()),
-            Action::Allow(site) => set(&browsers, site.origin, Rule::Allow).await,
-            Action::Ask(site) => set(&browsers, site.origin, Rule::Ask).await,
-            Action::Block(site) => set(&browsers, site.origin, Rule::Block).await,
+            Action::Allow(site) => set_rule(&browsers, site.origin, Rule::Allow).await,
+            Action::Ask(site) => set_rule(&browsers, site.origin, Rule::Ask).await,
+            Action::Block(site) => set_rule(&browsers, site.origin, Rule::Block).await,
+            Action::Control { site: Site { origin }, off } => {
+                set(&browsers, origin.clone(), HostRequest::SetControl { origin, on: !off }).await
+            }
         };
         if self.json {
             output::json(&rows)?;
@@ -74,7 +87,8 @@ impl Sites {
             let cells = |Row { site, browser }| {
                 [
                     site.origin.to_string(),
-                    json!(site.rule).as_str().unwrap_or("waiting").to_owned(),
+                    json!(site.rule).as_str().unwrap_or("waiting").to_owned()
+                        + if site.control { ", control" } else { "" },
                     browser,
                 ]
             };
@@ -98,22 +112,33 @@ async fn list(browsers: &Browsers) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Gives the browsers that set the rule, and why the others did not.
-async fn set(browsers: &Browsers, origin: Origin, rule: Rule) -> (Vec<Row>, Vec<String>) {
+async fn set_rule(browsers: &Browsers, origin: Origin, rule: Rule) -> (Vec<Row>, Vec<String>) {
+    set(browsers, origin.clone(), HostRequest::SetRule { origin, rule }).await
+}
+
+/// Gives the site in the browsers that made the change, and why the others did not.
+async fn set(browsers: &Browsers, origin: Origin, change: HostRequest) -> (Vec<Row>, Vec<String>) {
     let hint = tokio::spawn(async {
         tokio::time::sleep(ASKING_AFTER).await;
         eprintln!("Waiting for the browser: it may be asking you to confirm.");
     });
-    let answers =
-        browsers.ask_all::<()>(HostRequest::SetRule { origin: origin.clone(), rule }).await;
+    let answers = browsers.ask_all::<()>(change.clone()).await;
     hint.abort();
+    let known = list(browsers).await.unwrap_or_default();
     let (mut rows, mut refusals) = (Vec::new(), Vec::new());
     for (browser, answer) in answers {
-        match answer {
-            Ok(()) => rows
-                .push(Row { site: SiteRule { origin: origin.clone(), rule: Some(rule) }, browser }),
-            Err(error) => refusals.push(format!("{browser}: {error:#}")),
+        if let Err(error) = answer {
+            refusals.push(format!("{browser}: {error:#}"));
+            continue;
         }
+        // The list leaves out a local server, and a site that nothing is known of.
+        let rule = if let HostRequest::SetRule { rule, .. } = change { Some(rule) } else { None };
+        let listed = known.iter().find(|row| row.browser == browser && row.site.origin == origin);
+        let site = listed
+            .map_or(SiteRule { origin: origin.clone(), rule, control: false }, |row| {
+                row.site.clone()
+            });
+        rows.push(Row { site, browser });
     }
     (rows, refusals)
 }

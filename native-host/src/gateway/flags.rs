@@ -19,6 +19,9 @@ pub struct SelectionFlags {
     /// With one --site, keep the page's own names and resource URIs
     #[arg(long, requires = "sites")]
     plain_names: bool,
+    /// Leave out the tools that read and work pages, and request_access
+    #[arg(long)]
+    no_control: bool,
 }
 
 impl SelectionFlags {
@@ -35,6 +38,7 @@ impl SelectionFlags {
             scope: Scope { sites, tools: self.tools },
             max_tools,
             plain_names: self.plain_names,
+            no_control: self.no_control,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! protocol revisions.
 
 mod builtin;
+mod control;
 mod flags;
 
 use std::{
@@ -14,10 +15,16 @@ use tabmux_protocol::{
     Json, Origin, RequestId, Scope, TabHandle,
     call::{Call, Failure, FailureKind, Label, Operation, Reply, Update},
     catalog::Listed,
+    control::Upload,
     limits::PAYLOAD_BYTES,
     text::shortened,
 };
-use tabmux_toolset::{View, builtin::NAMES, view::Selection};
+use tabmux_toolset::{
+    View,
+    builtin::NAMES,
+    control::{self as page_control, is_control},
+    view::Selection,
+};
 use tokio::{
     sync::mpsc::UnboundedSender,
     time::{self, Instant},
@@ -26,6 +33,7 @@ use tokio::{
 pub use self::flags::SelectionFlags;
 use crate::{
     browsers::{Browsers, HostConnection},
+    files::Folders,
     lock,
 };
 
@@ -43,18 +51,25 @@ pub struct CallOptions {
     pub tab: Option<TabHandle>,
     pub last_tabs: Option<Arc<LastTabs>>,
     pub updates: Option<UnboundedSender<Update>>,
+    pub files: Vec<Upload>,
 }
 
 pub struct Gateway {
     pub browsers: Arc<Browsers>,
     selection: Selection,
+    folders: Folders,
     /// With the roster's revision that it shows.
-    view: Mutex<(u64, Arc<View>)>,
+    view: Mutex<(Option<u64>, Arc<View>)>,
 }
 
 impl Gateway {
     pub fn new(browsers: Arc<Browsers>, selection: Selection) -> Self {
-        Self { browsers, selection, view: Mutex::default() }
+        Self { browsers, selection, folders: Folders::default(), view: Mutex::default() }
+    }
+
+    /// Where uploads may come from, and downloads go.
+    pub fn with_folders(self, folders: Folders) -> Self {
+        Self { folders, ..self }
     }
 
     fn scope(&self) -> &Scope {
@@ -64,10 +79,12 @@ impl Gateway {
     pub fn view(&self) -> Arc<View> {
         let roster = self.browsers.roster();
         let mut cached = lock(&self.view);
-        if cached.0 != roster.revision() {
+        if cached.0 != Some(roster.revision()) {
             let catalogs: Vec<_> = roster.ready().map(|browser| &browser.catalog).collect();
-            *cached =
-                (roster.revision(), Arc::new(View::after(&cached.1, &catalogs, &self.selection)));
+            *cached = (
+                Some(roster.revision()),
+                Arc::new(View::after(&cached.1, &catalogs, &self.selection)),
+            );
         }
         cached.1.clone()
     }
@@ -114,13 +131,18 @@ impl Gateway {
         options: CallOptions,
     ) -> Result<Reply, Failure> {
         if let Some(tool) = self.await_tool(name).await {
+            if is_control(&tool) {
+                return Box::pin(self.call_control(name, arguments, options)).await;
+            }
             let operation = Operation::CallTool { name: tool.name.clone(), arguments };
             return self.send(&tool, operation, options).await;
         }
         // The browser knows best why a name is missing, and its log should show the attempt. But it
         // cannot name the flags, and with two browsers there is no telling which one was meant.
         let only_browser = match self.browsers.roster().ready().collect::<Vec<_>>()[..] {
-            [only] if self.scope().is_all() => Some(only.connection.clone()),
+            [only] if self.scope().is_all() && !page_control::NAMES.contains(&name) => {
+                Some(only.connection.clone())
+            }
             _ => None,
         };
         let connection = only_browser.ok_or_else(|| self.not_found("tool", name))?;
@@ -212,6 +234,7 @@ impl Gateway {
             previous_tab,
             caller: Label::Client(options.client.clone()),
             scope: self.scope().clone(),
+            files: options.files.clone(),
             ..Call::of(operation)
         };
         let reply = connection.call(call, options.updates.clone()).await;

@@ -16,6 +16,7 @@ mod updates;
 
 use std::{
     collections::HashMap,
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 
@@ -26,6 +27,7 @@ use tokio::sync::watch;
 use self::overflow::Overflow;
 use crate::{
     browsers::Browsers,
+    files::{self, Folders},
     gateway::{Gateway, LastTabs, SelectionFlags},
 };
 
@@ -36,6 +38,9 @@ const DEFAULT_MAX_RESULT: u32 = 9_000_000;
 pub struct Options {
     #[command(flatten)]
     selection: SelectionFlags,
+    /// Let page_act upload from this folder, and save downloads in the first one named. May be repeated
+    #[arg(long = "files", value_name = "DIR", value_parser = files::folder)]
+    folders: Vec<PathBuf>,
     /// Cut results past this size; the whole can then be read in parts, as resources
     #[arg(
         long,
@@ -66,7 +71,8 @@ struct Server {
 
 impl Server {
     fn start(options: Options) -> Result<Arc<Self>> {
-        let gateway = Arc::new(Gateway::new(Browsers::watch()?, options.selection.checked()));
+        let gateway = Gateway::new(Browsers::watch()?, options.selection.checked());
+        let gateway = Arc::new(gateway.with_folders(Folders(options.folders)));
         let announced = changes::announce(gateway.clone());
         let limit = options.max_text.unwrap_or(options.max_result);
         let media_room = options.max_result.saturating_sub(limit);

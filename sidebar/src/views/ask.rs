@@ -26,6 +26,8 @@ use crate::{
 };
 
 const TICK_MS: u32 = 1_000;
+const COMMAND: &str = "The tabmux command. If you did not run it, an agent may have.";
+const CONTROL: &str = "Agents may read its pages and act there as you.";
 
 pub fn banner() -> View {
     let first = first(|subject| !subject.needs_window());
@@ -53,22 +55,17 @@ fn first(fits: fn(&Subject) -> bool) -> ReadSignal<Option<Rc<Question>>> {
 fn view(question: &Question) -> View {
     match question.subject.clone() {
         Subject::Call { caller, origin, tool, arguments, annotations } => {
-            let caller = match caller {
-                Caller::Client(name) => format!("{name} (MCP client)"),
-                Caller::Chat => "The chat".into(),
-                Caller::Panel => "This panel".into(),
-            };
             let tool = div().class("cluster").children((
                 span().class("name").children(tool),
                 tools::hints(annotations.as_ref()),
             ));
             let facts = (
-                fact("Caller", caller),
+                who(caller),
                 site(&origin),
                 fact("Tool", tool),
                 fact("Arguments", long_text(pretty(&arguments))),
             );
-            card(question, "Allow this call?", facts.into(), "Allow once")
+            card(question, "Allow this call?", facts.into(), &[("Allow once", Decision::Yes)])
         }
         Subject::Rule { origin, rule } => {
             let effect = match rule {
@@ -76,9 +73,43 @@ fn view(question: &Question) -> View {
                 Rule::Ask => "Ask: agents may see its tools, and you confirm each call.",
                 Rule::Block => "Block: agents may neither see nor call its tools.",
             };
-            let caller = "The tabmux command. If you did not run it, an agent may have.";
-            let facts = (fact("Caller", caller), site(&origin), fact("New rule", effect));
-            card(question, "Change this site's rule?", facts.into(), "Change rule")
+            let facts = (fact("Caller", COMMAND), site(&origin), fact("New rule", effect));
+            card(
+                question,
+                "Change this site's rule?",
+                facts.into(),
+                &[("Change rule", Decision::Yes)],
+            )
+        }
+        Subject::Control { origin } => {
+            let facts = (fact("Caller", COMMAND), site(&origin), fact("Control", CONTROL));
+            card(
+                question,
+                "Let agents control this site?",
+                facts.into(),
+                &[("Give control", Decision::Yes)],
+            )
+        }
+        Subject::Access { caller, origin, reason, control, tab } => {
+            let facts = (who(caller), site(&origin), fact("Its reason", q().children(reason)));
+            if !control {
+                let facts =
+                    (facts, fact("Access", "Agents may see and call its tools without asking."));
+                return card(
+                    question,
+                    "Allow this site's tools?",
+                    facts.into(),
+                    &[("Allow", Decision::Yes)],
+                );
+            }
+            let once = if tab.is_some() { "In this tab" } else { "In a new tab" };
+            let facts = (facts, tab.map(|title| fact("Tab", title)), fact("Control", CONTROL));
+            let approvals = [("Always", Decision::Always), (once, Decision::Yes)];
+            card(question, "Let agents control this site?", facts.into(), &approvals)
+        }
+        Subject::Steps { caller, origin, steps } => {
+            let facts = (who(caller), site(&origin), fact("Steps", step_list(steps)));
+            card(question, "Allow these steps?", facts.into(), &[("Allow once", Decision::Yes)])
         }
         Subject::Script(review) => scripts::review_for_command(question.id, *review),
     }
@@ -88,20 +119,43 @@ fn fact(name: &'static str, value: impl Into<View>) -> View {
     (dt().children(name), dd().children(value)).into()
 }
 
+fn who(caller: Caller) -> View {
+    let name = match caller {
+        Caller::Client(name) => format!("{name} (MCP client)"),
+        Caller::Chat => "The chat".into(),
+        Caller::Panel => "This panel".into(),
+    };
+    fact("Caller", name)
+}
+
+pub fn step_list(steps: Vec<String>) -> View {
+    let items: Vec<View> = steps.into_iter().map(|step| li().children(step).into()).collect();
+    ol().class("steps").children(items).into()
+}
+
 fn site(origin: &Origin) -> View {
     fact("Site", strong().children(origin.to_string()))
 }
 
-/// `approval` is on the button that says yes.
-fn card(question: &Question, heading: &'static str, facts: View, approval: &'static str) -> View {
+/// `approvals` are the buttons that say yes.
+fn card(
+    question: &Question,
+    heading: &'static str,
+    facts: View,
+    approvals: &[(&'static str, Decision)],
+) -> View {
     let Question { id, expires, .. } = *question;
     let decide = move |decision| worker::decide(id, decision);
     let armed = armed();
-    let allow = text_button(approval, move || decide(Decision::Yes)).class("primary");
+    let approve = |&(text, decision): &(&'static str, Decision)| {
+        let button = text_button(text, move || decide(decision));
+        let button = if decision == Decision::Yes { button.class("primary") } else { button };
+        View::from(button.bool_attr("disabled", move || !armed.get()))
+    };
     let buttons = (
         small().class("grow").children((countdown(expires), others)),
         text_button("Deny", move || decide(Decision::No)).class("deny"),
-        allow.bool_attr("disabled", move || !armed.get()),
+        approvals.iter().map(approve).collect::<Vec<_>>(),
     );
     let on_key = move |event: KeyboardEvent| {
         if event.key() == "Escape" {

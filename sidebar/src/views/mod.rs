@@ -3,6 +3,7 @@
 pub mod ask;
 pub mod calls;
 pub mod chat;
+pub mod control;
 pub mod damage;
 pub mod problems;
 pub mod recording;

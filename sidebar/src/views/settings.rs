@@ -126,7 +126,7 @@ fn backup() -> View {
         Ok(message) => Some(notice(Tone::Good, message)),
         Err(message) => Some(notice(Tone::Error, message)),
     };
-    let about = "These settings and each site's rules and pin, as one file. An import replaces the settings and the sites that it names.";
+    let about = "These settings and each site's rules and pin, as one file. An import replaces the settings and the sites that it names, but gives no site control.";
     (
         small().children(about),
         div().class("cluster").children((export, import)),

@@ -10,10 +10,13 @@ use tabmux_protocol::{
     tool::Definition,
 };
 use tabmux_toolset::{
-    Catalog, builtin,
+    Catalog, View,
+    answers::Sources,
+    builtin::{self, LIST_TABS, OPEN_PAGE},
+    control::{self, REQUEST_ACCESS},
     request::FindTools,
     search,
-    view::{Offers, by_recency},
+    view::{Offers, Selection, by_recency},
 };
 
 use crate::{conversation::Target, head};
@@ -77,13 +80,66 @@ impl<'a> Toolbox<'a> {
         let is_the_page = |site: &&&TabSummary| {
             !site.title.is_empty()
                 && Origin::of_url(&site.url).as_ref() == Some(&site.origin)
-                && site.tools.iter().any(|name| self.tools.contains_key(name))
+                && (self.controls(site)
+                    || site.tools.iter().any(|name| self.tools.contains_key(name)))
         };
         self.front.iter().find(is_the_page).map_or_else(String::new, |page| {
             let address =
                 head(page.url.split(['?', '#']).next().unwrap_or_default(), SUMMARY_LENGTH);
-            format!("The user is looking at {address}, titled {}.", json!(page.title))
+            let tab = if self.controls(page) {
+                format!(" It is tab \"{}\".", page.tab)
+            } else {
+                String::new()
+            };
+            format!("The user is looking at {address}, titled {}.{tab}", json!(page.title))
         })
+    }
+
+    fn controls(&self, tab: &TabSummary) -> bool {
+        tab.control
+            && self.scope.has_site(&tab.origin)
+            && self.tab.as_ref().is_none_or(|only| *only == tab.tab)
+    }
+
+    pub fn controlled_tabs(&self) -> impl Iterator<Item = &TabSummary> {
+        self.catalog.overview.tabs.iter().filter(|tab| self.controls(tab))
+    }
+
+    /// The built-in tools that the choice allows.
+    pub(crate) fn builtin_names(&self) -> impl Iterator<Item = &'static str> {
+        let within_tab = control::NAMES.into_iter().filter(|name| *name != REQUEST_ACCESS);
+        within_tab.chain(
+            [REQUEST_ACCESS, LIST_TABS, OPEN_PAGE].into_iter().filter(|_| self.tab.is_none()),
+        )
+    }
+
+    /// Until a tab is under control, only the way to ask for one is worth its tokens.
+    fn builtin_offers(&self) -> Vec<Value> {
+        let has_control = self.controlled_tabs().next().is_some();
+        let definition = |name| match control::tools().iter().find(|tool| tool.name == name) {
+            Some(tool) => tool.mcp.parse().ok(),
+            None => builtin::definition(name),
+        };
+        self.builtin_names()
+            .filter(|name| has_control || *name == REQUEST_ACCESS)
+            .filter_map(definition)
+            .collect()
+    }
+
+    pub(crate) fn list_tabs(&self) -> String {
+        let selection = Selection { scope: self.scope.clone(), ..Selection::default() };
+        let view = View::after(&View::default(), &[self.catalog], &selection);
+        let overviews = vec![(&self.catalog.overview, true)];
+        Sources { view: &view, scope: &self.scope, overviews, trouble: None }
+            .list_tabs()
+            .to_string()
+    }
+
+    /// The site of the tab that a built-in tool's arguments name.
+    pub(crate) fn site_of(&self, tab: &Value) -> Origin {
+        let mut tabs = self.controlled_tabs();
+        let named = tabs.find(|it| *tab == *it.tab || self.tab.is_some());
+        named.map(|tab| tab.origin.clone()).unwrap_or_default()
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Listed> {
@@ -94,6 +150,10 @@ impl<'a> Toolbox<'a> {
     /// are left out, `find_tools` reaches them.
     pub(crate) fn offers(&self, limit: usize, wanted: &[String]) -> Vec<Offer> {
         let mut tools: Vec<_> = by_recency(&self.tools, &[self.catalog]).collect();
+        let mut builtin = self.builtin_offers();
+        // A site's own tools come first, but an agent that works pages cannot do without these.
+        builtin.retain(|_| self.controlled_tabs().next().is_some() || tools.len() < limit);
+        let limit = limit.saturating_sub(builtin.len());
         let overflows = tools.len() > limit;
         if overflows {
             tools
@@ -104,6 +164,7 @@ impl<'a> Toolbox<'a> {
         tools.sort_by_key(|(name, _)| *name);
         let listed = tools.into_iter().filter_map(|(_, tool)| tool.mcp.parse().ok());
         listed
+            .chain(builtin)
             .chain(builtin::definition(builtin::FIND_TOOLS).filter(|_| overflows))
             .map(offer)
             .collect()

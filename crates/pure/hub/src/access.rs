@@ -1,22 +1,25 @@
 //! The one gate. [`Access::decide`] alone answers whether a caller may see or do something on a
 //! site, and nothing touches a page or lists a site without the [`Permit`] that it gives.
 
+mod grants;
 mod records;
 
 use std::collections::BTreeSet;
 
 use tabmux_protocol::{
-    Origin, Scope,
+    Origin, Scope, TabId,
     script::ScriptReach,
     site::{Rule, SiteRecord},
 };
 use tabmux_schema::Tool;
+use tabmux_toolset::control::{PAGE_ACT, REQUEST_ACCESS};
 
-pub use self::records::Records;
+pub use self::{grants::Grants, records::Records};
 use crate::{Client, LinkId, questions::Consent};
 
 pub struct Access {
     pub records: Records,
+    pub grants: Grants,
     /// The local servers that clients outside the browser may use.
     shared_servers: BTreeSet<Origin>,
     /// The hosts of a browser that was started with `TABMUX_TRUST_CLI=1`.
@@ -49,6 +52,15 @@ pub enum Action<'a> {
     /// Get a prompt or read a resource.
     UseLibrary,
     OpenPage,
+    /// Learn that a controlled tab has come to it.
+    NameSite,
+    /// Learn the address and title of this tab, which need not have tools.
+    SeeControlled(TabId),
+    /// Use this tool of page control on the site's documents in this tab.
+    Control(TabId, &'a str),
+    GiveControl(bool),
+    /// Put a question to the user, and on a yes open the site.
+    RequestAccess,
     /// A script names its own sites, so this is asked of no origin in particular.
     InstallScript(ScriptReach),
 }
@@ -102,6 +114,8 @@ pub enum Refusal {
     SiteAwaitsApproval,
     SiteBlocked,
     ToolBlocked,
+    NoControl,
+    ControlStopped,
     /// No rule is in the way, but this caller may not.
     NotForCaller,
 }
@@ -109,8 +123,8 @@ pub enum Refusal {
 impl Access {
     /// There are no `records` if their store cannot be read.
     pub fn new(records: Option<Vec<SiteRecord>>) -> Self {
-        let (shared_servers, trusted_hosts) = Default::default();
-        Self { records: Records::new(records), shared_servers, trusted_hosts }
+        let (grants, shared_servers, trusted_hosts) = Default::default();
+        Self { records: Records::new(records), grants, shared_servers, trusted_hosts }
     }
 
     pub fn trust_host(&mut self, link: LinkId, is_trusted: bool) {
@@ -124,7 +138,7 @@ impl Access {
 
     pub fn decide(&self, party: Party, action: Action, origin: &Origin) -> Verdict {
         let permit = || match action {
-            Action::NameWaitingSite => Permit { origin: origin.without_path() },
+            Action::NameWaitingSite | Action::NameSite => Permit { origin: origin.without_path() },
             _ => Permit { origin: origin.clone() },
         };
         match self.judge(party, action, origin) {
@@ -159,7 +173,9 @@ impl Access {
         match action {
             Action::NameWaitingSite => only_if(site.is_none() && !is_chat),
             Action::ReadRule => only_if(site.is_some() && !is_chat),
-            Action::SetRule(_) | Action::InstallScript(_) if is_chat => Err(Refusal::NotForCaller),
+            Action::SetRule(_) | Action::InstallScript(_) | Action::GiveControl(_) if is_chat => {
+                Err(Refusal::NotForCaller)
+            }
             Action::SetRule(rule) => {
                 let loosens = rule > site.unwrap_or(Rule::Block) && !origin.is_loopback();
                 Ok((loosens && !self.stands_for_user(party.client)).then_some(Ground::Rule))
@@ -183,6 +199,19 @@ impl Access {
                 let rule = open_site(site)?;
                 only_if(self.records.get(origin).is_some_and(is_known)).map(|_| by_rule(rule))
             }
+            Action::GiveControl(on) => {
+                Ok((on && !self.stands_for_user(party.client)).then_some(Ground::Rule))
+            }
+            _ if site == Some(Rule::Block) => Err(Refusal::SiteBlocked),
+            Action::NameSite => Ok(None),
+            Action::RequestAccess => Ok(Some(Ground::Rule)),
+            Action::SeeControlled(tab) => self.controls(tab, origin).map(|()| None),
+            Action::Control(tab, tool) => {
+                self.controls(tab, origin)?;
+                let is_trusted = self.records.get(origin).is_some_and(|record| record.chat_trusted);
+                let writes = is_chat && tool == PAGE_ACT && !is_trusted;
+                Ok(site.and_then(by_rule).or(writes.then_some(Ground::ChatWrites)))
+            }
         }
     }
 
@@ -193,12 +222,41 @@ impl Access {
             && !self.shared_servers.contains(origin);
         match action {
             Action::SetRule(_) | Action::InstallScript(_) => true,
+            Action::GiveControl(_) => !origin.is_server(),
+            Action::Control(_, tool) => scope.has_site(origin) && scope.has_name(tool),
+            Action::RequestAccess => scope.has_site(origin) && scope.has_name(REQUEST_ACCESS),
             Action::ReadRule => !origin.is_server(),
             _ if is_kept_inside => false,
             Action::SeeTool(tool) | Action::CallTool(tool) => {
                 scope.has_tool(origin, &tool.name, &tool.definition.name)
             }
             _ => scope.has_site(origin),
+        }
+    }
+
+    /// Whether the user has granted it. A block or a stop may still be in the way.
+    pub fn has_grant(&self, tab: TabId, origin: &Origin) -> bool {
+        self.grants.stays.get(&tab) == Some(origin) || self.has_lasting_grant(origin)
+    }
+
+    pub fn has_lasting_grant(&self, origin: &Origin) -> bool {
+        self.records.get(origin).is_some_and(|record| record.control)
+    }
+
+    pub fn has_any_grant(&self) -> bool {
+        !self.grants.stays.is_empty() || self.records.all().any(|record| record.control)
+    }
+
+    /// Whether some caller could get a permit to control it.
+    pub fn is_controllable(&self, tab: TabId, origin: &Origin) -> bool {
+        self.records.site_rule(origin) != Some(Rule::Block) && self.controls(tab, origin).is_ok()
+    }
+
+    fn controls(&self, tab: TabId, origin: &Origin) -> Result<(), Refusal> {
+        match (self.grants.is_stopped, self.has_grant(tab, origin)) {
+            (true, _) => Err(Refusal::ControlStopped),
+            (_, false) => Err(Refusal::NoControl),
+            _ => Ok(()),
         }
     }
 

@@ -53,7 +53,8 @@ impl Hub {
             label => label.to_owned(),
         };
         let tabs = self.tabs_by_focus().into_iter().flat_map(|tab| self.summaries(party, tab));
-        Overview { browser, tabs: tabs.collect(), waiting: self.waiting_origins(party) }
+        let (waiting, is_stopped) = (self.waiting_origins(party), self.access.grants.is_stopped);
+        Overview { browser, tabs: tabs.collect(), waiting, is_stopped }
     }
 
     fn summaries(&self, party: Party, tab: &Tab) -> Vec<TabSummary> {
@@ -68,12 +69,15 @@ impl Hub {
                 names.extend(visible.map(|tool| tool.name.as_str()));
             }
         }
+        let controlled = self.controlled_site(party, &tab.info);
+        controlled.iter().for_each(|site| _ = sites.entry(site.clone()).or_default());
         // An allowed frame must not give away the page that embeds it.
         let page = self.page_of(party, &tab.info);
         let summary = |(origin, tools): (Origin, BTreeSet<&str>)| {
             let (url, title) = page.clone().unwrap_or_else(|| (origin.to_string(), String::new()));
             TabSummary {
                 tab: self.tab_handle(tab.info.id),
+                control: controlled.as_ref() == Some(&origin),
                 origin,
                 url,
                 title,
@@ -85,14 +89,17 @@ impl Hub {
         sites.into_iter().map(summary).collect()
     }
 
-    /// The tab's URL and title, if the party may see its site.
+    pub(crate) fn controlled_site(&self, party: Party, tab: &TabInfo) -> Option<Origin> {
+        let permit =
+            self.access.permit(party, Action::SeeControlled(tab.id), &Origin::of_url(&tab.url)?);
+        permit.map(Permit::into_origin)
+    }
+
+    /// The tab's URL and title, if the party may see them.
     fn page_of(&self, party: Party, tab: &TabInfo) -> Option<(String, String)> {
-        self.access.permit(party, Action::SeeSite, &Origin::of_url(&tab.url)?)?;
-        // Masking needs to see a credential whole, but not megabytes after it.
-        let cut = |text, mask: fn(&str) -> String, chars| {
-            shortened(&mask(&shortened(text, 8 * chars)), chars)
-        };
-        Some((cut(&tab.url, mask::url, URL_CHARS), cut(&tab.title, mask::title, TITLE_CHARS)))
+        let sees_site =
+            self.access.permit(party, Action::SeeSite, &Origin::of_url(&tab.url)?).is_some();
+        (sees_site || self.controlled_site(party, tab).is_some()).then(|| address_and_title(tab))
     }
 
     /// The tab's address, as far as the party may know it.
@@ -111,7 +118,13 @@ impl Hub {
         let Some(tab) = self.tabs.get(&id) else { return "The tab has closed.".into() };
         let place = self.place_of(party, &tab.info);
         let loading = if tab.info.loading { " (still loading)" } else { "" };
-        format!("The tab is now at {place}{loading}. {}", self.tools_sentence(party, id))
+        let tools = match self.controlled_site(party, &tab.info) {
+            Some(_) if self.visible_tools(party, id).is_empty() => {
+                "It has no tools: use page_read and page_act.".into()
+            }
+            _ => self.tools_sentence(party, id),
+        };
+        format!("The tab is now at {place}{loading}. {tools}")
     }
 
     pub(crate) fn tools_sentence(&self, party: Party, tab: TabId) -> String {
@@ -130,4 +143,13 @@ impl Hub {
         let visible = tools.filter(|tool| self.permit_tool(party, tool).is_some());
         visible.map(|tool| tool.name.as_str()).collect()
     }
+}
+
+/// As an agent is told them.
+pub(crate) fn address_and_title(tab: &TabInfo) -> (String, String) {
+    // Masking needs to see a credential whole, but not megabytes after it.
+    let cut = |text, mask: fn(&str) -> String, chars| {
+        shortened(&mask(&shortened(text, 8 * chars)), chars)
+    };
+    (cut(&tab.url, mask::url, URL_CHARS), cut(&tab.title, mask::title, TITLE_CHARS))
 }

@@ -1,10 +1,14 @@
 //! What goes into the hub, and what comes out.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use tabmux_control::{Fault, Primitive, journal::Download};
 use tabmux_protocol::{
-    CallId, Json, Origin, QuestionId, RequestId, TabId, Timestamp,
+    CallId, DocumentId, Json, Origin, QuestionId, RequestId, TabId, Timestamp,
     call::{Call, Reply, Update},
     catalog::CatalogChange,
+    control::Happening,
     log::{LogEntry, NetworkRequest},
     panel::{SiteEdit, ViewChange},
     provider::{Order, Report},
@@ -93,8 +97,65 @@ pub struct SleepingFrame {
     pub tools: Vec<Definition>,
 }
 
+/// Ties an answer to the one thing that a call of page control waits for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ticket {
+    pub call: CallId,
+    pub serial: u32,
+}
+
+/// A tab by the browser's own records, with no page touched.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub tab: TabInfo,
+    pub frames: Vec<SurveyedFrame>,
+    pub is_navigating: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SurveyedFrame {
+    pub document: DocumentId,
+    pub parent: Option<DocumentId>,
+    pub url: String,
+    pub has_failed: bool,
+}
+
+/// What page control must not forget when the worker stops.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ControlMemory {
+    pub stays: BTreeMap<TabId, Origin>,
+    pub refusals: BTreeMap<Origin, Timestamp>,
+    pub next_refs: BTreeMap<TabId, u32>,
+}
+
+#[derive(Clone, Debug)]
+pub enum ControlEvent {
+    Recalled {
+        memory: ControlMemory,
+        is_stopped: bool,
+    },
+    /// The outcome of [`Effect::ListTabs`].
+    TabsListed(Vec<TabInfo>),
+    /// `None` if there is no such tab.
+    Surveyed(Ticket, Option<Survey>),
+    Performed(Ticket, Result<Json, Fault>),
+    /// In the tab's document at this URL.
+    Happened(TabId, String, Happening),
+    Popup {
+        opener: TabId,
+        /// Of the frame that opened it.
+        from: String,
+        tab: TabId,
+        url: String,
+    },
+    Download(Download),
+    /// In the browser's debugging bar.
+    Stopped,
+}
+
 #[derive(Clone, Debug)]
 pub enum Event {
+    Control(ControlEvent),
     ProviderOpened {
         id: ProviderId,
         origin: Origin,
@@ -160,6 +221,7 @@ pub enum Event {
 pub enum CommandRequest {
     Sites,
     SetRule { origin: Origin, rule: Rule },
+    SetControl { origin: Origin, on: bool },
     Lint { origin: Option<Origin> },
     ProbePages,
     AddScript { review: Box<Review>, reach: ScriptReach },
@@ -169,7 +231,8 @@ pub enum CommandRequest {
 pub enum UserRequest {
     EditSite { origin: Origin, edit: SiteEdit },
     Decide { question: QuestionId, decision: Decision },
-    MayModelSee(Origin),
+    ControlTab { tab: TabId, origin: Origin, on: bool },
+    StopControl(bool),
     SetSettings(Settings),
     Export,
     Import(Backup),
@@ -187,8 +250,8 @@ pub enum Effect {
     Catalog(Client, CatalogChange),
     /// For the panel on this link.
     View(LinkId, Box<ViewChange>),
-    /// The chat that made this call is to ask the user.
-    Confirm(Asker, QuestionId),
+    /// The chat that made this call is to ask the user, with its steps in words if it has any.
+    Confirm(Asker, QuestionId, Vec<String>),
     OpenQuestionWindow {
         large: bool,
     },
@@ -202,7 +265,15 @@ pub enum Effect {
         tab: TabId,
         tools: usize,
         awaits_approval: bool,
+        is_agent_at_work: bool,
     },
+    /// The titles of the tabs that agents work in.
+    ShowWork(Vec<String>),
+    ListTabs,
+    Survey(Ticket, TabId),
+    /// Stop following the tab, and detach from it.
+    Release(TabId),
+    KeepControl(ControlMemory),
     /// Answer with [`Event::TabInspected`] or [`Event::TabClosed`].
     Inspect {
         tab: TabId,
@@ -229,6 +300,7 @@ pub enum Touch {
         container: Option<String>,
     },
     CloseTab(TabId),
+    Control(Box<Errand>),
     /// Install it, then answer the asker.
     InstallScript {
         asker: Asker,
@@ -237,8 +309,20 @@ pub enum Touch {
     },
 }
 
+/// One primitive of page control, for one document.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Errand {
+    pub ticket: Ticket,
+    pub tab: TabId,
+    pub document: DocumentId,
+    pub next_ref: u32,
+    pub deadline: Timestamp,
+    pub primitive: Primitive,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
+    pub is_control_stopped: Option<bool>,
     pub settings: Option<Settings>,
     pub sites: Vec<SiteRecord>,
     pub forgotten: Vec<Origin>,

@@ -6,6 +6,7 @@
 mod access;
 mod agent_view;
 mod calls;
+mod control;
 mod event;
 pub mod host_link;
 mod library;
@@ -48,6 +49,7 @@ pub struct Hub {
     registry: registry::Registry,
     tabs: BTreeMap<TabId, tabs::Tab>,
     calls: calls::Calls,
+    control: control::Control,
     visits: visits::Visits,
     probes: requests::Probes,
     publisher: publish::Publisher,
@@ -69,6 +71,7 @@ impl Hub {
             registry: Default::default(),
             tabs: Default::default(),
             calls: Default::default(),
+            control: Default::default(),
             visits: Default::default(),
             probes: Default::default(),
             publisher: Default::default(),
@@ -96,6 +99,7 @@ impl Hub {
         // Calls put questions, whose time limits must be among the moments to wake for.
         self.expire_questions();
         self.finish_probes();
+        self.tend_control();
         // Last, so that clients hear of a turn's changes once, and no tab is dropped while in use.
         self.publish_when_due();
         self.keep_questions_in_sight();
@@ -113,8 +117,14 @@ impl Hub {
         self.tabs.keys().copied()
     }
 
+    /// Whether any tab may come under control by going to a site.
+    pub fn watches_all_tabs(&self) -> bool {
+        self.access.has_any_grant()
+    }
+
     fn apply(&mut self, event: Event) {
         match event {
+            Event::Control(event) => self.apply_to_control(event),
             Event::ProviderOpened { id, origin, place } => self.open_provider(id, origin, place),
             Event::Report(id, report) => self.take_report(id, report),
             Event::ProviderClosed(id) => self.close_provider(id),

@@ -54,6 +54,7 @@ impl Hub {
             tool_rules: record.map(|record| record.tool_rules.clone()).unwrap_or_default(),
             pinned: record.is_some_and(|record| record.pin.is_some()),
             chat_trusted: record.is_some_and(|record| record.chat_trusted),
+            control: record.is_some_and(|record| record.control),
             rejections: self.rejections(origin),
             library: self.library(origin).unwrap_or_default(),
         })
@@ -90,6 +91,11 @@ impl Hub {
             providers().flat_map(|provider| provider.tools.keys()).collect();
         let awaits_approval =
             providers().any(|provider| self.access.records.site_rule(&provider.origin).is_none());
-        Effect::Badge { tab, tools: names.len(), awaits_approval }
+        Effect::Badge {
+            tab,
+            tools: names.len(),
+            awaits_approval,
+            is_agent_at_work: self.is_agent_at_work(),
+        }
     }
 }

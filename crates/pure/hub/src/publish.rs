@@ -176,6 +176,7 @@ impl Hub {
             tabs: Some(self.tab_views()),
             questions: Delta::default(),
             settings: Some(self.settings.clone()),
+            control: Some(self.control_view()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The tabs that have tools, or that a call waits for.
+//! The tabs that have tools or are under control, or that a call waits for.
 
 use std::collections::BTreeSet;
 
@@ -65,11 +65,13 @@ impl Hub {
     }
 
     pub(crate) fn take_tab_update(&mut self, info: TabInfo) {
+        self.follow_if_granted(&info);
         self.tabs.entry(info.id).and_modify(|tab| tab.revision += 1);
         self.update_tab(info);
     }
 
     fn update_tab(&mut self, info: TabInfo) {
+        self.end_stay_if_left(info.id, &info.url);
         let Some(tab) = self.tabs.get_mut(&info.id).filter(|tab| tab.info != info) else { return };
         let id = info.id;
         let woke = tab.info.is_asleep() && !info.is_asleep();
@@ -110,12 +112,16 @@ impl Hub {
         for provider in self.providers_in(id) {
             self.drop_provider(provider);
         }
-        self.tabs.remove(&id);
+        self.forget_worked_tab(id);
+        self.registry.stale.tabs.extend(self.tabs.remove(&id).map(|_| id));
     }
 
     pub(crate) fn replace_tab(&mut self, old: TabId, new: TabId) {
         let Some(mut tab) = self.tabs.remove(&old) else { return };
         tab.info.id = new;
+        if let Some(site) = self.access.grants.stays.remove(&old) {
+            self.set_stay(new, site, true);
+        }
         self.tabs.entry(new).or_insert(tab);
         for id in self.providers_in(old) {
             if let Some(frame) = self.registry.get_mut(id).and_then(Provider::frame_mut) {
@@ -130,7 +136,12 @@ impl Hub {
         let with_frames = self.registry.all().filter_map(|(_, provider)| provider.tab());
         let needed: BTreeSet<TabId> =
             with_frames.chain(self.visits.tabs()).chain(self.calls.tabs()).collect();
-        self.tabs.retain(|id, tab| needed.contains(id) || tab.opened_for.is_some());
+        let is_idle = |(id, tab): &(&TabId, &Tab)| {
+            !needed.contains(id) && tab.opened_for.is_none() && !self.is_granted(&tab.info)
+        };
+        for id in self.tabs.iter().filter(is_idle).map(|(id, _)| *id).collect::<Vec<_>>() {
+            self.tabs.remove(&id);
+        }
     }
 
     pub(crate) fn providers_in(&self, tab: TabId) -> Vec<ProviderId> {

@@ -149,6 +149,7 @@ impl Hub {
             _ if self.is_registering(id) => None,
             (true, false) => Some(changed_at + QUIET_MS),
             (false, true) => None,
+            (false, false) if self.is_granted(&tab.info) => Some(changed_at),
             _ => Some(changed_at + grace),
         }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Json, RequestId, Scope, TabHandle, halves};
+use crate::{Json, RequestId, Scope, TabHandle, control::Upload, halves};
 
 /// Ends the message of each call that may or may not have done its work.
 pub const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
@@ -43,13 +43,16 @@ pub struct Call {
     pub caller: Label,
     #[serde(default, skip_serializing_if = "Scope::is_all")]
     pub scope: Scope,
+    /// Those that the steps of `page_act` name, in order. The browser opens no path itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<Upload>,
 }
 
 impl Call {
     /// Its link gives it an id as it is sent.
     pub fn of(operation: Operation) -> Self {
-        let (id, tab, previous_tab, caller, scope) = Default::default();
-        Self { id, operation, tab, previous_tab, caller, scope }
+        let (id, tab, previous_tab, caller, scope, files) = Default::default();
+        Self { id, operation, tab, previous_tab, caller, scope, files }
     }
 }
 

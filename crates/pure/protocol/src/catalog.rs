@@ -72,6 +72,8 @@ pub struct Overview {
     pub tabs: Vec<TabSummary>,
     /// Origins with tools that wait for the user's approval.
     pub waiting: Vec<Origin>,
+    /// The user has stopped all page control.
+    pub is_stopped: bool,
 }
 
 /// One site in one tab. A tab with frames of two sites has two of these, with one handle.
@@ -87,6 +89,9 @@ pub struct TabSummary {
     pub container: Option<String>,
     /// Stable names.
     pub tools: Vec<String>,
+    /// Its page can be read and worked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,6 +20,8 @@ pub enum ToChat {
     Confirm {
         id: RequestId,
         question: QuestionId,
+        /// Those of page control, in words.
+        steps: Vec<String>,
     },
     Update {
         id: RequestId,

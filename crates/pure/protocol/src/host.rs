@@ -86,6 +86,13 @@ pub enum HostRequest {
         origin: Origin,
         rule: Rule,
     },
+    /// Answers `null`; after the user's click, if it gives control.
+    SetControl {
+        origin: Origin,
+        on: bool,
+    },
+    /// Answers a number that is highest in the browser that the user has used last.
+    LastUsed,
     /// Answers the [`crate::tool::Finding`]s of the allowed sites, or of this one.
     Lint {
         origin: Option<Origin>,
@@ -102,6 +109,8 @@ pub struct SiteRule {
     pub origin: Origin,
     /// `None` while it waits for approval.
     pub rule: Option<Rule>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

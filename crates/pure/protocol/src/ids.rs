@@ -62,6 +62,7 @@ macro_rules! names {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         pub struct $name(String);
 
         reads_as_text!($name);
@@ -87,4 +88,6 @@ names! {
     ServerKey;
     /// Random, and the same for as long as the userscript stays installed.
     ScriptId;
+    /// The browser's id for one document in one frame.
+    DocumentId;
 }

@@ -8,6 +8,7 @@ pub mod batch;
 pub mod call;
 pub mod catalog;
 pub mod chat;
+pub mod control;
 mod delta;
 pub mod halves;
 pub mod host;
@@ -31,6 +32,7 @@ pub mod server;
 mod shape;
 pub mod site;
 pub mod socket;
+pub mod step;
 pub mod stored;
 pub mod surrogates;
 pub mod text;
@@ -38,7 +40,9 @@ pub mod tool;
 pub mod wildcard;
 
 pub use delta::Delta;
-pub use ids::{CallId, QuestionId, RequestId, ScriptId, ServerKey, TabHandle, TabId, WindowId};
+pub use ids::{
+    CallId, DocumentId, QuestionId, RequestId, ScriptId, ServerKey, TabHandle, TabId, WindowId,
+};
 pub use json::Json;
 pub use origin::Origin;
 pub use scope::Scope;

@@ -22,3 +22,7 @@ pub const OPEN_QUESTIONS: usize = 100;
 /// Of a tab's URL, and of its title, as agents are told them.
 pub const URL_CHARS: usize = 500;
 pub const TITLE_CHARS: usize = 200;
+/// Of one call of `page_act`.
+pub const STEPS: usize = 100;
+pub const STEP_VALUE_BYTES: usize = 1024 * 1024;
+pub const UPLOAD_BYTES: usize = 20 * 1024 * 1024;

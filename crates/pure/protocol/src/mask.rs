@@ -2,7 +2,9 @@
 
 const MASK: &str = "REDACTED";
 /// A parameter whose name has one of these anywhere holds a credential.
-const STEMS: [&str; 14] = [
+const STEMS: [&str; 16] = [
+    "cardnum",
+    "creditcard",
     "token",
     "secret",
     "passw",
@@ -19,9 +21,9 @@ const STEMS: [&str; 14] = [
     "assertion",
 ];
 /// So does one whose name ends in one of these words.
-const WORDS: [&str; 16] = [
-    "code", "key", "auth", "jwt", "otp", "totp", "pin", "pass", "pwd", "sig", "sid", "hmac",
-    "nonce", "ticket", "csrf", "xsrf",
+const WORDS: [&str; 20] = [
+    "cvv", "cvc", "card", "pw", "code", "key", "auth", "jwt", "otp", "totp", "pin", "pass", "pwd",
+    "sig", "sid", "hmac", "nonce", "ticket", "csrf", "xsrf",
 ];
 /// Before `code` or `key`, these make it the name of something.
 const HARMLESS: [&str; 12] = [

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Delta, Json, Origin, QuestionId, RequestId, ServerKey, TabHandle, TabId,
-    call::{Call, Reply, Update},
+    call::{Call, Caller, Reply, Update},
     catalog::{SiteLibrary, TabState},
     log::LogEntry,
     question::{Decision, Question},
@@ -72,8 +72,14 @@ pub enum PanelRequest {
         question: QuestionId,
         decision: Decision,
     },
-    /// Answers a [`ModelAccess`].
-    MayModelSee(Origin),
+    /// For this tab's stay on the site that the user saw there.
+    ControlTab {
+        tab: TabId,
+        origin: Origin,
+        on: bool,
+    },
+    /// Stops all page control, or resumes it.
+    StopControl(bool),
     SetSettings(Settings),
     /// Answers a [`Backup`].
     Export,
@@ -112,6 +118,7 @@ pub enum SiteEdit {
     },
     Pin(bool),
     ChatTrusted(bool),
+    Control(bool),
     /// Takes the tool's present definition as approved.
     Acknowledge {
         tool: String,
@@ -132,6 +139,7 @@ pub struct ViewChange {
     /// The oldest has the lowest id.
     pub questions: Delta<QuestionId, Question>,
     pub settings: Option<Settings>,
+    pub control: Option<ControlView>,
 }
 
 impl ViewChange {
@@ -174,6 +182,7 @@ pub struct SiteView {
     pub tool_rules: std::collections::BTreeMap<String, Rule>,
     pub pinned: bool,
     pub chat_trusted: bool,
+    pub control: bool,
     pub rejections: Vec<Finding>,
     pub library: SiteLibrary,
 }
@@ -187,13 +196,24 @@ pub struct TabView {
     pub state: TabState,
 }
 
-/// Whether the chat's model may be shown a site.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum ModelAccess {
-    Permitted,
-    AwaitsApproval,
-    Blocked,
+pub struct ControlView {
+    pub is_stopped: bool,
+    /// Those that have a grant, or an agent at work.
+    pub tabs: Vec<ControlledTab>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ControlledTab {
+    pub id: TabId,
+    pub handle: TabHandle,
+    pub title: String,
+    /// The grant is this tab's alone.
+    pub is_for_this_stay: bool,
+    /// Who works in it, or has just done so.
+    pub agent: Option<Caller>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

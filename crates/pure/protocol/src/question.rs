@@ -25,6 +25,19 @@ pub enum Subject {
     },
     /// A command wants to loosen the site's rule to this.
     Rule { origin: Origin, rule: Rule },
+    /// A command wants lasting control of the site.
+    Control { origin: Origin },
+    /// An agent asks for the site's tools, or for control too.
+    Access {
+        caller: Caller,
+        origin: Origin,
+        reason: String,
+        control: bool,
+        /// The title of the tab that a yes is for. With none, a tab is opened.
+        tab: Option<String>,
+    },
+    /// A call of page control, on a site whose rule is `ask`.
+    Steps { caller: Caller, origin: Origin, steps: Vec<String> },
     /// A command wants to install this userscript.
     Script(Box<Review>),
 }
@@ -38,7 +51,8 @@ impl Subject {
     pub fn byte_size(&self) -> usize {
         match self {
             Self::Call { arguments, .. } => arguments.text().len(),
-            Self::Rule { .. } => 0,
+            Self::Rule { .. } | Self::Control { .. } | Self::Access { .. } => 0,
+            Self::Steps { steps, .. } => steps.iter().map(String::len).sum(),
             Self::Script(review) => review.draft.source.len(),
         }
     }
@@ -49,6 +63,7 @@ impl Subject {
 pub enum Decision {
     No,
     Yes,
-    /// Yes, and the same to the chat's later calls on that site, or to a script's later saves.
+    /// Yes, and the same to the chat's later calls on that site, to a script's later saves, or to
+    /// control of the site in every tab.
     Always,
 }

@@ -26,10 +26,12 @@ impl Scope {
         self.sites.as_ref().is_none_or(|sites| sites.contains(origin))
     }
 
+    pub fn has_name(&self, name: &str) -> bool {
+        let fits = |pattern: &String| wildcard::matches(pattern, "*", name);
+        self.tools.is_empty() || self.tools.iter().any(fits)
+    }
+
     pub fn has_tool(&self, origin: &Origin, name: &str, own_name: &str) -> bool {
-        let named = |pattern: &String| {
-            [name, own_name].iter().any(|name| wildcard::matches(pattern, "*", name))
-        };
-        self.has_site(origin) && (self.tools.is_empty() || self.tools.iter().any(named))
+        self.has_site(origin) && (self.has_name(name) || self.has_name(own_name))
     }
 }

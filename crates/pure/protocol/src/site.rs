@@ -39,6 +39,9 @@ pub struct SiteRecord {
     /// The chat need not ask before this site's tools that are not read-only.
     #[serde(default)]
     pub chat_trusted: bool,
+    /// Agents may read and work its pages, in every tab.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
 }
 
 /// What stays listed while a pinned site has no tab, and the page that a call reopens.

@@ -6,13 +6,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Scope, TabHandle,
-    catalog::{Overview, TabState},
+    catalog::{Overview, TabState, TabSummary},
 };
 
-use crate::{View, request::FindTools, search};
+use crate::{
+    View,
+    control::{self, PAGE_READ, REQUEST_ACCESS},
+    request::FindTools,
+    search,
+};
 
 const APPROVAL: &str = "The sites under \"waiting\" have tools that stay hidden until the user \
                         allows them in the Tabmux side panel.";
+
+const ASK: &str =
+    "To read and work any other site, call request_access with its URL and control: true.";
+const READ: &str = "A tab with \"control\" can be read with page_read and worked with page_act.";
+pub const STOPPED: &str = "The user has stopped page control. Only they can resume it, in the Tabmux \
+                           panel.";
 
 /// What there is to answer from.
 pub struct Sources<'a> {
@@ -44,9 +55,12 @@ impl Sources<'_> {
     pub fn list_tabs(&self) -> Value {
         let (mut tabs, mut in_a_tab) = (Vec::new(), HashSet::new());
         for (overview, is_answering) in &self.overviews {
-            for tab in overview.tabs.iter().filter(|tab| self.scope.has_site(&tab.origin)) {
+            for tab in overview.tabs.iter().filter(|tab| self.shows(tab)) {
                 in_a_tab.extend(&tab.tools);
-                let mut entry = json!(tab);
+                let mut entry = json!(TabSummary {
+                    control: tab.control && self.offers(PAGE_READ),
+                    ..tab.clone()
+                });
                 entry["browser"] = json!(overview.browser);
                 entry["tools"] = json!(self.view.offered_names(&tab.tools));
                 if !is_answering {
@@ -56,33 +70,59 @@ impl Sources<'_> {
             }
         }
         let mut tabless = BTreeMap::<_, Vec<_>>::new();
-        for (name, tool) in self.view.tools.iter().filter(|(_, it)| !in_a_tab.contains(&it.name)) {
+        let of_sites = self.view.tools.iter().filter(|(_, tool)| !control::is_control(tool));
+        for (name, tool) in of_sites.filter(|(_, it)| !in_a_tab.contains(&it.name)) {
             tabless.entry(&tool.origin).or_default().push(name);
         }
         let tabless =
             tabless.into_iter().map(|(origin, tools)| json!({ "origin": origin, "tools": tools }));
-        self.with_what_is_missing(
-            json!({ "tabs": tabs, "withoutTab": tabless.collect::<Vec<_>>() }),
-        )
+        let has_no_tools = self.view.tools.values().all(|tool| control::is_control(tool));
+        let answer = json!({ "tabs": tabs, "withoutTab": tabless.collect::<Vec<_>>() });
+        self.with_what_is_missing(answer, has_no_tools)
     }
 
     pub fn find_tools(&self, request: &FindTools) -> Value {
         let mut matches = search::among(&self.view.tools, &request.query);
         let (total, searched) = (matches.len(), self.view.tools.len());
         matches.truncate(request.limit);
-        self.with_what_is_missing(
-            json!({ "tools": matches, "matches": total, "searched": searched }),
-        )
+        let answer = json!({ "tools": matches, "matches": total, "searched": searched });
+        self.with_what_is_missing(answer, total == 0)
     }
 
-    /// Adds the sites that wait for approval, and what the user must do about them or a browser.
-    fn with_what_is_missing(&self, mut answer: Value) -> Value {
+    fn offers(&self, name: &str) -> bool {
+        self.view.tools.get(name).is_some_and(|tool| control::is_control(tool))
+    }
+
+    fn shows(&self, tab: &TabSummary) -> bool {
+        let is_for_control_alone = tab.control && tab.tools.is_empty();
+        self.scope.has_site(&tab.origin)
+            && (!is_for_control_alone || self.view.tools.values().any(|it| control::is_control(it)))
+    }
+
+    fn next_moves(&self) -> Vec<&'static str> {
+        let overviews = || self.overviews.iter().map(|(overview, _)| overview);
+        if self.offers(PAGE_READ) && overviews().any(|overview| overview.is_stopped) {
+            return vec![STOPPED];
+        }
+        let has_control =
+            overviews().flat_map(|it| &it.tabs).any(|it| it.control && self.shows(it));
+        let read = (has_control && self.offers(PAGE_READ)).then_some(READ);
+        read.into_iter().chain(self.offers(REQUEST_ACCESS).then_some(ASK)).collect()
+    }
+
+    /// Adds the sites that wait for approval, and what to do about them, a browser or an empty answer.
+    fn with_what_is_missing(&self, mut answer: Value, is_empty: bool) -> Value {
         let waiting = self.overviews.iter().flat_map(|(overview, _)| &overview.waiting);
         let waiting: BTreeSet<_> = waiting.filter(|origin| self.scope.has_site(origin)).collect();
         answer["waiting"] = json!(waiting);
-        if let Some(notice) = self.trouble.as_deref().or((!waiting.is_empty()).then_some(APPROVAL))
-        {
-            answer["notice"] = json!(notice);
+        let notices = match &self.trouble {
+            Some(trouble) => vec![trouble.as_str()],
+            None if !waiting.is_empty() => vec![APPROVAL],
+            None if is_empty => self.next_moves(),
+            None => Vec::new(),
+        };
+        if !notices.is_empty() {
+            answer["notice"] = json!(notices.join(" "));
         }
         answer
     }

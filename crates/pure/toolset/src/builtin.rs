@@ -21,8 +21,8 @@ pub fn definitions() -> [Value; 4] {
         json!({
             "name": LIST_TABS,
             "title": "List tabs",
-            "description": "Lists the browser tabs that offer tools, most recently used first, \
-                with the names of their tools, and the sites that wait for the user's approval.",
+            "description": "Lists the browser tabs that offer tools or are under control, most \
+                recently used first, and the sites that wait for the user's approval.",
             "inputSchema": { "type": "object", "properties": {} },
             "annotations": { "readOnlyHint": true, "openWorldHint": false },
         }),
@@ -75,7 +75,7 @@ pub fn definitions() -> [Value; 4] {
         json!({
             "name": OPEN_PAGE,
             "title": "Open a page",
-            "description": "Opens a page in a new tab and gives the names of its tools. Works only \
+            "description": "Opens a page in a new tab and gives the tab and its tools. Works only \
                 for sites that the user has allowed.",
             "inputSchema": {
                 "type": "object",

@@ -4,6 +4,7 @@
 pub mod answers;
 pub mod builtin;
 mod catalog;
+pub mod control;
 pub mod request;
 pub mod search;
 pub mod view;

@@ -7,11 +7,15 @@ use serde_json::json;
 use tabmux_protocol::{
     Json, Origin, TabHandle,
     call::{Failure, FailureKind},
+    limits::STEPS,
     origin::Normalise,
+    step::Step,
     text::shortened,
 };
 
 use crate::builtin::{DEFAULT_MATCHES, MOST_MATCHES};
+
+const REASON_CHARS: usize = 300;
 
 /// The fields that have not been read yet. Their values stay text, since one may be huge.
 pub struct Arguments(BTreeMap<String, Json>);
@@ -33,6 +37,12 @@ pub struct OpenPage {
     pub origin: Origin,
 }
 
+pub struct RequestAccess {
+    pub page: OpenPage,
+    pub reason: String,
+    pub control: bool,
+}
+
 impl Arguments {
     pub fn of(json: &Json) -> Result<Self, Failure> {
         json.parse().map(Self).map_err(|_| invalid("arguments", "expected an object"))
@@ -48,8 +58,7 @@ impl Arguments {
         let (name, tab) = (self.required("name")?, self.optional("tab")?);
         let arguments = match self.0.remove("arguments").filter(|given| given.text() != "null") {
             None => Some(Json::empty_object()),
-            // Models often write an object of no fixed shape as a JSON string.
-            Some(given) => given.parse().map_or(Some(given), |text| Json::from_text(text).ok()),
+            Some(given) => unquoted(given),
         };
         let arguments = arguments.filter(|arguments| arguments.text().starts_with('{'));
         let arguments = arguments.ok_or_else(|| invalid("arguments", "expected an object"))?;
@@ -63,25 +72,50 @@ impl Arguments {
         page.ok_or_else(|| invalid("url", "expected an http or https URL"))
     }
 
+    pub fn request_access(&mut self, normalise: Normalise) -> Result<RequestAccess, Failure> {
+        let page = self.open_page(normalise)?;
+        let reason = shortened(&self.required::<String>("reason")?, REASON_CHARS);
+        Ok(RequestAccess { page, reason, control: self.optional("control")?.unwrap_or(false) })
+    }
+
+    pub fn steps(&mut self) -> Result<Vec<Step>, Failure> {
+        let given = self.0.remove("steps").ok_or_else(|| invalid("steps", "it is required"))?;
+        let steps = unquoted(given).and_then(|steps| steps.parse::<Vec<Json>>().ok());
+        let steps = steps.filter(|steps| (1..=STEPS).contains(&steps.len()));
+        let steps =
+            steps.ok_or_else(|| invalid("steps", &format!("expected a list of 1 to {STEPS}")))?;
+        let read = |(index, step): (usize, &Json)| {
+            step.parse()
+                .map_err(|error| invalid("steps", &format!("step {}: {}", index + 1, why(&error))))
+        };
+        steps.iter().enumerate().map(read).collect()
+    }
+
     /// For the caller, if `tool` has left a key unread.
     pub fn notice(&self, tool: &str) -> Option<String> {
         let key = json!(shortened(self.0.keys().next()?, 80));
         Some(format!("The schema of {tool} has no {key}, which was ignored."))
     }
 
-    fn optional<T: DeserializeOwned>(&mut self, field: &str) -> Result<Option<T>, Failure> {
+    pub fn optional<T: DeserializeOwned>(&mut self, field: &str) -> Result<Option<T>, Failure> {
         let Some(value) = self.0.remove(field) else { return Ok(None) };
-        value.parse().map_err(|error| {
-            let why = error.to_string();
-            invalid(field, &shortened(why.split(" at line ").next().unwrap_or_default(), 200))
-        })
+        value.parse().map_err(|error| invalid(field, &why(&error)))
     }
 
-    fn required<T: DeserializeOwned>(&mut self, field: &str) -> Result<T, Failure> {
+    pub fn required<T: DeserializeOwned>(&mut self, field: &str) -> Result<T, Failure> {
         self.optional(field)?.ok_or_else(|| invalid(field, "it is required"))
     }
 }
 
-fn invalid(field: &str, why: &str) -> Failure {
+/// Models often write an object or a list as a JSON string.
+fn unquoted(given: Json) -> Option<Json> {
+    given.parse().map_or(Some(given), |text| Json::from_text(text).ok())
+}
+
+fn why(error: &serde_json::Error) -> String {
+    shortened(error.to_string().split(" at line ").next().unwrap_or_default(), 300)
+}
+
+pub fn invalid(field: &str, why: &str) -> Failure {
     Failure::new(FailureKind::InvalidArguments, format!("Invalid argument \"{field}\": {why}."))
 }

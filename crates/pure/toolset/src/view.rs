@@ -12,7 +12,7 @@ use tabmux_protocol::{
     limits::NAME_LENGTH,
 };
 
-use crate::{Catalog, builtin};
+use crate::{Catalog, builtin, control};
 
 /// By the name or URI under which they are offered.
 pub type Offers = BTreeMap<String, Arc<Listed>>;
@@ -25,6 +25,7 @@ pub struct Selection {
     pub max_tools: Option<usize>,
     /// The pages' own names and URIs, in place of the stable ones.
     pub plain_names: bool,
+    pub no_control: bool,
 }
 
 #[derive(Default)]
@@ -51,12 +52,17 @@ pub struct Editions {
 
 impl View {
     pub fn after(before: &Self, catalogs: &[&Catalog], selection: &Selection) -> Self {
-        let Selection { scope, max_tools, plain_names } = selection;
+        let Selection { scope, max_tools, plain_names, no_control } = selection;
         let mut view = Self { plain_names: *plain_names, ..Self::default() };
 
         let tools = catalogs.iter().flat_map(|catalog| catalog.tools.values());
         let tools = tools.filter(|tool| scope.has_tool(&tool.origin, &tool.name, &tool.own_name));
-        view.tools = tools.map(|tool| (view.tool_name(tool).to_owned(), tool.clone())).collect();
+        // First, so that a page's tool of the same name takes the place.
+        let control = control::tools().iter().filter(|it| !no_control && scope.has_name(&it.name));
+        view.tools = control
+            .chain(tools)
+            .map(|tool| (view.tool_name(tool).to_owned(), tool.clone()))
+            .collect();
         view.listed_tools = match max_tools {
             Some(most) => {
                 let recent = by_recency(&view.tools, catalogs).take(most - builtin::NAMES.len());
@@ -143,7 +149,7 @@ pub fn mcp_object(key: &str, name: &str, listed: &Listed) -> Option<Value> {
     Some(object.into())
 }
 
-/// Tools of the most recently focused tabs come first, and those with no tab last.
+/// Tools of the most recently focused tabs come first, then those with no tab, then page control.
 pub fn by_recency<'a>(
     tools: &'a Offers,
     catalogs: &[&Catalog],
@@ -156,6 +162,9 @@ pub fn by_recency<'a>(
         }
     }
     let mut ranked: Vec<_> = tools.iter().collect();
-    ranked.sort_by_key(|(_, tool)| ranks.get(&tool.name).copied().unwrap_or(usize::MAX));
+    ranked.sort_by_key(|(_, tool)| {
+        let worth = control::NAMES.iter().position(|name| *name == tool.name);
+        (worth, ranks.get(&tool.name).copied().unwrap_or(usize::MAX))
+    });
     ranked.into_iter()
 }

@@ -45,6 +45,12 @@ pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
     Ok(value.into_serde()?)
 }
 
+/// For what may hold a page's text, which need not be valid Unicode.
+pub(crate) fn from_page<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
+    let text = js_sys::JSON::stringify(value)?.as_string().unwrap_or_default();
+    Ok(serde_json::from_str(&tabmux_protocol::surrogates::mend(text))?)
+}
+
 pub(crate) fn field(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or_default()
 }

@@ -3,10 +3,13 @@
 pub mod action;
 pub mod alarms;
 mod api;
+pub mod capture;
 pub mod damage;
+pub mod debugger;
+pub mod documents;
+pub mod downloads;
 pub mod fetch;
 pub mod network;
-pub mod outline;
 pub mod policy_header;
 mod port;
 pub mod recording;

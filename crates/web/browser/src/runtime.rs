@@ -16,6 +16,11 @@ pub fn reload() {
     drop(invoke("runtime.reload", &[]));
 }
 
+pub fn is_on_a_mac() -> bool {
+    let platform = field(&field(&js_sys::global(), "navigator"), "platform");
+    platform.as_string().is_some_and(|platform| platform.starts_with("Mac"))
+}
+
 /// Such as `Google Chrome`, `Brave` or `Firefox`.
 pub fn browser_name() -> String {
     #[derive(Deserialize)]

@@ -14,6 +14,8 @@ pub struct Tab {
     pub id: TabId,
     pub window_id: WindowId,
     pub url: Option<String>,
+    /// Where it is going. Firefox does not say.
+    pub pending_url: Option<String>,
     pub title: Option<String>,
     pub status: Option<String>,
     pub active: bool,
@@ -78,6 +80,14 @@ pub async fn create_behind(url: &str, container: Option<&str>) -> Result<Tab> {
 
 pub async fn activate(tab: TabId) -> Result<Tab> {
     call("tabs.update", &[json!(tab), json!({ "active": true })]).await
+}
+
+pub async fn navigate(tab: TabId, url: &str) -> Result<()> {
+    call::<IgnoredAny>("tabs.update", &[json!(tab), json!({ "url": url })]).await.map(drop)
+}
+
+pub async fn zoom(tab: TabId) -> Result<f64> {
+    call("tabs.getZoom", &[json!(tab)]).await
 }
 
 pub async fn remove(tab: TabId) -> Result<()> {

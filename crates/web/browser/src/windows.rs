@@ -22,6 +22,16 @@ pub fn watch_closing(on_close: impl Fn(WindowId) + 'static) -> Result<Listener> 
     })
 }
 
+/// `None` while the user is in another program.
+pub async fn focused() -> Option<WindowId> {
+    #[derive(Deserialize)]
+    struct Window {
+        id: WindowId,
+        focused: bool,
+    }
+    call::<Window>("windows.getLastFocused", &[]).await.ok().filter(|it| it.focused).map(|it| it.id)
+}
+
 pub fn focus(window: WindowId) {
     call_and_forget("windows.update", &[json!(window), json!({ "focused": true })]);
 }

@@ -16,13 +16,14 @@ use tabmux_protocol::{
     log::{Excerpt, LogEnd, LogEntry, NetworkRequest},
     provider::ConsoleLine,
 };
+use tabmux_toolset::control::{PAGE_ACT, PAGE_READ, PAGE_SCREENSHOT};
 
 use crate::{
     dom,
     route::Page,
     state::app,
     task,
-    views::tools::Draft,
+    views::{ask, tools::Draft},
     widgets::{
         Icon, Tone, badge, detail, empty, icon, icon_button, json_tree, long_text, notice, part,
         result, text_button,
@@ -52,6 +53,13 @@ fn body(entry: &Rc<LogEntry>) -> View {
     ];
     let facts: Vec<String> = facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect();
     let facts = p().class("muted").children((badge(tone, status), " ", facts.join(" · ")));
+    // They are logged in words, which cannot be replayed.
+    if [PAGE_READ, PAGE_ACT, PAGE_SCREENSHOT].contains(&entry.name.as_str()) {
+        let logged = serde_json::from_str::<Value>(&entry.arguments.text).unwrap_or_default();
+        let steps = serde_json::from_value(logged["steps"].clone()).map(ask::step_list);
+        let steps = steps.ok().map(|steps| part("Steps", steps));
+        return (div().class("part").children(facts), steps, entry.end.as_ref().map(ending)).into();
+    }
     (
         div().class("part stack").children((facts, actions(entry))),
         (!entry.arguments.text.is_empty())

@@ -10,7 +10,10 @@ use tabmux_protocol::question::Decision;
 use web_sys::MouseEvent;
 
 use super::{composer, session::Chat, site_name, transcript::turn};
-use crate::widgets::{Tone, badge, long_text};
+use crate::{
+    views::ask,
+    widgets::{Tone, badge, long_text},
+};
 
 const PREVIEW_LENGTH: usize = 120;
 
@@ -117,7 +120,9 @@ fn question(chat: Chat, target: Target, heading: View, arguments: String) -> Vie
             composer::focus();
         })
     };
+    let steps = chat.steps.get_clone();
     let warning = match target.consequential {
+        _ if !steps.is_empty() => "will take these steps as your own.",
         true => "says that this tool has consequences that may not be undone.",
         false => "does not say that this tool only reads.",
     };
@@ -132,7 +137,10 @@ fn question(chat: Chat, target: Target, heading: View, arguments: String) -> Vie
         .attr("aria-label", format!("Run {}?", target.tool))
         .children((
             heading,
-            pre().attr("tabindex", "0").children(arguments),
+            match steps.is_empty() {
+                true => pre().attr("tabindex", "0").children(arguments).into(),
+                false => ask::step_list(steps),
+            },
             p().children(format!("{} {warning}", site_name(&target.origin))),
             choices,
         ))

@@ -98,6 +98,7 @@ fn site_choice(chat: Chat, scope: ReadSignal<Choice>) -> View {
         let mut origins = chosen();
         with_toolbox(&Choice::All, None, |toolbox| {
             origins.extend(toolbox.tools().map(|tool| tool.origin.clone()));
+            origins.extend(toolbox.controlled_tabs().map(|tab| tab.origin.clone()));
         });
         origins
     });

@@ -21,7 +21,7 @@ use crate::{
 const CATALOG_POLL_MS: u32 = 20;
 
 pub enum News {
-    Confirm(QuestionId),
+    Confirm(QuestionId, Vec<String>),
     Update(Update),
     Reply(Reply),
 }
@@ -108,7 +108,7 @@ fn receive(text: String) {
                 edit_catalog(|catalog| Rc::make_mut(catalog).apply(change));
                 continue;
             }
-            ToChat::Confirm { id, question } => (id, News::Confirm(question)),
+            ToChat::Confirm { id, question, steps } => (id, News::Confirm(question, steps)),
             ToChat::Update { id, update } => (id, News::Update(update)),
             ToChat::Reply(reply) => (reply.id, News::Reply(reply)),
         };

@@ -11,7 +11,9 @@ use tabmux_protocol::{
     Origin, TabHandle, TabId,
     call::{Call, Operation, Reply, Update},
     question::Decision,
+    step,
 };
+use tabmux_toolset::control::PAGE_ACT;
 
 use super::{
     fetch::{self, Failure},
@@ -111,17 +113,27 @@ impl Chat {
 
     async fn call(self, call: Call) -> Reply {
         self.activity.set(RUNNING.into());
-        let mut running = Running::start(call);
+        let has_steps = call.operation.target() == PAGE_ACT;
+        let (mut running, mut done) = (Running::start(call), None);
         loop {
             match running.next().await {
-                News::Reply(reply) => return reply,
-                News::Confirm(question) => {
+                News::Reply(mut reply) => {
+                    if let (Err(failure), Some((done, total))) = (&mut reply.outcome, done) {
+                        step::explain_loss(failure, done, total);
+                    }
+                    return reply;
+                }
+                News::Confirm(question, steps) => {
+                    self.steps.set(steps);
                     self.activity.set("Waiting for your answer".into());
                     self.question.set(Some(question));
                     self.agent.update(|agent| agent.set_asking(true));
                     task::detach(self.save());
                 }
-                News::Update(Update::Progress { message: Some(message), .. }) => {
+                News::Update(Update::Progress { message: Some(message), progress, total }) => {
+                    done = total
+                        .filter(|_| has_steps)
+                        .map(|total| (progress as usize, total as usize));
                     self.activity.set(format!("Running a tool: {message}"));
                 }
                 News::Update(_) => {}

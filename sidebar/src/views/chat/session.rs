@@ -18,7 +18,7 @@ use super::{
     port,
     storage::{Keys, Storage, Summary},
 };
-use crate::{state::app, widgets::toast};
+use crate::{state::app, views::control, widgets::toast};
 
 #[derive(Clone, Copy)]
 pub struct Chat {
@@ -38,6 +38,8 @@ pub struct Chat {
     pub(super) running: Signal<Option<AbortHandle>>,
     /// What the running call waits for.
     pub(super) question: Signal<Option<QuestionId>>,
+    /// Its steps in words, if it is one of page control.
+    pub(super) steps: Signal<Vec<String>>,
 }
 
 impl Chat {
@@ -57,6 +59,7 @@ impl Chat {
             front: Signal::default(),
             running: Signal::default(),
             question: Signal::default(),
+            steps: Signal::default(),
         };
         if let Some(latest) = storage.summaries().await?.first() {
             chat.open(latest).await;
@@ -145,8 +148,9 @@ pub fn with_toolbox<T>(
     front: Option<TabId>,
     look: impl FnOnce(Toolbox) -> T,
 ) -> T {
-    let front =
+    let with_tools =
         app().tabs.with(|tabs| Some(tabs.iter().find(|tab| Some(tab.id) == front)?.handle.clone()));
+    let front = with_tools.or_else(|| Some(control::grant_of(front?)?.handle));
     look(Toolbox::new(&port::catalog(), front.as_ref(), choice))
 }
 

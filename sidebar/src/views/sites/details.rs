@@ -37,6 +37,10 @@ pub fn view(origin: Origin) -> View {
         let checked = move || app().site(&origin.get_clone()).is_some_and(|site| read(&site));
         checkbox(name, hint, checked, move |on| edit(&origin.get_clone(), write(on)))
     };
+    let control = is_page.then(|| {
+        let hint = "Agents may read its pages and act there as you, in every tab.";
+        option("Control", hint, |site| site.control, SiteEdit::Control)
+    });
     let pin = is_page.then(|| {
         let hint = "Keep its tools listed after its tab closes. A call reopens the page in the background.";
         option("Pin", hint, |site| site.pinned, SiteEdit::Pin)
@@ -51,9 +55,10 @@ pub fn view(origin: Origin) -> View {
     });
     let forget = (
         forget.class("danger"),
-        small().children("Drops its rules, its pin and its approved tools."),
+        small().children("Drops its rules, its control, its pin and its approved tools."),
     );
-    let options = (p().class("muted").children(meaning), changes(origin), pin, trust, recording);
+    let options =
+        (p().class("muted").children(meaning), changes(origin), control, pin, trust, recording);
     let body = (
         div().class("part stack").children(options),
         part("Rules for single tools", tool_rules(origin)),

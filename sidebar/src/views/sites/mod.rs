@@ -66,6 +66,10 @@ fn edit(origin: &Origin, edit: SiteEdit) {
     worker::send(PanelRequest::EditSite { origin: origin.clone(), edit });
 }
 
+pub fn give_control(origin: &Origin) {
+    edit(origin, SiteEdit::Control(true));
+}
+
 /// For a control that does not show the present rule: asks before it loosens one.
 pub fn may_set(origin: &Origin, rule: Rule) -> bool {
     let state = match app().site(origin).and_then(|site| site.rule).filter(|now| *now < rule) {
@@ -166,6 +170,7 @@ fn row(origin: Origin, tallies: ReadSignal<HashMap<Origin, Tally>>) -> View {
             span().class("muted").children(tools),
             site.rule.is_none().then(|| badge(Tone::Info, "new")),
             site.origin.is_server().then(|| badge(Tone::Plain, "local server")),
+            site.control.then(|| badge(Tone::Warning, "control")),
             site.pinned.then(|| badge(Tone::Plain, "pinned")),
             (tally.changed > 0).then(|| badge(Tone::Warning, format!("{} changed", tally.changed))),
         )))

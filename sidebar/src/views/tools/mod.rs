@@ -35,6 +35,7 @@ pub fn view() -> View {
             .class("toolbar")
             .children((listing.search_box("Search tools"), small().children(total))),
         this_tab::advice(access),
+        super::control::this_tab(),
         split(Page::Tools, list::view(offers, listing, access), move |key| {
             details::view(offers, key)
         }),

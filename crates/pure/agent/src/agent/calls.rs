@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 use tabmux_protocol::Json;
-use tabmux_toolset::{builtin::FIND_TOOLS, request::Arguments};
+use tabmux_toolset::{
+    builtin::{FIND_TOOLS, LIST_TABS},
+    request::Arguments,
+};
 
 use super::{Action, Agent, Surroundings};
 use crate::{
-    conversation::{CallState, Outcome, ToolCall},
+    conversation::{CallState, Outcome, Target, ToolCall},
     head,
     settings::Limits,
     toolbox::{self, Toolbox},
@@ -59,6 +62,7 @@ fn dispatch(
             "Not run: the arguments are not a valid JSON object ({error}). They began: {written}"
         ))
     })?;
+    let site = toolbox.site_of(&arguments.get("tab").cloned().unwrap_or_default());
     let arguments = Json::of(&arguments);
     if call.name == FIND_TOOLS {
         let request = Arguments::of(&arguments).and_then(|mut given| given.find_tools());
@@ -66,15 +70,28 @@ fn dispatch(
         wanted.extend(found.iter().rev().map(|tool| tool.name.clone()));
         return Err(Outcome { text: toolbox::describe_matches(&found), ..Outcome::default() });
     }
-    // The same words for a tool that never was and one that is not allowed, so guessing tells nothing.
-    let tool = tool.ok_or_else(|| {
-        Outcome::error("Not run: there is no tool of this name now. Choose one from your list.")
-    })?;
+    let (name, origin) = match (tool, toolbox.builtin_names().find(|name| *name == call.name)) {
+        (Some(tool), _) => (tool.name.clone(), tool.origin.clone()),
+        (_, Some(LIST_TABS)) => {
+            return Err(Outcome { text: toolbox.list_tabs(), ..Outcome::default() });
+        }
+        (_, Some(name)) => {
+            call.target =
+                Some(Target { origin: site.clone(), tool: name.into(), consequential: false });
+            (name.into(), site)
+        }
+        // The same words for a tool that never was and one that is not allowed, so guessing tells nothing.
+        (None, None) => {
+            return Err(Outcome::error(
+                "Not run: there is no tool of this name now. Choose one from your list.",
+            ));
+        }
+    };
     call.state = CallState::Running;
-    wanted.push(tool.name.clone());
+    wanted.push(name.clone());
     Ok(Action::Call {
-        name: tool.name.clone(),
-        origin: tool.origin.clone(),
+        name,
+        origin,
         arguments,
         tab: toolbox.tab.clone(),
         scope: toolbox.scope.clone(),

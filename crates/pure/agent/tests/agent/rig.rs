@@ -30,6 +30,7 @@ impl Rig {
             tab: format!("tab-{id}").into(),
             origin: Origin::from_key(format!("https://{site}")),
             container: None,
+            control: false,
             tools: Vec::new(),
             url: format!("https://{site}/page?token=1"),
             title: format!("Title of {site}"),

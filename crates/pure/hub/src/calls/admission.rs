@@ -9,7 +9,10 @@ use tabmux_protocol::{
     provider::{Order, Run},
 };
 use tabmux_schema::{Arguments, Tool};
-use tabmux_toolset::builtin::OPEN_PAGE;
+use tabmux_toolset::{
+    builtin::OPEN_PAGE,
+    control::{self, REQUEST_ACCESS},
+};
 
 use super::{Call, Running, Stage, Target, TargetKind};
 use crate::{
@@ -35,9 +38,16 @@ pub(super) struct Checked {
 
 impl Hub {
     pub(super) fn admit(&mut self, id: CallId) {
-        let admitted = match &self.calls.open[&id].operation {
-            Operation::CallTool { name, arguments } if name == OPEN_PAGE => {
-                self.try_to_open_page(id, &arguments.clone())
+        let operation = &self.calls.open[&id].operation;
+        let mut own_tools = control::NAMES.into_iter().chain([OPEN_PAGE]);
+        let admitted = match (own_tools.find(|name| *name == operation.target()), operation) {
+            (Some(name), Operation::CallTool { arguments, .. }) => {
+                let arguments = &arguments.clone();
+                match name {
+                    OPEN_PAGE => self.try_to_open_page(id, arguments),
+                    REQUEST_ACCESS => self.request_access(id, arguments),
+                    _ => self.start_work(id, name, arguments),
+                }
             }
             _ => self.try_admit(id),
         };
@@ -259,6 +269,7 @@ impl Hub {
 
     /// Ends the calls that a changed rule no longer permits.
     pub(crate) fn revoke_calls(&mut self) {
+        self.revoke_work();
         let is_revoked = |call: &Call| {
             // A tab that is on its way cannot be called back, and its answer hides what it must.
             let target = call.target.as_ref().filter(|_| !matches!(call.stage, Stage::Opening));

@@ -1,7 +1,7 @@
 //! A call that waits for the user's yes.
 
 use tabmux_protocol::{
-    CallId, Json,
+    CallId, Json, Origin,
     call::{Failure, FailureKind},
     question::Subject,
 };
@@ -27,7 +27,7 @@ impl Hub {
         let question = match ground {
             Ground::ChatWrites => {
                 let question = self.questions.ask_in_chat(id);
-                self.effects.push(Effect::Confirm(call.asker, question));
+                self.effects.push(Effect::Confirm(call.asker, question, Vec::new()));
                 question
             }
             Ground::Rule => {
@@ -57,7 +57,12 @@ impl Hub {
     pub(crate) fn settle_call(&mut self, id: CallId, settlement: Settlement, is_in_chat: bool) {
         let (deadline, limit) = (self.now + self.call_timeout_ms(), self.time_limit());
         let Some(call) = self.calls.open.get_mut(&id) else { return };
-        let Stage::Asking { provider, .. } = call.stage else { return };
+        let provider = match call.stage {
+            Stage::Asking { provider, .. } => provider,
+            Stage::Working(_) => return self.settle_work(id, settlement, is_in_chat),
+            Stage::Requesting(_) => return self.settle_access_request(id, settlement),
+            _ => return,
+        };
         let message = match settlement {
             Settlement::Agreed { consent, always } => {
                 // The time that the user took is not the tool's.
@@ -65,8 +70,7 @@ impl Hub {
                 if let Some(Target { origin, .. }) =
                     call.target.clone().filter(|_| always && is_in_chat)
                 {
-                    self.access.records.edit(&origin).chat_trusted = true;
-                    self.site_changed(&origin);
+                    self.trust_in_chat(&origin);
                 }
                 return;
             }
@@ -79,6 +83,11 @@ impl Hub {
             }
         };
         self.fail(id, FailureKind::Declined, &message);
+    }
+
+    pub(super) fn trust_in_chat(&mut self, origin: &Origin) {
+        self.access.records.edit(origin).chat_trusted = true;
+        self.site_changed(origin);
     }
 
     pub(super) fn void_if_gone(&mut self, id: CallId, provider: Option<ProviderId>) {

@@ -30,12 +30,15 @@ impl Hub {
         outcome: Result<Finished, Failure>,
         notice: Option<String>,
     ) {
-        let Some(call) = self.calls.open.remove(&id) else { return };
+        let Some(mut call) = self.calls.open.remove(&id) else { return };
         if let Some(provider) = call.runner() {
             self.effects.push(Effect::Cancel(provider, id));
         }
-        if let Stage::Asking { question, .. } = call.stage {
+        if let Some(question) = call.question() {
             self.questions.retract(question);
+        }
+        if let Stage::Working(work) = &call.stage {
+            call.entry.arguments = work.logged_arguments();
         }
         if notice.is_some() {
             // The notice names tools, which the caller's list must have by then.
@@ -71,7 +74,11 @@ impl Hub {
     /// Fails a call at whatever stage it is, and says what that means for its work.
     pub(super) fn cut_short(&mut self, id: CallId, kind: FailureKind, cause: &str) {
         let fate = match &self.calls.open[&id].stage {
-            Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => "It did not run.",
+            Stage::Working(work) => &work.fate(),
+            Stage::Waiting
+            | Stage::Asking { .. }
+            | Stage::Approved { .. }
+            | Stage::Requesting(_) => "It did not run.",
             Stage::Opening | Stage::Running(_) | Stage::Lost { .. } | Stage::Navigating(_) => {
                 UNKNOWN
             }
@@ -259,6 +266,13 @@ impl Hub {
         let (kind, message) = match self.calls.open[&id].stage {
             Stage::Navigating(_) => return self.end_navigated(id),
             Stage::Opening => return self.cut_visit_short(&Purpose::OpenPage(id)),
+            Stage::Working(_) | Stage::Requesting(_) => {
+                return self.cut_short(
+                    id,
+                    FailureKind::TimedOut,
+                    &format!("The call did not end {limit}."),
+                );
+            }
             Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => (
                 FailureKind::Unavailable,
                 format!("The page was not ready {limit}. The call did not run."),

@@ -5,6 +5,8 @@ mod arrival;
 mod asking;
 mod ending;
 mod open_page;
+mod request_access;
+mod steps;
 mod tab_choice;
 mod trace;
 
@@ -13,11 +15,13 @@ use std::{collections::BTreeMap, rc::Rc};
 use tabmux_protocol::{
     CallId, Json, Origin, QuestionId, Scope, TabHandle, TabId, Timestamp,
     call::{self, Caller, FailureKind, Label, Operation},
+    control::Upload,
     log::{Excerpt, LogEntry, OperationKind},
     provider::Navigation,
     text::shortened,
 };
 use tabmux_schema::Tool;
+use tabmux_toolset::control::PAGE_ACT;
 
 use self::{admission::Checked, arrival::AwaitedArrival, trace::Trace};
 use crate::{
@@ -41,6 +45,7 @@ struct Call {
     /// As the caller named it.
     operation: Operation,
     scope: Scope,
+    files: Vec<Upload>,
     named_tab: Option<TabHandle>,
     previous_tab: Option<TabHandle>,
     deadline: Timestamp,
@@ -98,7 +103,7 @@ enum Stage {
         provider: Option<ProviderId>,
         consent: Consent,
     },
-    /// It is `open_page`, and its tab is on the way.
+    /// It opens a page, whose tab is on the way.
     Opening,
     Running(Running),
     /// Its page went away. A moment's wait lets the browser say why.
@@ -108,6 +113,9 @@ enum Stage {
     },
     /// It has moved its page, and is held until the caller can be told where to.
     Navigating(AwaitedArrival),
+    /// It is one of page control.
+    Working(Box<steps::Work>),
+    Requesting(Box<request_access::Requesting>),
 }
 
 struct Running {
@@ -195,6 +203,15 @@ impl Call {
         Party { client: self.asker.client, scope: &self.scope }
     }
 
+    fn question(&self) -> Option<QuestionId> {
+        match &self.stage {
+            Stage::Asking { question, .. } => Some(*question),
+            Stage::Working(work) => work.question(),
+            Stage::Requesting(requesting) => requesting.question,
+            _ => None,
+        }
+    }
+
     fn runner(&self) -> Option<ProviderId> {
         match &self.stage {
             Stage::Running(running) => Some(running.provider),
@@ -205,7 +222,7 @@ impl Call {
 
 impl Hub {
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
-        let call::Call { id, operation, tab, previous_tab, caller, scope } = request;
+        let call::Call { id, operation, tab, previous_tab, caller, scope, files } = request;
         let caller = match (client, caller) {
             (Client::Panel(_), _) => Caller::Panel,
             (Client::Chat(_), _) => Caller::Chat,
@@ -228,13 +245,17 @@ impl Hub {
             name: clip(operation.target().to_owned()),
             origin: Origin::default(),
             own_name: String::new(),
-            arguments: operation.arguments().map(Excerpt::of).unwrap_or_default(),
+            // Steps may type a password, so they are logged in words alone.
+            arguments: (operation.arguments().filter(|_| operation.target() != PAGE_ACT))
+                .map(Excerpt::of)
+                .unwrap_or_default(),
             end: None,
         };
         let call = Call {
             asker: Asker { client, id },
             operation,
             scope,
+            files,
             target: None,
             checked: None,
             named_tab: tab,
@@ -265,16 +286,17 @@ impl Hub {
 
     fn advance_each_call(&mut self) {
         for id in self.calls.matching(|_| true) {
-            let call = &self.calls.open[&id];
+            let Some(call) = self.calls.open.get(&id) else { continue };
             // The time that the user takes is the question's to limit.
-            if !matches!(call.stage, Stage::Asking { .. }) && self.is_due(call.deadline) {
+            if call.question().is_none() && self.is_due(call.deadline) {
                 self.time_out(id);
                 continue;
             }
             match self.calls.open[&id].stage {
                 Stage::Waiting | Stage::Approved { .. } => self.admit(id),
                 Stage::Asking { provider, .. } => self.void_if_gone(id, provider),
-                Stage::Opening | Stage::Running(_) => {}
+                Stage::Working(_) => self.advance_work(id),
+                Stage::Opening | Stage::Running(_) | Stage::Requesting(_) => {}
                 Stage::Lost { .. } => self.explain_loss(id),
                 Stage::Navigating(_) => self.await_arrival(id),
             }

@@ -7,6 +7,7 @@ use tabmux_protocol::{
 use tabmux_toolset::{
     answers::{self, OpenedPage},
     builtin::OPEN_PAGE,
+    control::REQUEST_ACCESS,
     request::{Arguments, OpenPage},
 };
 
@@ -34,8 +35,9 @@ impl Hub {
             Verdict::Refuse(_) => {
                 let site = target.origin;
                 let message = format!(
-                    "{site} is not allowed, so it was not opened. The user can allow it in the \
-                     Tabmux panel, or with `tabmux sites allow {site}`."
+                    "{site} is not allowed, so it was not opened. Ask the user for it with \
+                     request_access. They can also allow it in the Tabmux panel, or with \
+                     `tabmux sites allow {site}`."
                 );
                 Err(Failure::new(FailureKind::NotAllowed, message))
             }
@@ -45,6 +47,9 @@ impl Hub {
     pub(crate) fn end_opening(&mut self, id: CallId, tab: Result<TabId, NoTab>) {
         let Some(call) = self.calls.open.get_mut(&id) else { return };
         call.tab = tab.as_ref().ok().copied();
+        if let (Some(tab), REQUEST_ACCESS) = (call.tab, call.operation.target()) {
+            return self.grant_opened_tab(id, tab);
+        }
         let party = self.calls.open[&id].party();
         let outcome = match tab {
             Ok(tab) => {

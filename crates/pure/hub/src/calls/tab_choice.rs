@@ -58,7 +58,7 @@ impl Hub {
         ))
     }
 
-    fn describe_tab(&self, party: Party, id: TabId) -> String {
+    pub(super) fn describe_tab(&self, party: Party, id: TabId) -> String {
         let place =
             self.tabs.get(&id).map(|tab| self.place_of(party, &tab.info)).unwrap_or_default();
         format!("tab \"{}\" ({place})", self.tab_handle(id))

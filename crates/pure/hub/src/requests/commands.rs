@@ -48,6 +48,7 @@ impl Hub {
             }
             CommandRequest::ProbePages => return self.probe_pages(asker),
             CommandRequest::SetRule { origin, rule } => self.propose_rule(asker, &origin, rule),
+            CommandRequest::SetControl { origin, on } => self.propose_control(asker, &origin, on),
             CommandRequest::AddScript { review, reach } => {
                 self.propose_script(asker, review, reach)
             }
@@ -65,6 +66,7 @@ impl Hub {
             Some(SiteRule {
                 origin: permit.into_origin(),
                 rule: self.access.records.site_rule(origin),
+                control: self.access.has_lasting_grant(origin),
             })
         };
         self.known_origins().into_iter().filter_map(site_rule).collect()
@@ -74,6 +76,20 @@ impl Hub {
         let origin = Origin::typed(typed, self.profile.normalise)?;
         let verdict = self.access.decide(asker.client.into(), Action::SetRule(rule), &origin);
         self.propose(asker, verdict, Subject::Rule { origin, rule }, self.call_timeout_ms())
+    }
+
+    fn propose_control(&mut self, asker: Asker, typed: &str, on: bool) -> Result<(), String> {
+        let origin = Origin::typed(typed, self.profile.normalise)?;
+        match self.access.decide(asker.client.into(), Action::GiveControl(on), &origin) {
+            Verdict::Permit(permit) if !on => {
+                self.set_lasting_control(permit.origin(), false);
+                self.save(asker, None);
+                Ok(())
+            }
+            verdict => {
+                self.propose(asker, verdict, Subject::Control { origin }, self.call_timeout_ms())
+            }
+        }
     }
 
     fn propose_script(
@@ -145,7 +161,13 @@ impl Hub {
                 let install = Touch::InstallScript { asker, review, trusts_saves: always };
                 self.effects.push(Effect::Touch(permit, install));
             }
-            Subject::Call { .. } => unreachable!("a call is no request"),
+            Subject::Control { .. } => {
+                self.set_lasting_control(permit.origin(), true);
+                self.save_grant(asker);
+            }
+            Subject::Call { .. } | Subject::Access { .. } | Subject::Steps { .. } => {
+                unreachable!("a call is no request")
+            }
         }
     }
 

@@ -32,7 +32,7 @@ impl Hub {
     }
 
     /// By the time the asker has its answer, the change is in force and stored.
-    fn save(&mut self, asker: Asker, settings: Option<Settings>) {
+    pub(crate) fn save(&mut self, asker: Asker, settings: Option<Settings>) {
         self.revoke_calls();
         self.publish();
         let changes = Changes { settings, ..self.access.records.take_unsaved() };

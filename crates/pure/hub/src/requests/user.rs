@@ -1,15 +1,8 @@
 //! What the user does in the panel.
 
-use tabmux_protocol::{
-    Origin, mask,
-    panel::{ModelAccess, SiteEdit},
-    site::Backup,
-};
+use tabmux_protocol::{Origin, mask, panel::SiteEdit, site::Backup};
 
-use crate::{
-    Asker, Client, Hub, UserRequest,
-    access::{Action, Refusal, Verdict},
-};
+use crate::{Asker, Hub, UserRequest};
 
 const TIMEOUT_SECONDS: std::ops::RangeInclusive<u32> = 1..=3_600;
 
@@ -25,21 +18,16 @@ impl Hub {
                 true => return self.save(asker, None),
                 false => Err("That question is no longer open.".into()),
             },
-            UserRequest::MayModelSee(origin) => {
-                return self.answer(asker, &self.model_access(asker.client, &origin));
+            UserRequest::ControlTab { tab, origin, on } => {
+                self.set_stay(tab, origin, on);
+                return self.save_grant(asker);
+            }
+            UserRequest::StopControl(is_stopped) => {
+                return self.stop_control(is_stopped, Some(asker));
             }
             UserRequest::Export => return self.answer(asker, &self.export()),
         };
         served.unwrap_or_else(|message| self.refuse(asker, message));
-    }
-
-    /// The verdict that the chat of this panel would get.
-    fn model_access(&self, panel: Client, origin: &Origin) -> ModelAccess {
-        match self.access.decide(Client::Chat(panel.link()).into(), Action::SeeSite, origin) {
-            Verdict::Permit(_) => ModelAccess::Permitted,
-            Verdict::Refuse(Refusal::SiteAwaitsApproval) => ModelAccess::AwaitsApproval,
-            Verdict::Ask(_) | Verdict::Refuse(_) => ModelAccess::Blocked,
-        }
     }
 
     fn export(&self) -> Backup {
@@ -78,7 +66,18 @@ impl Hub {
             SiteEdit::Acknowledge { tool } => {
                 drop(self.access.records.edit(origin).approved.remove(&tool))
             }
-            SiteEdit::Forget => self.access.records.forget(origin),
+            SiteEdit::Control(_) if origin.is_server() => {
+                return Err("A local server has no pages.".into());
+            }
+            SiteEdit::Control(on) => {
+                self.set_lasting_control(origin, on);
+                self.save_grant(asker);
+                return Ok(());
+            }
+            SiteEdit::Forget => {
+                self.set_lasting_control(origin, false);
+                self.access.records.forget(origin);
+            }
         }
         self.site_changed(origin);
         self.save(asker, None);
@@ -102,6 +101,8 @@ impl Hub {
                 new.url.clone_from(&own.url);
             }
             let origin = record.origin.clone();
+            // A file can take control away, but only a click gives it.
+            record.control &= self.access.has_lasting_grant(&origin);
             *self.access.records.edit(&origin) = record;
             self.site_changed(&origin);
         }

@@ -170,7 +170,7 @@ impl Rig {
     /// The question that the chat was last told to put for this call.
     pub fn confirmation(&self, call: Asker) -> Option<QuestionId> {
         self.effects.iter().rev().find_map(|effect| match effect {
-            Effect::Confirm(asker, question) if *asker == call => Some(*question),
+            Effect::Confirm(asker, question, _) if *asker == call => Some(*question),
             _ => None,
         })
     }
@@ -255,7 +255,7 @@ impl Rig {
 pub fn addressee(effect: &Effect) -> Option<Client> {
     match effect {
         Effect::Reply(client, _) | Effect::Catalog(client, _) => Some(*client),
-        Effect::Answer(asker, _) | Effect::Update(asker, _) | Effect::Confirm(asker, _) => {
+        Effect::Answer(asker, _) | Effect::Update(asker, _) | Effect::Confirm(asker, ..) => {
             Some(asker.client)
         }
         _ => None,

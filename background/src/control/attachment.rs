@@ -1,0 +1,85 @@
+//! The debugger is attached for acting, and detached when the hub lets the tab go.
+
+use futures::future::try_join_all;
+use serde_json::json;
+use tabmux_browser::{Result, debugger, tabs};
+use tabmux_hub::ControlEvent;
+use tabmux_protocol::{TabId, control::Happening};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{
+    devtools,
+    following::{self, with_tab},
+    post, script,
+};
+
+fn follow(tab: TabId) {
+    let listen = || {
+        debugger::watch(&devtools::EVENTS, devtools::hear, on_detach)
+            .into_iter()
+            .flatten()
+            .collect()
+    };
+    following::follow(tab, listen);
+}
+
+/// Whether the debugger is attached. Another extension's frame in the page can prevent that.
+pub async fn engage(tab: TabId) -> bool {
+    follow(tab);
+    if debugger::is_available() && with_tab(tab, |it| it.is_attached) == Some(false) {
+        let is_attached =
+            attach(tab).await.inspect_err(|error| log::debug!("cannot attach: {error}")).is_ok();
+        // The user may have stopped control in the meantime.
+        if with_tab(tab, |it| it.is_attached = is_attached).is_none() || !is_attached {
+            debugger::detach(tab).await;
+        }
+    }
+    with_tab(tab, |it| it.is_attached) == Some(true)
+}
+
+async fn attach(tab: TabId) -> Result<()> {
+    debugger::attach(tab).await?;
+    let commands = [
+        // It thaws a frozen page, which would answer none of the others.
+        ("Page.setWebLifecycleState", json!({ "state": "active" })),
+        // Or a hidden tab draws no frames, and takes seconds over each move of the mouse.
+        ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+        ("Page.enable", json!({})),
+        ("Runtime.enable", json!({})),
+        (
+            "Network.enable",
+            json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }),
+        ),
+    ];
+    try_join_all(commands.map(|(method, parameters)| debugger::send(tab, method, parameters)))
+        .await
+        .map(drop)
+}
+
+fn on_detach(tab: TabId, is_by_user: bool) {
+    with_tab(tab, |it| it.is_attached = false);
+    post(ControlEvent::Happened(tab, String::new(), Happening::DialogClosed));
+    if is_by_user {
+        post(ControlEvent::Stopped);
+    }
+}
+
+pub fn release(tab: TabId) {
+    following::forget(tab);
+    script::forget(tab);
+    if debugger::is_available() {
+        spawn_local(debugger::detach(tab));
+    }
+}
+
+pub async fn wake(tab: TabId) -> Result<()> {
+    let is_discarded = tabs::get(tab).await?.discarded;
+    if is_discarded {
+        follow(tab);
+        return following::expecting_navigation(tab, tabs::reload(tab)).await;
+    }
+    if !engage(tab).await {
+        crate::tabs::thaw(tab).await;
+    }
+    Ok(())
+}

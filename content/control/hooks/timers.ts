@@ -1,0 +1,40 @@
+// The short timers that a step's input has set off: a debounced search, a menu that opens late.
+import { wrap } from './wrap.ts';
+
+const LONGEST_MS = 500;
+/** A timer that is set this soon after input is taken to be its doing. */
+const CAUSE_MS = 60;
+/** More timers in a row than this are a loop. */
+const LONGEST_CHAIN = 2;
+const INPUT = ['pointerover', 'pointerdown', 'click', 'keydown', 'keyup', 'input', 'change', 'scroll', 'drop'];
+
+export const pendingTimers = new Set<unknown>();
+
+export function watchTimers(isWatching: () => boolean): void {
+  let [lastInput, chain] = [0, 0];
+  const noteInput = ({ type }: Event): void => {
+    // What the pointer set off on its way to a click, such as a tooltip, is not worth waiting for.
+    if (type === 'pointerdown') pendingTimers.clear();
+    lastInput = performance.now();
+  };
+  for (const type of INPUT) addEventListener(type, noteInput, { capture: true, passive: true });
+
+  wrap(window, 'setTimeout', (proceed, [callback, delay, ...rest]) => {
+    if (typeof callback !== 'function' || !isWatching()) return proceed();
+    const isCaused = chain > 0 ? chain < LONGEST_CHAIN : performance.now() < lastInput + CAUSE_MS;
+    const place = isCaused ? chain + 1 : LONGEST_CHAIN;
+    const run = function (this: unknown, ...values: unknown[]): void {
+      pendingTimers.delete(id);
+      chain = place;
+      try {
+        callback.apply(this, values);
+      } finally {
+        chain = 0;
+      }
+    };
+    const id = proceed([run, delay, ...rest]);
+    if (isCaused && !(Number(delay) > LONGEST_MS)) pendingTimers.add(id);
+    return id;
+  });
+  wrap(window, 'clearTimeout', (proceed, [id]) => (pendingTimers.delete(id), proceed()));
+}

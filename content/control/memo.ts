@@ -1,0 +1,16 @@
+// The page stands still during a command, so what is worked out once holds until its end.
+
+const caches: Map<unknown, unknown>[] = [];
+
+export function perCommand<Key, Value>(work: (key: Key) => Value): (key: Key) => Value {
+  const cache = new Map<Key, Value>();
+  caches.push(cache);
+  return (key) => {
+    if (!cache.has(key)) cache.set(key, work(key));
+    return cache.get(key) as Value;
+  };
+}
+
+export function forgetCaches(): void {
+  for (const cache of caches) cache.clear();
+}

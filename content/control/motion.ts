@@ -1,0 +1,20 @@
+// Animations that will end soon, and change more than a colour.
+
+const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|(max)?(height|width)|margin.*|inset.*)$/i;
+const LONGEST_MS = 2_000;
+
+function* effects(): Generator<[Element, string[]]> {
+  // A hidden page draws no frames, so its animations never get anywhere.
+  if (document.hidden) return;
+  for (const { effect, playState } of document.getAnimations()) {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect) || !effect.target) continue;
+    if (effect.pseudoElement || Number(effect.getComputedTiming().endTime) > LONGEST_MS) continue;
+    yield [effect.target, effect.getKeyframes().flatMap((frame) => Object.keys(frame))];
+  }
+}
+
+export const isMoving = (element: Element): boolean =>
+  effects().some(([target, changed]) => target.contains(element) && changed.some((it) => MOVES.test(it)));
+
+export const isAnimating = (): boolean =>
+  effects().some(([, changed]) => changed.some((it) => it === 'opacity' || MOVES.test(it)));

@@ -1,0 +1,64 @@
+// Whether the page is still at work, and what it has done since the worker last asked.
+import { hear, say, WATCH_MS } from './hooks/channel.ts';
+import { isAnimating } from './motion.ts';
+import type { Happening, Pulse, Watch } from './wire.ts';
+
+const MOST_HAPPENINGS = 600;
+/** By then the browser knows of a navigation that the page has begun. */
+const LEAVING_MS = 250;
+
+interface Departure extends Event {
+  destination: { url: string; sameDocument: boolean };
+  downloadRequest: string | null;
+}
+
+const roots = new Set<Document | ShadowRoot>([document]);
+let happenings: Happening[] = [];
+let [changes, timers, watchedUntil, leavingUntil] = [0, 0, 0, 0];
+let isObserving = false;
+
+export const isWatching = (): boolean => Date.now() < watchedUntil;
+
+const observer = new MutationObserver(() => {
+  changes++;
+  if (isWatching()) return;
+  observer.disconnect();
+  isObserving = false;
+});
+
+function observe(root: Document | ShadowRoot): void {
+  if (root.isConnected)
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  else roots.delete(root);
+}
+
+export function watchChanges(root: ShadowRoot): void {
+  roots.add(root);
+  if (isObserving) observe(root);
+}
+
+export function report(happening: Happening): void {
+  if (happenings.push(happening) > MOST_HAPPENINGS) happenings.shift();
+}
+
+export function watchPage(): void {
+  hear('happening', report);
+  hear('timers', (count) => (timers = count));
+  (window as { navigation?: EventTarget }).navigation?.addEventListener('navigate', (event) => {
+    const { destination, downloadRequest } = event as Departure;
+    if (!isWatching()) return;
+    if (downloadRequest !== null) report({ saving: { url: destination.url, name: downloadRequest || null } });
+    else if (!destination.sameDocument) leavingUntil = Date.now() + LEAVING_MS;
+  });
+}
+
+export function pulse(watch: Watch): Pulse {
+  watchedUntil = Date.now() + WATCH_MS;
+  if (!isObserving) roots.forEach(observe);
+  isObserving = true;
+  say('watch', watch);
+  const isBusy = timers > 0 || Date.now() < leavingUntil || isAnimating();
+  const taken = happenings;
+  happenings = [];
+  return { changes, isLoaded: document.readyState === 'complete', isBusy, happenings: taken };
+}

@@ -1,0 +1,107 @@
+// Goes through what a person can see of a page, in order.
+import { type Kind, kindOf } from './describe.ts';
+import { contentOf, nameOf } from './names.ts';
+import { isControl, isEditor, isToggle, roleOf } from './roles.ts';
+import { childrenOf, parentOf } from './tree.ts';
+
+const SKIPPED = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist', 'title', 'desc', 'defs']);
+const LEAVES = new Set([
+  'select',
+  'textarea',
+  'input',
+  'iframe',
+  'frame',
+  'object',
+  'canvas',
+  'video',
+  'audio',
+  'progress',
+]);
+const DEEPEST = 24;
+
+export interface Place {
+  depth: number;
+  cursor: string;
+  /** The control whose name has this text already. */
+  namedIn: Element | undefined;
+  /** Its author calls its text decoration. */
+  isDecoration: boolean;
+  isVisible: boolean;
+  keepsLines: boolean;
+}
+
+export interface Visitor {
+  element(element: Element, kind: Kind, depth: number): void;
+  text(text: Text, place: Place): void;
+  /** A line of the page ends, or an element that was announced does. */
+  boundary(isLineBreak: boolean): void;
+  isSatisfied(): boolean;
+}
+
+function isFoldedAway(element: Element, style: CSSStyleDeclaration): boolean {
+  if (style.contentVisibility === 'hidden' || element.hasAttribute('inert')) return true;
+  if (style.overflowX === 'visible' || style.display === 'inline' || style.display === 'contents') return false;
+  const isSliver = element.clientWidth <= 1 || element.clientHeight <= 1;
+  // What is positioned escapes a box that is not.
+  const clips = style.position !== 'static' || !element.querySelector('dialog, [role=dialog], [style*=fixed]');
+  return (
+    isSliver &&
+    clips &&
+    element !== document.body &&
+    element !== document.documentElement &&
+    !LEAVES.has(element.localName)
+  );
+}
+
+export function walk(root: Element, visitor: Visitor): void {
+  // A styled checkbox is often hidden, and its label is what there is to see.
+  const toggles = new Set<Element>();
+
+  const visit = (element: Element, outer: Place): void => {
+    const { localName } = element;
+    if (SKIPPED.has(localName)) return;
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === 'none' || isFoldedAway(element, style)) return;
+    const isBlock = !(display.startsWith('inline') || display === 'contents') || localName === 'br';
+    const place = { ...outer, cursor: style.cursor, isVisible: style.visibility === 'visible' };
+    place.isDecoration ||= element.getAttribute('aria-hidden') === 'true';
+    place.keepsLines ||= localName === 'pre';
+    if (isBlock) visitor.boundary(true);
+
+    let kind = place.isVisible && !toggles.has(element) ? kindOf(element, style, outer.cursor) : undefined;
+    const toggle = element instanceof HTMLLabelElement && place.isVisible ? element.control : null;
+    if (isToggle(toggle)) {
+      const role = roleOf(toggle);
+      const name = nameOf(toggle, role);
+      if (!toggles.has(toggle))
+        visitor.element(toggle, { role, name, takesRef: true, isScrollable: false }, place.depth);
+      toggles.add(toggle);
+      if (contentOf(element).text === name.text) place.namedIn = toggle;
+      kind = undefined;
+    }
+    if (kind && !kind.takesRef && (place.isDecoration || place.namedIn) && kind.role !== 'frame') kind = undefined;
+    if (kind) {
+      visitor.element(element, kind, place.depth);
+      if (isToggle(element)) toggles.add(element);
+      place.depth = Math.min(place.depth + 1, DEEPEST);
+      if (kind.name.isContent) place.namedIn = element;
+      else if (isControl(kind.role)) place.namedIn = undefined;
+    }
+
+    if (!LEAVES.has(localName) && !isEditor(element)) {
+      const isClosed = localName === 'details' && !element.hasAttribute('open');
+      for (const child of childrenOf(element)) {
+        if (visitor.isSatisfied()) return;
+        if (child instanceof Element && (!isClosed || child.localName === 'summary')) visit(child, place);
+        else if (child instanceof Text && !isClosed && place.isVisible) visitor.text(child, place);
+      }
+    }
+    if (isBlock || kind) visitor.boundary(isBlock);
+  };
+
+  const parent = parentOf(root);
+  const cursor = parent ? getComputedStyle(parent).cursor : '';
+  visit(root, { depth: 0, cursor, namedIn: undefined, isDecoration: false, isVisible: true, keepsLines: false });
+  visitor.boundary(true);
+}

@@ -1,0 +1,91 @@
+//! The documents in a tab: which there are, how they come and go, and scripts in one of them.
+
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
+use tabmux_protocol::{DocumentId, TabId};
+
+use crate::api::{Listener, Result, call, from_js};
+
+pub const TOP: i64 = 0;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Frame {
+    pub frame_id: i64,
+    pub parent_frame_id: i64,
+    pub document_id: DocumentId,
+    pub url: String,
+    pub error_occurred: bool,
+    document_lifecycle: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Navigation {
+    pub tab_id: TabId,
+    pub frame_id: i64,
+    pub url: String,
+    pub source_tab_id: TabId,
+    pub source_frame_id: i64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase {
+    Begins,
+    Arrives,
+    /// Within the same document.
+    Jumps,
+    /// As it also does when it turns out to be a download.
+    Fails,
+    /// In a new tab, from the source.
+    Opens,
+}
+
+/// Without those that are prerendered or cached.
+pub async fn all(tab: TabId) -> Result<Vec<Frame>> {
+    let frames: Option<Vec<Frame>> =
+        call("webNavigation.getAllFrames", &[json!({ "tabId": tab })]).await?;
+    let is_shown =
+        |frame: &Frame| frame.document_lifecycle.as_ref().is_none_or(|it| it == "active");
+    Ok(frames.into_iter().flatten().filter(is_shown).collect())
+}
+
+pub async fn frame(tab: TabId, frame: i64) -> Option<Frame> {
+    call("webNavigation.getFrame", &[json!({ "tabId": tab, "frameId": frame })]).await.ok()?
+}
+
+pub fn watch(handler: fn(Phase, Navigation)) -> Result<Vec<Listener>> {
+    let events = [
+        ("onBeforeNavigate", Phase::Begins),
+        ("onCommitted", Phase::Arrives),
+        ("onReferenceFragmentUpdated", Phase::Jumps),
+        ("onErrorOccurred", Phase::Fails),
+        ("onCreatedNavigationTarget", Phase::Opens),
+    ];
+    let listen = |(event, phase)| {
+        Listener::at(&format!("webNavigation.{event}"), move |details, _, _| {
+            from_js(&details).into_iter().for_each(|navigation| handler(phase, navigation));
+        })
+    };
+    events.into_iter().map(listen).collect()
+}
+
+pub async fn inject(
+    tab: TabId,
+    document: &DocumentId,
+    file: &str,
+    is_in_main_world: bool,
+) -> Result<()> {
+    let target = json!({ "tabId": tab, "documentIds": [document] });
+    let world = if is_in_main_world { "MAIN" } else { "ISOLATED" };
+    let injection =
+        json!({ "target": target, "files": [file], "world": world, "injectImmediately": true });
+    call::<IgnoredAny>("scripting.executeScript", &[injection]).await.map(drop)
+}
+
+/// Gives the answer of page control's script.
+pub async fn ask(tab: TabId, document: &DocumentId, text: &str) -> Result<Option<String>> {
+    let arguments = [json!(tab), json!({ "control": text }), json!({ "documentId": document })];
+    let answer = js_sys::Promise::resolve(&crate::api::invoke("tabs.sendMessage", &arguments)?);
+    Ok(wasm_bindgen_futures::JsFuture::from(answer).await?.as_string())
+}

@@ -1,0 +1,43 @@
+//! `cargo xtask interop`: whole tasks in heavy software that we did not write.
+
+use anyhow::{Context, Result};
+use xshell::cmd;
+
+use crate::{
+    build::{Plan, Profile},
+    setup,
+    workspace::Workspace,
+};
+
+const FOLDER: &str = "target/interop";
+const GITEA: &str = "gitea=1.25";
+const PYTHON_PACKAGES: [&str; 2] = ["django==5.2.*", "jupyterlab==4.7.*"];
+
+/// The filters are Playwright's.
+pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
+    let workspace = &workspace.staged("interop");
+    Plan { sdk: None, ..Plan::all(Profile::Dev) }.build_during(workspace, || {
+        setup::browsers(workspace)?;
+        gitea(workspace)?;
+        python_applications(workspace)
+    })?;
+    let playwright = workspace.tool("playwright")?;
+    Ok(cmd!(workspace.shell, "{playwright} test --config tests/interop {filters...}").run()?)
+}
+
+pub fn gitea(workspace: &Workspace) -> Result<()> {
+    let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("gitea"));
+    if !prefix.join("bin/gitea").exists() {
+        let mamba = workspace.tool("micromamba").context("Gitea is installed from conda-forge")?;
+        cmd!(shell, "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {GITEA}").run()?;
+    }
+    Ok(())
+}
+
+fn python_applications(workspace: &Workspace) -> Result<()> {
+    let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("python"));
+    if !prefix.exists() {
+        cmd!(shell, "python3 -m venv {prefix}").run()?;
+    }
+    Ok(cmd!(shell, "{prefix}/bin/python -m pip install --quiet --disable-pip-version-check {PYTHON_PACKAGES...}").run()?)
+}
