@@ -6,6 +6,7 @@ import { DevTools } from './bridges/devtools.js';
 import { Floor } from './bridges/floor.js';
 import { Relay } from './bridges/relay.js';
 import { Tabmux } from './bridges/tabmux.js';
+import control from './control/index.js';
 import { page, worker } from './measures/browser.js';
 import { echo, large, start } from './measures/calls.js';
 import { list, register } from './measures/lists.js';
@@ -30,6 +31,7 @@ const GROUPS = {
   userscript: alone('./userscript.js'),
   sdk: alone('./sdk.js'),
   load,
+  control,
 };
 
 const { values: options, positionals } = parseArgs({

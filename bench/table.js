@@ -52,16 +52,23 @@ function verdict(runs, target) {
   return `${target.text(withRange(figures))}: ${word}`;
 }
 
+/** One table for each set of `columns` that the rows name. */
 export function markdown(rows) {
+  const sets = new Map(rows.map(({ columns = COLUMNS }) => [columns.join(), columns]));
+  const rowsOf = (key) => rows.filter(({ columns = COLUMNS }) => columns.join() === key);
+  return [...sets].map(([key, columns]) => table(rowsOf(key), columns)).join('\n\n');
+}
+
+function table(rows, columns) {
   const lines = [...new Set(rows.map((row) => row.measure))].map((measure) => {
     const runs = rows.filter((row) => row.measure === measure);
     const { unit, targets = [] } = runs[0];
     const verdicts = targets.map((target) => verdict(runs, target)).filter(Boolean);
-    return [unit ? `${measure}, ${unit}` : measure, ...COLUMNS.map((name) => cell(runs, name)), verdicts.join('; ')];
+    return [unit ? `${measure}, ${unit}` : measure, ...columns.map((name) => cell(runs, name)), verdicts.join('; ')];
   });
   const head = [
-    ['Measure', ...COLUMNS, 'Target'],
-    ['---', ...COLUMNS.map(() => '--:'), '---'],
+    ['Measure', ...columns, 'Target'],
+    ['---', ...columns.map(() => '--:'), '---'],
   ];
   return [...head, ...lines].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }

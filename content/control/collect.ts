@@ -41,6 +41,9 @@ export function collect(
       run.name += !keepsLines && run.name.endsWith(' ') ? text.trimStart() : text;
       chars += text.length;
     },
+    gap() {
+      if (run && !run.name.endsWith(' ')) run.name += ' ';
+    },
     boundary(isLineBreak) {
       breaks ||= isLineBreak;
       run = undefined;

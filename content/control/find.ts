@@ -63,6 +63,9 @@ function byName({ role, name }: { role: string | null; name: string }): Matches 
       if (!namedIn) run = { text: (run?.text ?? '') + text.data, first: run?.first ?? text, last: text };
       if (squeezed(text.data).toLowerCase() === lower) add(namedIn ?? parentOf(text)!, 'ignoringCase');
     },
+    gap() {
+      if (run) run.text += ' ';
+    },
     boundary() {
       const fit = run?.text.trim() ? fitOf(squeezed(run.text)) : undefined;
       const holder = fit && ancestry(parentOf(run!.first)).find((it) => it.contains(run!.last));
@@ -81,6 +84,7 @@ function hasText(wanted: string): boolean {
     isSatisfied: () => false,
     element: (_, kind) => void parts.push(` ${kind.name.text} `),
     text: ({ data }, { namedIn }) => void parts.push(namedIn ? '' : data),
+    gap: () => void parts.push(' '),
     boundary: (isLineBreak) => void parts.push(isLineBreak ? ' ' : ''),
   });
   const plain = (text: string): string => squeezed(text).toLowerCase();

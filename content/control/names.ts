@@ -86,16 +86,17 @@ export interface Name {
   isContent: boolean;
 }
 
-export function nameOf(element: Element, role: string): Name {
+/** What `opens` a list is known by what it shows while that is closed. */
+export function nameOf(element: Element, role: string, opens = role === 'combobox'): Name {
   const name = (text: string, isContent = false): Name => ({ text: cut(squeezed(text), NAME_CHARS), isContent });
   const authored = authoredName(element);
   if (authored.trim()) return name(authored);
-  if (isPressable(role) || role === 'heading' || role === 'text') {
+  if (opens || isPressable(role) || role === 'heading' || role === 'text') {
     const { text, isWhole } = contentOf(element);
     if (text) return name(isWhole ? text : cut(text, CUT_NAME_CHARS), isWhole);
   }
   const placeholder = ['placeholder', 'aria-placeholder', 'data-placeholder'].map((it) => element.getAttribute(it));
   if (isField(role)) return name(element.getAttribute('title') || placeholder.find(Boolean) || hintFor(element));
-  if (isPressable(role)) return name(hintFor(element));
+  if (opens || isPressable(role)) return name(hintFor(element));
   return name(role === 'frame' || role === 'img' ? (element.getAttribute('title') ?? '') : '');
 }

@@ -18,6 +18,8 @@ const LEAVES = new Set([
   'progress',
 ]);
 const DEEPEST = 24;
+/** A box that is taller holds more than one line. */
+const LINE_HEIGHT = 40;
 
 export interface Place {
   depth: number;
@@ -28,6 +30,8 @@ export interface Place {
   isDecoration: boolean;
   isVisible: boolean;
   keepsLines: boolean;
+  /** Its children stand side by side, though CSS calls each a block. */
+  isLine: boolean;
 }
 
 export interface Visitor {
@@ -35,6 +39,8 @@ export interface Visitor {
   text(text: Text, place: Place): void;
   /** A line of the page ends, or an element that was announced does. */
   boundary(isLineBreak: boolean): void;
+  /** Between two things on one line. */
+  gap(): void;
   isSatisfied(): boolean;
 }
 
@@ -63,11 +69,17 @@ export function walk(root: Element, visitor: Visitor): void {
     const style = getComputedStyle(element);
     const { display } = style;
     if (display === 'none' || isFoldedAway(element, style)) return;
-    const isBlock = !(display.startsWith('inline') || display === 'contents') || localName === 'br';
+    const isBox = !(display.startsWith('inline') || display === 'contents');
+    const isBeside = isBox && outer.isLine && element.clientHeight <= LINE_HEIGHT;
+    const isBlock = (isBox && !isBeside) || localName === 'br';
     const place = { ...outer, cursor: style.cursor, isVisible: style.visibility === 'visible' };
     place.isDecoration ||= element.getAttribute('aria-hidden') === 'true';
     place.keepsLines ||= localName === 'pre';
+    if (display !== 'contents') {
+      place.isLine = element instanceof SVGElement || (display.endsWith('flex') && style.flexDirection === 'row');
+    }
     if (isBlock) visitor.boundary(true);
+    else if (isBeside) visitor.gap();
 
     let kind = place.isVisible && !toggles.has(element) ? kindOf(element, style, outer.cursor) : undefined;
     const toggle = element instanceof HTMLLabelElement && place.isVisible ? element.control : null;
@@ -98,10 +110,11 @@ export function walk(root: Element, visitor: Visitor): void {
       }
     }
     if (isBlock || kind) visitor.boundary(isBlock);
+    if (isBeside) visitor.gap();
   };
 
   const parent = parentOf(root);
   const cursor = parent ? getComputedStyle(parent).cursor : '';
-  visit(root, { depth: 0, cursor, namedIn: undefined, isDecoration: false, isVisible: true, keepsLines: false });
+  visit(root, { depth: 0, cursor, namedIn: undefined, isDecoration: false, isVisible: true, keepsLines: false, isLine: false });
   visitor.boundary(true);
 }

@@ -5,7 +5,7 @@ use xshell::cmd;
 
 use crate::{
     build::{self, Plan, Profile},
-    setup,
+    interop, setup,
     workspace::Workspace,
 };
 
@@ -16,7 +16,10 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     let (dev, options): (Vec<String>, Vec<String>) =
         options.iter().cloned().partition(|option| option == "--dev");
     let profile = if dev.is_empty() { Profile::Release } else { Profile::Dev };
-    Plan::all(profile).build_during(workspace, || setup::chromium(workspace))?;
+    Plan::all(profile).build_during(workspace, || {
+        setup::chromium(workspace)?;
+        interop::gitea(workspace)
+    })?;
     let floor = build::program(workspace, "tabmux-floor", profile)?;
 
     let npm = workspace.tool("npm")?;

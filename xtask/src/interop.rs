@@ -29,7 +29,8 @@ pub fn gitea(workspace: &Workspace) -> Result<()> {
     let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("gitea"));
     if !prefix.join("bin/gitea").exists() {
         let mamba = workspace.tool("micromamba").context("Gitea is installed from conda-forge")?;
-        cmd!(shell, "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {GITEA}").run()?;
+        cmd!(shell, "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {GITEA}")
+            .run()?;
     }
     Ok(())
 }

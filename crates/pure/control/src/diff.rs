@@ -34,7 +34,7 @@ pub fn between(old: &[Line], new: &[Line]) -> Changes {
 
     let (parents, mut shown) = (part::parents(new), BTreeMap::new());
     for &index in &added {
-        if let Some(parent) = parents[index].filter(|it| new[*it].text != "main") {
+        if let Some(parent) = parents[index] {
             shown.entry(parent).or_insert(" ");
             // A bare `row` does not say which.
             if new[parent].is_row() {

@@ -49,7 +49,8 @@ pub fn lines(nodes: &[Node]) -> Vec<Line> {
         // A node that is dropped still ends its elder sibling.
         parents.truncate(parents.partition_point(|depth| *depth < node.depth));
         let depth = parents.len();
-        parents.extend(is_kept.then_some(node.depth));
+        // Most of a page is in `main`, and an indent costs a token a line.
+        parents.extend((is_kept && node.role != "main").then_some(node.depth));
         is_kept.then_some((depth, node))
     }) {
         let (depth, node) = node;
@@ -86,9 +87,7 @@ fn prune(nodes: &[Node]) -> Vec<bool> {
         let role = node.role.as_str();
         kept[index] = match role {
             "text" => says_something(nodes, index),
-            "clickable" => {
-                !nodes.get(index + 1).is_some_and(|it| wraps(node, it) && it.reference.is_some())
-            }
+            "clickable" => !only_wraps_controls(nodes, index),
             _ if node.reference.is_some() || role == "frame" => true,
             "img" => !repeats_a_neighbour(nodes, index),
             "heading" => !nodes.get(index + 1).is_some_and(|it| wraps(node, it)),
@@ -103,6 +102,14 @@ fn prune(nodes: &[Node]) -> Vec<bool> {
 
 fn wraps(outer: &Node, next: &Node) -> bool {
     next.depth > outer.depth && next.name == outer.name
+}
+
+fn only_wraps_controls(nodes: &[Node], index: usize) -> bool {
+    let outer = &nodes[index];
+    let inner = nodes[index + 1..].iter().take(8).take_while(|it| it.depth > outer.depth);
+    let names: Vec<_> =
+        inner.filter(|it| it.reference.is_some()).map(|it| it.name.as_str()).collect();
+    !names.is_empty() && names.join(" ") == outer.name
 }
 
 fn says_something(nodes: &[Node], index: usize) -> bool {

@@ -6,7 +6,12 @@ use sycamore::{
     web::{bind, tags::*},
 };
 use tabmux_agent::draft;
-use tabmux_protocol::{Json, Origin, TabHandle, TabId, call::Operation, panel::{PanelRequest, SiteEdit}, site::Rule};
+use tabmux_protocol::{
+    Json, Origin, TabHandle, TabId,
+    call::Operation,
+    panel::{PanelRequest, SiteEdit},
+    site::Rule,
+};
 use tabmux_toolset::control::PAGE_READ;
 
 use super::{MODEL, session::Chat, show_conversation, site_name};
@@ -103,11 +108,18 @@ fn offer(chat: Chat, site: Origin, outline: String, wish: Signal<String>, provid
         format!("What goes to {provider}. Passwords, cards and one-time codes are left out.");
     let shown_site = site.clone();
     // Or the script's tools would wait for that.
-    let needs_rule = create_selector(move || app().site(&shown_site).is_none_or(|it| it.rule.is_none()) && !shown_site.is_loopback());
-    let caption = move || if needs_rule.get() { "Allow this site and draft the tools" } else { "Draft the tools" };
+    let needs_rule = create_selector(move || {
+        app().site(&shown_site).is_none_or(|it| it.rule.is_none()) && !shown_site.is_loopback()
+    });
+    let caption = move || {
+        if needs_rule.get() { "Allow this site and draft the tools" } else { "Draft the tools" }
+    };
     let start = move || {
         if needs_rule.get() {
-            worker::send(PanelRequest::EditSite { origin: site.clone(), edit: SiteEdit::Rule(Rule::Allow) });
+            worker::send(PanelRequest::EditSite {
+                origin: site.clone(),
+                edit: SiteEdit::Rule(Rule::Allow),
+            });
         }
         chat.start_new();
         chat.send(draft::request(&site, &outline, &wish.get_clone()));
@@ -120,9 +132,7 @@ fn offer(chat: Chat, site: Origin, outline: String, wish: Signal<String>, provid
             p().children(plan),
             label().class("field").children(("What should the tools do?", wish_field)),
             div().children(
-                text_button(caption, start)
-                    .class("primary")
-                    .bool_attr("disabled", is_stopped),
+                text_button(caption, start).class("primary").bool_attr("disabled", is_stopped),
             ),
             h3().children("The outline"),
             small().children(about),
