@@ -41,7 +41,9 @@ const otherControl = (hit: Element, element: Element): boolean =>
 
 /** Whether a press on `hit` is one on `element`. */
 export function standsFor(hit: Element, element: Element): boolean {
-  if (isWithin(hit, element)) return !hit.matches(FRAMES) || hit === element;
+  // The press would go to another document, which may not be granted.
+  if (hit.matches(FRAMES)) return false;
+  if (isWithin(hit, element)) return true;
   if (labelsOf(element).some((label) => isWithin(hit, label))) return !hit.closest('a[href], button');
   const { width, height } = element.getBoundingClientRect();
   const { opacity, pointerEvents } = getComputedStyle(element);
@@ -49,7 +51,7 @@ export function standsFor(hit: Element, element: Element): boolean {
   // A widget keeps its real field out of sight, under what it draws in its place.
   const isTucked = element.matches('input, textarea') && (opacity === '0' || Math.min(width, height) <= SLIVER);
   const widget = parentOf(element);
-  return isTucked && widget !== null && widget !== document.body && isWithin(hit, widget) && !hit.matches(FRAMES);
+  return isTucked && widget !== null && widget !== document.body && isWithin(hit, widget);
 }
 
 function coverOf(hit: Element): Obstacle {

@@ -12,6 +12,8 @@ const LIMIT_MS = 3_000;
 let post: { element: Element; until: number; isHit: boolean | null } | undefined;
 
 export function guard(element: Element): void {
+  // Each time, since `document.open()` removes every listener.
+  standGuard();
   post = { element, until: Date.now() + LIMIT_MS, isHit: null };
   if (isToggle(element)) noteEdit(element);
 }
@@ -36,8 +38,12 @@ function inspect(event: Event): void {
   }
 }
 
+/** The browser's own menu would take the focus, and no step could reach it. */
+function holdMenuBack(event: Event): void {
+  if (post && Date.now() < post.until) event.preventDefault();
+}
+
 export function standGuard(): void {
   for (const type of EVENTS) addEventListener(type, inspect, true);
-  // The browser's own menu would take the focus, and no step could reach it.
-  addEventListener('contextmenu', (event) => post && Date.now() < post.until && event.preventDefault());
+  addEventListener('contextmenu', holdMenuBack);
 }

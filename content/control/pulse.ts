@@ -6,6 +6,8 @@ import type { Happening, Pulse, Watch } from './wire.ts';
 const MOST_HAPPENINGS = 600;
 /** By then the browser knows of a navigation that the page has begun. */
 const LEAVING_MS = 250;
+/** A covered window may draw no frames, though its page counts as visible. */
+const FRAME_MS = 300;
 
 interface Departure extends Event {
   destination: { url: string; sameDocument: boolean };
@@ -15,7 +17,7 @@ interface Departure extends Event {
 const roots = new Set<Document | ShadowRoot>([document]);
 let happenings: Happening[] = [];
 let [changes, timers, watchedUntil, leavingUntil] = [0, 0, 0, 0];
-let isObserving = false;
+let [isObserving, followsStep, drawingUntil] = [false, false, 0];
 
 export const isWatching = (): boolean => Date.now() < watchedUntil;
 
@@ -57,7 +59,13 @@ export function pulse(watch: Watch): Pulse {
   if (!isObserving) roots.forEach(observe);
   isObserving = true;
   say('watch', watch);
-  const isBusy = timers > 0 || Date.now() < leavingUntil || isAnimating();
+  // A page hears of scrolling, and does much of its drawing, only with its next frame.
+  if (followsStep && !document.hidden) {
+    drawingUntil = Date.now() + FRAME_MS;
+    requestAnimationFrame(() => (drawingUntil = 0));
+  }
+  followsStep = watch.isNewStep;
+  const isBusy = timers > 0 || Date.now() < Math.max(leavingUntil, drawingUntil) || isAnimating();
   const taken = happenings;
   happenings = [];
   return { changes, isLoaded: document.readyState === 'complete', isBusy, happenings: taken };

@@ -59,7 +59,8 @@ function isFoldedAway(element: Element, style: CSSStyleDeclaration): boolean {
   );
 }
 
-export function walk(root: Element, visitor: Visitor): void {
+export function walk(root: Element | null, visitor: Visitor): void {
+  if (!root) return;
   // A styled checkbox is often hidden, and its label is what there is to see.
   const toggles = new Set<Element>();
 
