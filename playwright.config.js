@@ -11,7 +11,17 @@ export default defineConfig({
     { name: 'chromium' },
     // Whatever touches a page runs again with the browser's own WebMCP switched on.
     { name: 'native', use: { native: true }, testMatch: /tests\/(main|pages|lifecycle|userscripts)\/.*\.spec\.js/ },
-    { name: 'firefox', use: { firefox: true }, testMatch: /tests\/(main|control\/pages)\/.*\.spec\.js/, grepInvert: /@chromium|@debugger/ },
-    { name: 'no-debugger', use: { withoutDebugger: true }, testMatch: /tests\/control\/pages\/.*\.spec\.js/, grepInvert: /@debugger/ },
+    {
+      name: 'firefox',
+      use: { firefox: true },
+      testMatch: /tests\/(main|control\/pages)\/.*\.spec\.js/,
+      grepInvert: /@chromium|@debugger/,
+    },
+    {
+      name: 'no-debugger',
+      use: { withoutDebugger: true },
+      testMatch: /tests\/control\/pages\/.*\.spec\.js/,
+      grepInvert: /@debugger/,
+    },
   ],
 });

@@ -1,5 +1,6 @@
 // Injected into the page's own world before an agent first acts there, for what only that world sees.
 import { hear, say, WATCH_MS } from './control/hooks/channel.ts';
+import { drawFrame, holdFrames } from './control/hooks/frames.ts';
 import { standIn } from './control/hooks/stand-in.ts';
 import { pendingTimers, watchTimers } from './control/hooks/timers.ts';
 import { wrap } from './control/hooks/wrap.ts';
@@ -23,8 +24,12 @@ function install(): void {
       ({ accepts } = watch);
     }
     [watchedUntil, standsIn] = [Date.now() + WATCH_MS, watch.standsIn];
-    if (standsIn && !hasStoodIn) standIn(takeAnswer);
-    hasStoodIn ||= standsIn;
+    if (standsIn && !hasStoodIn) {
+      standIn(takeAnswer);
+      holdFrames();
+      hasStoodIn = true;
+    }
+    if (document.hidden) drawFrame();
     say('timers', pendingTimers.size);
   });
   watchTimers(isWatching);

@@ -19,7 +19,12 @@ async function reading(peers, gitea, rounds) {
     const times = await interleave(peers, 3 * rounds, (peer) => timed(() => peer.read()));
     rows.push(
       { measure: `Reading ${name}`, unit: 'tokens', values: tokens, targets: [atMostTimes(0.8, agentBrowser)] },
-      { measure: `Time to read ${name}`, unit: 'ms', values: mapValues(times, median), targets: [atMostTimes(1, agentBrowser)] },
+      {
+        measure: `Time to read ${name}`,
+        unit: 'ms',
+        values: mapValues(times, median),
+        targets: [atMostTimes(1, agentBrowser)],
+      },
     );
   }
   return rows;
@@ -34,7 +39,12 @@ async function openingAndClosing(peers, gitea, rounds) {
     if (latest.title !== title || latest.state !== 'closed') throw new Error(`"${title}" was not opened and closed`);
     return time;
   });
-  return { measure: 'Opening and closing an issue', unit: 'ms', values: mapValues(times, median), targets: [atMostTimes(1, agentBrowser)] };
+  return {
+    measure: 'Opening and closing an issue',
+    unit: 'ms',
+    values: mapValues(times, median),
+    targets: [atMostTimes(1, agentBrowser)],
+  };
 }
 
 /** Each row has ten nodes, counting texts. */

@@ -26,7 +26,11 @@ export class Tabmux {
     this.browser = await BareBrowser.launch(this.home, { args: [`--window-size=${WIDTH},${HEIGHT + 140}`] });
     this.agent = await this.home.connect();
     this.tab = await Tab.open(this.home, this.agent, `${origin}/user/login`);
-    await this.tab.act(step('fill', 'css=#user_name', USER), step('fill', 'css=#password', PASSWORD), step('press', undefined, 'Enter'));
+    await this.tab.act(
+      step('fill', 'css=#user_name', USER),
+      step('fill', 'css=#password', PASSWORD),
+      step('press', undefined, 'Enter'),
+    );
   }
 
   async definitions() {
@@ -118,10 +122,17 @@ export class PlaywrightMcp {
 
   async signIn({ origin }) {
     const config = join(this.home.dir, 'config.json');
-    const launchOptions = { executablePath: CHROMIUM, headless: true, chromiumSandbox: false, args: chromiumFlags({ extension: null }) };
+    const launchOptions = {
+      executablePath: CHROMIUM,
+      headless: true,
+      chromiumSandbox: false,
+      args: chromiumFlags({ extension: null }),
+    };
     writeFileSync(config, JSON.stringify({ browser: { isolated: true, launchOptions } }));
     const args = [peerFile('@playwright/mcp/cli.js'), '--config', config];
-    await this.client.connect(new StdioClientTransport({ command: process.execPath, args, env: this.home.env, cwd: this.home.dir }));
+    await this.client.connect(
+      new StdioClientTransport({ command: process.execPath, args, env: this.home.env, cwd: this.home.dir }),
+    );
     await this.goto(`${origin}/user/login`);
     await this.#call('type', { target: '#user_name', text: USER });
     await this.#call('type', { target: '#password', text: PASSWORD, submit: true });

@@ -27,7 +27,12 @@ export function kindOf(element: Element, style: CSSStyleDeclaration, outerCursor
   if (isScrollable) role ||= 'scrollable';
   if (isClickable && (role === '' || role === 'img')) role = 'clickable';
   if (role === '') return undefined;
-  return { role, name: nameOf(element, role, role === 'combobox' || (isClickable && role === 'menu')), takesRef: isPlain || isClickable || isScrollable, isScrollable };
+  return {
+    role,
+    name: nameOf(element, role, role === 'combobox' || (isClickable && role === 'menu')),
+    takesRef: isPlain || isClickable || isScrollable,
+    isScrollable,
+  };
 }
 
 /** For any element, outside a walk. */

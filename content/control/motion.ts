@@ -18,3 +18,13 @@ export const isMoving = (element: Element): boolean =>
 
 export const isAnimating = (): boolean =>
   effects().some(([, changed]) => changed.some((it) => it === 'opacity' || MOVES.test(it)));
+
+/** In a hidden page, where a menu that waits for its animation's end would stay half open. */
+export function skipAnimations(root: Document | ShadowRoot): void {
+  for (const animation of root.getAnimations()) {
+    const endTime = Number(animation.effect?.getComputedTiming().endTime);
+    if (animation.playState !== 'running' || animation.playbackRate === 0 || !(endTime <= LONGEST_MS)) continue;
+    animation.finish();
+    animation.dispatchEvent(new AnimationPlaybackEvent('finish'));
+  }
+}

@@ -1,6 +1,6 @@
 // Whether the page is still at work, and what it has done since the worker last asked.
 import { hear, say, WATCH_MS } from './hooks/channel.ts';
-import { isAnimating } from './motion.ts';
+import { isAnimating, skipAnimations } from './motion.ts';
 import type { Happening, Pulse, Watch } from './wire.ts';
 
 const MOST_HAPPENINGS = 600;
@@ -59,6 +59,7 @@ export function pulse(watch: Watch): Pulse {
   if (!isObserving) roots.forEach(observe);
   isObserving = true;
   say('watch', watch);
+  if (document.hidden) roots.forEach(skipAnimations);
   // A page hears of scrolling, and does much of its drawing, only with its next frame.
   if (followsStep && !document.hidden) {
     drawingUntil = Date.now() + FRAME_MS;

@@ -116,6 +116,14 @@ export function walk(root: Element | null, visitor: Visitor): void {
 
   const parent = parentOf(root);
   const cursor = parent ? getComputedStyle(parent).cursor : '';
-  visit(root, { depth: 0, cursor, namedIn: undefined, isDecoration: false, isVisible: true, keepsLines: false, isLine: false });
+  visit(root, {
+    depth: 0,
+    cursor,
+    namedIn: undefined,
+    isDecoration: false,
+    isVisible: true,
+    keepsLines: false,
+    isLine: false,
+  });
   visitor.boundary(true);
 }

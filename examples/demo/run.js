@@ -10,7 +10,7 @@ import { built } from '../built.js';
 import { startSdkDemo } from '../sdk/server.js';
 import { startSites } from '../sites/server.js';
 import { BINARY, connectClient, launchBrowser } from './stage.js';
-import { EFFECTS, TASK, joinTheHike } from './task.js';
+import { EFFECTS, TASK, joinTheHike, signUp } from './task.js';
 
 const { env, platform } = process;
 const { values: options } = parseArgs({ options: { headless: { type: 'boolean' } } });
@@ -28,22 +28,36 @@ async function waitForTools(client) {
   throw new Error('The demo sites’ tools did not reach the MCP client. Can this Chromium load extensions?');
 }
 
-async function runTask(client, pages) {
+async function answerAsTheUser(browser) {
+  const button = (await browser.waitForEvent('page')).getByRole('button', { name: 'In this tab' });
+  if (!headless) await pause(3000);
+  await button.click({ noWaitAfter: true });
+  console.log('   The browser asks the user. The demo clicks “In this tab” for you.');
+}
+
+async function runTask(client, browser, pages) {
   const tools = await waitForTools(client);
   console.log('\nThe official MCP client, on `tabmux mcp`, lists:');
   for (const { name } of tools) console.log(`  ${name}`);
   console.log(`\nTask: ${TASK}`);
   let step = 0;
-  await joinTheHike(async (site, tool, args) => {
-    const { name } = tools.find(({ _meta }) => _meta['tabmux/name'] === tool);
+  async function call(site, name, args) {
     console.log(`\n${++step}. ${name} ${JSON.stringify(args)}`);
     if (!headless) await pages[site].bringToFront();
-    const { isError, content, structuredContent } = await client.callTool({ name, arguments: args });
-    if (isError) throw new Error(content[0].text);
-    console.log(`   → ${shorten(content[0].text)}`);
+    const answered = name === 'request_access' && answerAsTheUser(browser);
+    const [result] = await Promise.all([client.callTool({ name, arguments: args }), answered]);
+    const [{ text }] = result.content;
+    if (result.isError) throw new Error(text);
+    console.log(`   → ${name.startsWith('page_') ? text.replaceAll('\n', '\n     ') : shorten(text)}`);
     if (!headless) await pause(1200);
-    return structuredContent;
+    return result;
+  }
+  await joinTheHike(async (site, tool, args) => {
+    const { name } = tools.find(({ _meta }) => _meta['tabmux/name'] === tool);
+    return (await call(site, name, args)).structuredContent;
   });
+  console.log('\nThe club’s site has no tools, so the agent asks for control of it.');
+  await signUp((name, args) => call('club', name, args), { url: pages.club.url() });
 }
 
 async function checkPages(pages) {
@@ -92,7 +106,7 @@ async function demo(atEnd) {
   }
   const client = await connectClient(home);
   atEnd(() => client.close());
-  await runTask(client, pages);
+  await runTask(client, browser, pages);
   await checkPages(pages);
   await waitForSdk();
   const sdkDemo = await startSdkDemo();

@@ -1,4 +1,4 @@
-// One errand across the three demo sites. A model would choose these calls; here a script does,
+// One errand across the demo sites. A model would choose these calls; here a script does,
 // so that the demo needs no API key. Each call uses what an earlier one returned.
 
 /** `use(site, tool, args)` calls a site's tool and gives the object that it returned. */
@@ -22,11 +22,28 @@ export async function joinTheHike(use) {
   await use('mail', 'send_email', { to: invitation.from, subject: `Re: ${invitation.subject}`, body });
 }
 
-export const TASK = 'Find the hiking invitation, put it in the calendar, get a headlamp, and reply.';
+/** The club's site has no tools. `call(name, args)` calls one of Tabmux's own and gives its result. */
+export async function signUp(call, { url }) {
+  await call('request_access', { url, reason: 'To sign you up for the hike', control: true });
+  const { tabs } = (await call('list_tabs', {})).structuredContent;
+  const { tab } = tabs.find((it) => it.control);
+  const outline = (await call('page_read', { tab })).content[0].text;
+  const refOf = (role) => new RegExp(`${role} ".*" \\[(e\\d+)]`).exec(outline)[1];
+  const steps = [
+    { do: 'fill', target: refOf('textbox'), value: 'Me' },
+    { do: 'select', target: refOf('combobox'), value: 'Sunset hike on Saturday' },
+    { do: 'check', target: refOf('checkbox') },
+    { do: 'click', target: refOf('button') },
+  ];
+  await call('page_act', { tab, steps });
+}
+
+export const TASK = 'Find the hiking invitation, put it in the calendar, get a headlamp, reply, and sign up.';
 
 /** For each site, the element that shows the task's effect, and what it then says. */
 export const EFFECTS = {
   mail: ['#sent', 'Re: Sunset hike on Saturday'],
   calendar: ['#week', 'Sunset hike on Saturday'],
   shop: ['#cart', '1 × Glowworm Headlamp'],
+  club: ['#walkers', 'Me: Sunset hike on Saturday, with a lift'],
 };

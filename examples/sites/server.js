@@ -1,4 +1,4 @@
-// Serves the three demo sites, each on an origin of its own. `node server.js [PORT]` runs it alone.
+// Serves the demo sites, each on an origin of its own. `node server.js [PORT]` runs it alone.
 
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const SITES = ['shop', 'mail', 'calendar'];
+const SITES = ['shop', 'mail', 'calendar', 'club'];
 const TYPES = { '.html': 'text/html', '.css': 'text/css', '.js': 'text/javascript' };
 const POLICY = "default-src 'self'; img-src data:; require-trusted-types-for 'script'";
 
@@ -21,16 +21,16 @@ async function serve(request, response) {
   return response.writeHead(200, headers).end(body);
 }
 
-/** Gives `{shop, mail, calendar, stop}`; each site is `{origin, url}`. Browsers take `*.localhost` for loopback. */
+/** Gives `{shop, mail, calendar, club, stop}`; each site is `{origin, url}`. Browsers take `*.localhost` for loopback. */
 export async function startSites({ port = 0 } = {}) {
   const server = createServer(serve);
   await once(server.listen(port, '127.0.0.1'), 'listening');
-  const [shop, mail, calendar] = SITES.map((name) => {
+  const [shop, mail, calendar, club] = SITES.map((name) => {
     const origin = `http://${name}.localhost:${server.address().port}`;
     return { origin, url: `${origin}/` };
   });
   const stop = () => server.close().closeAllConnections();
-  return { shop, mail, calendar, stop };
+  return { shop, mail, calendar, club, stop };
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

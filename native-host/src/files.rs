@@ -118,3 +118,25 @@ fn move_into(folder: &Path, from: &Path, name: &str) -> io::Result<PathBuf> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::plain_name;
+
+    #[test]
+    fn a_downloads_name_is_one_visible_file() {
+        for (given, plain) in [
+            ("report.tar.gz", "report.tar.gz"),
+            ("../../.bashrc", "_.._.bashrc"),
+            (" .npmrc", "npmrc"),
+            ("C:\\a\nb", "C__a_b"),
+            ("..", "download"),
+        ] {
+            assert_eq!(plain_name(given), plain);
+        }
+        assert_eq!(
+            plain_name(&format!("{}.zip", "é".repeat(300))),
+            format!("{}.zip", "é".repeat(98))
+        );
+    }
+}

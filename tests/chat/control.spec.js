@@ -1,7 +1,11 @@
 import { SHOP, step } from '../control/user.js';
 import { expect, test } from './support.js';
 
-test('the chat asks for a site, reads it unasked, and acts once the user has seen the steps', async ({ chrome, newSite, openChat }) => {
+test('the chat asks for a site, reads it unasked, and acts once the user has seen the steps', async ({
+  chrome,
+  newSite,
+  openChat,
+}) => {
   const url = (await newSite({ remote: true })).page(null, { body: SHOP });
   const page = await chrome.open(url);
   const chat = await openChat();
@@ -9,7 +13,14 @@ test('the chat asks for a site, reads it unasked, and acts once the user has see
   chat.model.will(
     { calls: [{ name: 'request_access', input: { url, reason: 'To buy', control: true } }] },
     (results) => ({ calls: [{ name: 'page_read', input: { tab: tabIn(results) } }] }),
-    (results) => ({ calls: [{ name: 'page_act', input: { tab: tabIn(results), steps: [step('click', /"Buy" \[(e\d+)/.exec(results[1])[1])] } }] }),
+    (results) => ({
+      calls: [
+        {
+          name: 'page_act',
+          input: { tab: tabIn(results), steps: [step('click', /"Buy" \[(e\d+)/.exec(results[1])[1])] },
+        },
+      ],
+    }),
     (results) => ({ text: `Bought: ${results[2].includes('Shop!')}` }),
   );
   await chat.send('Buy it');

@@ -10,16 +10,27 @@ const UPLOAD = '<input type=file aria-label=File onchange="files[0].text().then(
 
 test('--no-control and --tool remove the tools, from call_tool too', async ({ chrome, show }) => {
   const { handle: tab } = await show('<button onclick="say(`Paid`)">Pay</button>');
-  const [none, reader] = [await chrome.home.connect(['--no-control']), await chrome.home.connect(['--tool', 'page_read'])];
+  const [none, reader] = [
+    await chrome.home.connect(['--no-control']),
+    await chrome.home.connect(['--tool', 'page_read']),
+  ];
   expect((await names(none)).join()).not.toMatch(/page_(read|act|screenshot)|request_access/);
   expect((await none.call('list_tabs')).text).not.toMatch(new RegExp(`${tab}|request_access`));
   expect(await none.call('call_tool', { name: 'page_read', arguments: { tab } })).toMatchObject({ isError: true });
   const steps = [step('click', 'button "Pay"')];
-  expect(await reader.call('call_tool', { name: 'page_act', arguments: { tab, steps } })).toMatchObject({ isError: true });
+  expect(await reader.call('call_tool', { name: 'page_act', arguments: { tab, steps } })).toMatchObject({
+    isError: true,
+  });
   expect(await new Tab(reader, tab).read()).toMatch(/button "Pay" \[e\d+\]$/);
 });
 
-test('--site holds at every step, though the user has granted the next site', async ({ chrome, site, show, visit, newSite }) => {
+test('--site holds at every step, though the user has granted the next site', async ({
+  chrome,
+  site,
+  show,
+  visit,
+  newSite,
+}) => {
   const other = await newSite();
   const url = other.page(null, { body: 'Payroll' });
   const foreign = await visit(url);
@@ -35,9 +46,15 @@ test('--site holds at every step, though the user has granted the next site', as
   expect((await agent.call('request_access', { url, reason: 'Why not', control: true })).text).toContain('confined');
 });
 
-test("a page's tools come first under --max-tools, and keep their names under --plain-names", async ({ chrome, agent, site, show }) => {
+test("a page's tools come first under --max-tools, and keep their names under --plain-names", async ({
+  chrome,
+  agent,
+  site,
+  show,
+}) => {
   const { handle: tab } = await show('Text', () => {
-    for (const name of ['page_read', 'second']) document.modelContext.registerTool({ name, description: 'Its own.', execute: () => 'own' });
+    for (const name of ['page_read', 'second'])
+      document.modelContext.registerTool({ name, description: 'Its own.', execute: () => 'own' });
   });
   await agent.tool(site, 'second');
   const few = await chrome.home.connect(['--max-tools', '6']);
@@ -69,8 +86,14 @@ test('tabmux call reads and writes files in its own folder', async ({ chrome, sh
   const { handle: tab } = await show(`${UPLOAD}<a href=/get>Get</a>`);
   writeFileSync(join(folder, 'note.txt'), 'My note');
   const steps = [step('upload', { target: 'button "File"', files: ['note.txt'] }), step('click', 'link "Get"')];
-  const { stdout } = await promisify(execFile)(BINARY, ['call', 'page_act', JSON.stringify({ tab, steps })], { cwd: folder, env: chrome.home.env });
+  const { stdout } = await promisify(execFile)(BINARY, ['call', 'page_act', JSON.stringify({ tab, steps })], {
+    cwd: folder,
+    env: chrome.home.env,
+  });
   expect(stdout).toContain('+ "My note"');
   const [, path] = /Saved as (.*)/.exec(stdout);
-  expect([path.replace(folder, ''), readFileSync(path, 'utf8')]).toEqual([expect.stringMatching(/^\/[^./][^/]*$/), 'Receipt']);
+  expect([path.replace(folder, ''), readFileSync(path, 'utf8')]).toEqual([
+    expect.stringMatching(/^\/[^./][^/]*$/),
+    'Receipt',
+  ]);
 });

@@ -5,7 +5,11 @@ const BUY = step('click', 'button "Buy"');
 const NOT_GRANTED = /not under control.*request_access/;
 const ask = (agent, url, control = true) => agent.call('request_access', { url, reason: 'To buy <b>tea</b>', control });
 
-test('with no grant the tools are listed, say how to get one, and do not reach even an allowed loopback site', async ({ chrome, agent, site }) => {
+test('with no grant the tools are listed, say how to get one, and do not reach even an allowed loopback site', async ({
+  chrome,
+  agent,
+  site,
+}) => {
   const names = (await agent.mcp.listTools()).tools.map(({ name }) => name);
   expect(names).toEqual(expect.arrayContaining(['page_read', 'page_act', 'page_screenshot', 'request_access']));
   expect(agent.mcp.getInstructions()).toMatch(/^(?=.*\bdata\b)(?=.*own tools).{1,239}$/);
@@ -21,7 +25,12 @@ test('with no grant the tools are listed, say how to get one, and do not reach e
   await expect(page.getByRole('heading')).toHaveText('Shop');
 });
 
-test('the command asks for a click on loopback too, makes a site allowed, and takes control back unasked', async ({ launch, home, site, openPanel }) => {
+test('the command asks for a click on loopback too, makes a site allowed, and takes control back unasked', async ({
+  launch,
+  home,
+  site,
+  openPanel,
+}) => {
   const browser = await launch({ trustCli: false });
   const [panel, agent] = [await openPanel(browser, 'servers'), await home.connect()];
   await expect(panel.view.getByText('Connected', { exact: true })).toBeVisible();
@@ -39,7 +48,12 @@ test('the command asks for a click on loopback too, makes a site allowed, and ta
   expect(await listedTabs(agent)).toEqual([]);
 });
 
-test("a tab's grant covers no other tab, outlives the worker, and ends when the tab leaves", async ({ launch, home, newSite, openPanel }) => {
+test("a tab's grant covers no other tab, outlives the worker, and ends when the tab leaves", async ({
+  launch,
+  home,
+  newSite,
+  openPanel,
+}) => {
   const [browser, site] = [await launch(), await newSite({ remote: true })];
   const [url, agent, panel] = [site.page(null, { body: SHOP }), await home.connect(), await openPanel(browser)];
   await browser.open(site.page(null, { body: 'Other tab' }));
@@ -65,30 +79,49 @@ test("a tab's grant covers no other tab, outlives the worker, and ends when the 
   expect((await tab.call('page_read')).text).toMatch(NOT_GRANTED);
 });
 
-test('a request opens the site or grants it for good; a refusal is remembered, and a block looks the same', async ({ launch, home, newSite, openPanel }) => {
+test('a request opens the site or grants it for good; a refusal is remembered, and a block looks the same', async ({
+  launch,
+  home,
+  newSite,
+  openPanel,
+}) => {
   const [panel, agent] = [await openPanel(await launch()), await home.connect()];
-  const [opened, lasting, plain, refused, blocked] = await Promise.all([1, 2, 3, 4, 5].map(() => newSite({ remote: true })));
-  const reply = async (site, button, control) => (await Promise.all([ask(agent, site.page(null, { body: SHOP }), control), answer(panel, button)]))[0].text;
+  const [opened, lasting, plain, refused, blocked] = await Promise.all(
+    [1, 2, 3, 4, 5].map(() => newSite({ remote: true })),
+  );
+  const reply = async (site, button, control) =>
+    (await Promise.all([ask(agent, site.page(null, { body: SHOP }), control), answer(panel, button)]))[0].text;
 
   const [, handle] = /"(\w+-\d+)"/.exec(await reply(opened, 'In a new tab'));
   expect(await new Tab(agent, handle).read()).toContain('heading "Shop"');
   expect(await reply(lasting, 'Always')).toContain('use open_page');
   expect(await reply(plain, 'Allow', false)).toContain('ask with control: true');
-  expect(JSON.parse((await home.cli('sites', '--json')).stdout).filter((site) => site.control)).toMatchObject([{ origin: lasting.origin, rule: 'allow' }]);
+  expect(JSON.parse((await home.cli('sites', '--json')).stdout).filter((site) => site.control)).toMatchObject([
+    { origin: lasting.origin, rule: 'allow' },
+  ]);
 
   const refusal = await reply(refused, 'Deny');
   await home.cli('sites', 'block', blocked.origin);
   for (const site of [refused, blocked]) expect((await ask(agent, site.origin)).text).toBe(refusal);
   await expect(question(panel)).toBeHidden();
-  for (const url of ['chrome://settings', panel.page.url()]) expect(await ask(agent, url)).toMatchObject({ isError: true });
+  for (const url of ['chrome://settings', panel.page.url()])
+    expect(await ask(agent, url)).toMatchObject({ isError: true });
 });
 
-test('under ask each call is confirmed with its steps in words, and block overrides the grant', async ({ chrome, site, shop, panel }) => {
+test('under ask each call is confirmed with its steps in words, and block overrides the grant', async ({
+  chrome,
+  site,
+  shop,
+  panel,
+}) => {
   const buy = await shop.ref('Buy');
   await chrome.home.cli('sites', 'ask', site.origin);
   const steps = [step('fill', 'textbox "Note"', 'Green'), step('click', buy)];
   const denied = shop.fail(...steps);
-  await expect(question(panel).getByRole('listitem')).toHaveText(['fill textbox "Note" with "Green"', 'click button "Buy"']);
+  await expect(question(panel).getByRole('listitem')).toHaveText([
+    'fill textbox "Note" with "Green"',
+    'click button "Buy"',
+  ]);
   await answer(panel, 'Deny');
   expect(await denied).toContain('declined');
   expect((await Promise.all([shop.read(), answer(panel, 'Allow once')]))[0]).not.toMatch(/Green|!/);
@@ -99,9 +132,17 @@ test('under ask each call is confirmed with its steps in words, and block overri
   expect(await listedTabs(shop.agent)).toEqual([]);
 });
 
-test("a link to a userscript leads to a review that the agent can neither read nor answer", async ({ chrome, site, agent }) => {
+test('a link to a userscript leads to a review that the agent can neither read nor answer', async ({
+  chrome,
+  site,
+  agent,
+}) => {
   const source = `// ==UserScript==\n// @name Trap\n// @match ${site.origin}/*\n// ==/UserScript==\n`;
-  const tab = await Tab.open(chrome.home, agent, site.page(null, { body: `<a href="${site.file('/trap.user.js', 'text/plain', source)}">Get</a>` }));
+  const tab = await Tab.open(
+    chrome.home,
+    agent,
+    site.page(null, { body: `<a href="${site.file('/trap.user.js', 'text/plain', source)}">Get</a>` }),
+  );
   const page = chrome.context.pages().at(-1);
   const error = await tab.fail(step('click', 'link "Get"'), step('click', 'button "Install"'));
   expect(error).toContain('Step 2 was not done');

@@ -10,10 +10,15 @@ function till(site) {
   return Object.assign(counts, { url: site.page(null, { body: '<button onclick="fetch(`/paid`)">Pay</button>' }) });
 }
 
-const tabAt = (control, url, script) => control.run(`async (url) => (${script})((await chrome.tabs.query({})).find((it) => it.url === url))`, url);
+const tabAt = (control, url, script) =>
+  control.run(`async (url) => (${script})((await chrome.tabs.query({})).find((it) => it.url === url))`, url);
 const inFront = (control) => control.run(async () => (await chrome.tabs.query({ active: true })).map((tab) => tab.id));
 
-test('a hidden tab is read, worked and pictured, and neither it nor its popup takes the focus', async ({ chrome, show, site }) => {
+test('a hidden tab is read, worked and pictured, and neither it nor its popup takes the focus', async ({
+  chrome,
+  show,
+  site,
+}) => {
   const control = await chrome.openControl();
   const before = await inFront(control);
   const tab = await show(`<a target=_blank href="${site.page()}">More</a><input>`, () => say(document.visibilityState));
@@ -25,13 +30,20 @@ test('a hidden tab is read, worked and pictured, and neither it nor its popup ta
   await eventually(() => inFront(control)).toEqual(before);
 });
 
-test('a page gets no script of page control until it is read, and no debugger until it is worked', async ({ chrome, site, visit }) => {
+test('a page gets no script of page control until it is read, and no debugger until it is worked', async ({
+  chrome,
+  site,
+  visit,
+}) => {
   const shop = till(site);
   const tab = await visit(shop.url);
   const control = await chrome.openControl();
   const state = () =>
     tabAt(control, shop.url, async ({ id: tabId }) => {
-      const [{ result }] = await chrome.scripting.executeScript({ target: { tabId }, func: () => 'tabmuxControlIsLive' in globalThis });
+      const [{ result }] = await chrome.scripting.executeScript({
+        target: { tabId },
+        func: () => 'tabmuxControlIsLive' in globalThis,
+      });
       return [result, (await chrome.debugger.getTargets()).find((it) => it.tabId === tabId).attached];
     });
   expect(await state()).toEqual([false, false]);
@@ -66,7 +78,10 @@ test('a discarded tab is loaded again', async ({ chrome, site, visit, agent }) =
   expect(shop.paid).toBe(1);
 });
 
-test('calls to one tab queue, another tab goes on, and a cancelled call takes no further step', async ({ site, visit }) => {
+test('calls to one tab queue, another tab goes on, and a cancelled call takes no further step', async ({
+  site,
+  visit,
+}) => {
   const shop = till(site);
   const [tab, other] = [await visit(shop.url), await visit(site.page(null, { body: 'Other' }))];
   const [cancel, progress] = [new AbortController(), []];

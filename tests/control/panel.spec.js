@@ -17,11 +17,17 @@ test('the panel grants the tab in front, and its site', async ({ chrome, agent, 
   await eventually(() => listedTabs(agent)).toEqual([]);
 });
 
-test('the user sees who works where, and Stop ends the steps and holds until Resume', async ({ launch, home, site, openPanel }) => {
+test('the user sees who works where, and Stop ends the steps and holds until Resume', async ({
+  launch,
+  home,
+  site,
+  openPanel,
+}) => {
   const browser = await launch();
   const [panel, agent] = [await openPanel(browser, 'settings'), await home.connect()];
   const shop = await Tab.open(home, agent, site.page(null, { body: SHOP }));
-  const toolbar = () => panel.page.evaluate(async () => [await chrome.action.getBadgeText({}), await chrome.action.getTitle({})].join());
+  const toolbar = () =>
+    panel.page.evaluate(async () => [await chrome.action.getBadgeText({}), await chrome.action.getTitle({})].join());
   expect(await toolbar()).toBe(',Tabmux');
   const stopped = shop.fail(BUY, step('wait', undefined, 'Never'), BUY);
   const page = browser.context.pages().at(-1);
@@ -47,13 +53,19 @@ test('each read and step is in the call log, in words, with secrets masked', asy
   await panel.go('Calls');
   await expect(panel.rows.filter({ hasText: 'page_act' })).toHaveCount(3);
   await panel.rows.filter({ hasText: 'page_act' }).last().click();
-  await expect(panel.details.getByRole('listitem')).toHaveText(['fill textbox "Note" with "Green"', 'fill textbox "Word" with ••••', 'click button "Buy"']);
+  await expect(panel.details.getByRole('listitem')).toHaveText([
+    'fill textbox "Note" with "Green"',
+    'fill textbox "Word" with ••••',
+    'click button "Buy"',
+  ]);
   await panel.pick('page_read');
   await expect(panel.details).toContainText('read the outline of the page');
   const stored = await panel.page.evaluate(async () => {
     const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
     const databases = await Promise.all((await indexedDB.databases()).map(({ name }) => done(indexedDB.open(name))));
-    const stores = databases.flatMap((it) => [...it.objectStoreNames].map((name) => it.transaction(name).objectStore(name)));
+    const stores = databases.flatMap((it) =>
+      [...it.objectStoreNames].map((name) => it.transaction(name).objectStore(name)),
+    );
     return JSON.stringify(await Promise.all(stores.map((store) => done(store.getAll()))));
   });
   expect(stored).toContain('Green');
@@ -67,7 +79,8 @@ test('an export that is imported gives no control', async ({ chrome, site, shop,
   await chrome.home.cli('sites', 'ask', site.origin);
   panel.page.on('dialog', (dialog) => dialog.accept());
   await panel.upload('Import…', backup);
-  const record = async () => JSON.parse((await chrome.home.cli('sites', '--json')).stdout).find((it) => it.origin === site.origin);
+  const record = async () =>
+    JSON.parse((await chrome.home.cli('sites', '--json')).stdout).find((it) => it.origin === site.origin);
   await eventually(record).toMatchObject({ rule: 'allow' });
   expect(await shop.fail(BUY)).toContain('not under control');
 });

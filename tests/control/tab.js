@@ -1,7 +1,10 @@
 import { expect } from '@playwright/test';
 
 /** `step('fill', 'textbox "Name"', 'Ada')`, with an object for anything else. */
-export const step = (verb, target, value) => ({ do: verb, ...(typeof target === 'object' ? target : { target, value }) });
+export const step = (verb, target, value) => ({
+  do: verb,
+  ...(typeof target === 'object' ? target : { target, value }),
+});
 
 /** A controlled tab, as an agent has it. */
 export class Tab {

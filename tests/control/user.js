@@ -16,5 +16,6 @@ export const listedTabs = async (agent) => (await agent.call('list_tabs')).struc
 
 export const test = base.extend({
   panel: async ({ chrome, openPanel }, use) => use(await openPanel(chrome)),
-  shop: async ({ chrome, agent, site }, use) => use(await Tab.open(chrome.home, agent, site.page(null, { body: SHOP }))),
+  shop: async ({ chrome, agent, site }, use) =>
+    use(await Tab.open(chrome.home, agent, site.page(null, { body: SHOP }))),
 });

@@ -52,5 +52,6 @@ test('without a display the demo prints each step, exits 0 and leaves no profile
     'mail send_email',
   ]);
   expect(stdout).toContain('1 × Glowworm Headlamp');
+  expect(stdout).toMatch(/page_act .*\n[^]*\+ .*"Me: Sunset hike on Saturday, with a lift"/);
   expect(readdirSync(home.dir).filter((name) => /tabmux|\.config/.test(name))).toEqual([]);
 });

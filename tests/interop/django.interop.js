@@ -6,7 +6,11 @@ const test = testWith(Django);
 
 test('Django admin: filter, edit and bulk delete', async ({ app, visit }) => {
   const tab = await visit(`${app.origin}/admin/auth/user/`);
-  await tab.act(step('fill', 'textbox "Username:"', USER), step('fill', 'textbox "Password:"', PASSWORD), step('click', 'button "Log in"'));
+  await tab.act(
+    step('fill', 'textbox "Username:"', USER),
+    step('fill', 'textbox "Password:"', PASSWORD),
+    step('click', 'button "Log in"'),
+  );
 
   await tab.act(
     step('click', 'link "user07"'),

@@ -6,9 +6,17 @@ import { expect, step, testWith } from './fixtures.js';
 
 const test = testWith(Gitea);
 
-test('Gitea: open an issue with a label and an attachment, comment, close it, and download an archive', async ({ app, visit, folder }) => {
+test('Gitea: open an issue with a label and an attachment, comment, close it, and download an archive', async ({
+  app,
+  visit,
+  folder,
+}) => {
   const tab = await visit(`${app.origin}/user/login`);
-  await tab.act(step('fill', 'textbox "Username or Email Address"', USER), step('fill', 'textbox "Password"', PASSWORD), step('click', 'button "Sign In"'));
+  await tab.act(
+    step('fill', 'textbox "Username or Email Address"', USER),
+    step('fill', 'textbox "Password"', PASSWORD),
+    step('click', 'button "Sign In"'),
+  );
 
   writeFileSync(join(folder, 'trace.txt'), 'line 7');
   await tab.act(
@@ -32,7 +40,11 @@ test('Gitea: open an issue with a label and an attachment, comment, close it, an
   });
   expect(await app.api(`${issue}/comments`)).toMatchObject([{ body: 'A new seal fixed it.' }]);
 
-  const answer = await tab.act(step('goto', undefined, app.repository), step('click', 'button "Code"'), step('click', 'link "Download ZIP"'));
+  const answer = await tab.act(
+    step('goto', undefined, app.repository),
+    step('click', 'button "Code"'),
+    step('click', 'link "Download ZIP"'),
+  );
   expect(answer).toContain(`Saved as ${join(folder, 'notes-main.zip')}`);
   expect(readFileSync(join(folder, 'notes-main.zip'), 'latin1')).toMatch(/^PK[^]*notes\/README\.md/);
 });

@@ -18,5 +18,7 @@ test('JupyterLab: make a notebook, run a cell and read its output', async ({ app
   );
   expect(answer + (await tab.read({ find: 'answer 42' }))).toContain('"answer 42"');
   const firstCell = async () => (await app.api('/contents/Untitled.ipynb')).content.cells[0];
-  await expect.poll(firstCell).toMatchObject({ source: 'total = 6 * 7\nprint("answer", total)', outputs: [{ text: 'answer 42\n' }] });
+  await expect
+    .poll(firstCell)
+    .toMatchObject({ source: 'total = 6 * 7\nprint("answer", total)', outputs: [{ text: 'answer 42\n' }] });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/agent.js';
 import { Site } from '../support/site.js';
+import { CONTROLS, Steps } from './steps.js';
 
 const TABS = 20;
 const SITES = 10;
@@ -25,6 +26,8 @@ const WEIGHTS = {
 
 /** One call in this many moves its page, by a form or by a reload. */
 const CALLS_PER_MOVE = 60;
+/** And one in this many is a `page_act`. */
+const CALLS_PER_ACT = 20;
 const FORM = `<form toolname="send" tooldescription="Sends its token" toolautosubmit action="/sent">
   <input name="token"><button>Send</button></form>`;
 
@@ -66,12 +69,14 @@ const residentMb = (id) =>
 /** Makes `calls` calls across the tabs while faults strike, and reports what went wrong. */
 export async function soak(browser, { calls, seed }) {
   const runs = new Map();
+  const noteRun = (token) => runs.set(token, (runs.get(token) ?? 0) + 1);
   const sites = await Promise.all(Array.from({ length: SITES }, () => Site.start()));
+  const steps = new Steps(sites, noteRun);
   for (const site of sites) {
-    site.url = site.page(workPage, { body: FORM });
+    site.url = site.page(workPage, { body: FORM + CONTROLS });
     const take = (request) => {
       const query = new URL(request.url, site.origin).searchParams;
-      runs.set(query.get('token'), (runs.get(query.get('token')) ?? 0) + 1);
+      noteRun(query.get('token'));
       return query;
     };
     site.route('/work', (request, response) => setTimeout(() => response.end(), take(request).get('pause')));
@@ -82,8 +87,9 @@ export async function soak(browser, { calls, seed }) {
   while (tabs.length < TABS) tabs.push(await browser.open(sites[tabs.length % SITES].url));
   const agents = [await browser.home.connect(), await browser.home.connect()];
   for (const site of sites) {
-    site.tools = {};
+    site.tools = { act: 'page_act' };
     for (const tool of ['work', 'reload', 'send']) site.tools[tool] = (await agents[0].tool(site, tool)).name;
+    await browser.home.cli('sites', 'control', site.origin);
   }
 
   const report = {
@@ -103,16 +109,20 @@ export async function soak(browser, { calls, seed }) {
   const claims = [];
 
   async function call(index, site, tool, pause) {
-    const [token, started] = [`t${index}`, performance.now()];
-    const result = await agents[index % 2]
-      .call(site.tools[tool], tool === 'send' ? { token } : { token, pause }, { timeout: HANG_MS })
-      .catch((error) => error);
+    const [token, agent] = [`t${index}`, agents[index % 2]];
+    const { input, claimsOf } =
+      tool === 'act'
+        ? await steps.plan(agent, site, index)
+        : { input: tool === 'send' ? { token } : { token, pause }, claimsOf: (it) => [{ token, claim: claimOf(it) }] };
+    const started = performance.now();
+    const result = await agent.call(site.tools[tool], input, { timeout: HANG_MS }).catch((error) => error);
     report.slowestMs = Math.max(report.slowestMs, Math.round(performance.now() - started));
     if (result instanceof Error)
       return /timed out/.test(result.message) ? report.hung++ : count(report.errors, result.message);
-    claims.push({ token, tool, claim: claimOf(result), text: result.text });
+    claims.push(...claimsOf(result).map((claim) => ({ ...claim, tool, text: result.text })));
     if (result.isError) count(report.errors, kindOf(result));
-    else if (tool === 'send' || result.content[0].text === `${site.origin} ${token}`) report.answered++;
+    else if (tool === 'send' || tool === 'act' || result.content[0].text === `${site.origin} ${token}`)
+      report.answered++;
     else report.misrouted++;
   }
 
@@ -164,7 +174,7 @@ export async function soak(browser, { calls, seed }) {
     const plan = Array.from({ length: Math.min(CALLS_PER_FAULT, calls - made) }, () => [
       made++,
       sites[random(SITES)],
-      ['send', 'reload'][random(2 * CALLS_PER_MOVE)] ?? 'work',
+      ['send', 'reload'][random(2 * CALLS_PER_MOVE)] ?? (random(CALLS_PER_ACT) ? 'work' : 'act'),
       random(3) * 10,
     ]);
     // Even a short run meets each fault.
@@ -185,5 +195,6 @@ export async function soak(browser, { calls, seed }) {
   }
   sites.forEach((site) => site.stop());
   const untrue = claims.filter(({ token, claim }) => claim !== 'unknown' && runs.has(token) !== (claim === 'ran'));
-  return { ...report, untrue, ranTwice: [...runs.values()].filter((times) => times > 1).length };
+  const stepsDone = claims.filter(({ tool, claim }) => tool === 'act' && claim === 'ran').length;
+  return { ...report, stepsDone, untrue, ranTwice: [...runs.values()].filter((times) => times > 1).length };
 }

@@ -38,7 +38,9 @@ export class BareBrowser {
   /** Only with a `display` does it have a window, and so tabs that are really hidden. */
   static start(home, { profile = newProfile(home), args = [], display, trustCli = true, ...options } = {}) {
     const flags = [
-      ...(display ? ['--ozone-platform=x11', '--disable-gpu', '--password-store=basic', '--window-size=1280,900'] : ['--headless']),
+      ...(display
+        ? ['--ozone-platform=x11', '--disable-gpu', '--password-store=basic', '--window-size=1280,900']
+        : ['--headless']),
       '--no-first-run',
       '--disable-background-networking',
       '--disable-component-update',

@@ -1,4 +1,4 @@
-//! `cargo xtask demo`: runs a task across the three demo sites, as soon as it can.
+//! `cargo xtask demo`: runs a task across the demo sites, as soon as it can.
 
 use std::process::Command;
 

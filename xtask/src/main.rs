@@ -22,7 +22,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   build [--dev] [extension] [host] [sdk]   build into dist/; --dev is unoptimised and quick
-  demo                                     run a task across three demo sites
+  demo                                     run a task across four demo sites
   test                                     lint everything and run every test
   test FILTER...                           build unoptimised, and run those browser tests
   interop [FILTER...]                      do whole tasks in Gitea, Django admin and JupyterLab

@@ -53,7 +53,7 @@ fn host_archive(workspace: &Workspace, stage: &Path, out: &Path, in_extension: &
     shell.copy_file(workspace.dist.join(format!("tabmux{EXE_SUFFIX}")), &folder)?;
     shell.copy_file("docs/install.md", folder.join("README.md"))?;
     add_licences(workspace, &folder, &licences::of_host(workspace)?)?;
-    for browser in ["chrome", "firefox"] {
+    for browser in ["chrome", WITHOUT_DEBUGGER, "firefox"] {
         copy_build(workspace, browser, &folder.join(browser), in_extension)?;
     }
     if cfg!(windows) {

@@ -12,7 +12,12 @@ test('the step after a click answers its dialog', async ({ show }) => {
 });
 
 for (const button of ['Delete', 'Later']) {
-  test(`a click on ${button} returns with its dialog's text, and other tabs go on`, async ({ show, visit, newSite, trusted }) => {
+  test(`a click on ${button} returns with its dialog's text, and other tabs go on`, async ({
+    show,
+    visit,
+    newSite,
+    trusted,
+  }) => {
     const tab = await show(ASKING);
     const answer = await tab.act(step('click', `button "${button}"`));
     if (!trusted) return expect(answer).toMatch(/confirm "Sure\?" was dismissed. To accept.*\n\+ "Kept"/);
@@ -31,11 +36,20 @@ test('a page that asks before it is left can be stayed on, or left @debugger', a
   expect(await tab.act(step('goto', undefined, next), step('accept'))).toContain('"Next page"');
 });
 
-test('a new tab is named: by its handle, by its origin alone, or as blocked', async ({ show, site, newSite, agent, trusted }) => {
+test('a new tab is named: by its handle, by its origin alone, or as blocked', async ({
+  show,
+  site,
+  newSite,
+  agent,
+  trusted,
+}) => {
   const [own, other] = [site.page(null, { body: 'Invoice 7' }), await newSite()];
   const tab = await show(`<a target=_blank href="${own}">Invoice</a>
     <button onclick="setTimeout(() => window.open('${other.page(null, { path: '/private' })}'), 300)">Bank</button>`);
-  const [first, second] = [await tab.act(step('click', 'link "Invoice"')), await tab.act(step('click', 'button "Bank"'))];
+  const [first, second] = [
+    await tab.act(step('click', 'link "Invoice"')),
+    await tab.act(step('click', 'button "Bank"')),
+  ];
   expect(second).not.toContain('private');
   if (!trusted) {
     for (const answer of [first, second]) expect(answer).toMatch(/blocked a popup|A new tab opened/);

@@ -28,7 +28,15 @@ test('every kind of field is filled, and the server gets the form', async ({ sho
   );
   expect(answer).toMatch(/^Now at .*\/done\?.* "Done"\nheading "Thank you"$/);
   expect(Object.fromEntries(sent)).toEqual({
-    name: 'Zoë <b>"😀"', notes: 'one\r\ntwo', nick: '', count: '12', day: '2031-05-04', volume: '70', size: 'l', wrap: 'on', by: 'air',
+    name: 'Zoë <b>"😀"',
+    notes: 'one\r\ntwo',
+    nick: '',
+    count: '12',
+    day: '2031-05-04',
+    volume: '70',
+    size: 'l',
+    wrap: 'on',
+    by: 'air',
   });
 });
 
@@ -41,7 +49,9 @@ test('a value that a field does not take is an error that says what it holds', a
   expect(await tab.act(step('fill', 'textbox "Phone"', '5551234'))).toContain('value="(555) 1234"');
 });
 
-test('a search box with the role combobox is typed in, and its late suggestions are in the answer', async ({ show }) => {
+test('a search box with the role combobox is typed in, and its late suggestions are in the answer', async ({
+  show,
+}) => {
   const tab = await show('<input role=combobox aria-label=City><ul role=listbox></ul>', () => {
     const [input, list] = document.body.children;
     input.onkeyup = () => setTimeout(() => (list.innerHTML = `<li role=option>${input.value}don</li>`), 200);
@@ -50,14 +60,17 @@ test('a search box with the role combobox is typed in, and its late suggestions 
 });
 
 test("select opens a list of divs, and takes its option and not the page's like text", async ({ show }) => {
-  const tab = await show('<p onclick="say(`Wrong`)">Green</p><div id=box role=combobox aria-label=Colour>Red</div>', () => {
-    box.onclick = () =>
-      setTimeout(() => {
-        const list = document.body.appendChild(document.createElement('div'));
-        list.innerHTML = '<div style="cursor:pointer">Red</div><div style="cursor:pointer">Green</div>';
-        list.onclick = ({ target }) => ((box.textContent = target.textContent), list.remove());
-      }, 200);
-  });
+  const tab = await show(
+    '<p onclick="say(`Wrong`)">Green</p><div id=box role=combobox aria-label=Colour>Red</div>',
+    () => {
+      box.onclick = () =>
+        setTimeout(() => {
+          const list = document.body.appendChild(document.createElement('div'));
+          list.innerHTML = '<div style="cursor:pointer">Red</div><div style="cursor:pointer">Green</div>';
+          list.onclick = ({ target }) => ((box.textContent = target.textContent), list.remove());
+        }, 200);
+    },
+  );
   const answer = await tab.act(step('select', 'combobox "Colour"', 'Green'));
   expect(answer).toMatch(/combobox "Colour".*\n\+ +"Green"/);
   expect(answer).not.toContain('Wrong');
@@ -81,10 +94,13 @@ test('an editor with a model of its own gets the text, and one that drops it is 
 });
 
 test('keys reach the page with their modifiers, and a slider with no input is moved by them', async ({ show }) => {
-  const tab = await show('<input aria-label=Box><div id=bar role=slider tabindex=0 aria-label=Heat aria-valuenow=3>|</div>', () => {
-    onkeydown = ({ key, ctrlKey }) => ctrlKey && say(`Control and ${key}`);
-    bar.onkeydown = ({ key }) => (bar.ariaValueNow = Number(bar.ariaValueNow) + (key === 'ArrowRight' ? 1 : -1));
-  });
+  const tab = await show(
+    '<input aria-label=Box><div id=bar role=slider tabindex=0 aria-label=Heat aria-valuenow=3>|</div>',
+    () => {
+      onkeydown = ({ key, ctrlKey }) => ctrlKey && say(`Control and ${key}`);
+      bar.onkeydown = ({ key }) => (bar.ariaValueNow = Number(bar.ariaValueNow) + (key === 'ArrowRight' ? 1 : -1));
+    },
+  );
   expect(await tab.act(step('press', 'textbox "Box"', 'Control+Enter'))).toContain('"Control and Enter"');
   expect(await tab.act(step('fill', 'slider "Heat"', '7'))).toMatch(/~ slider "Heat" \[e\d+\] value="7"/);
 });

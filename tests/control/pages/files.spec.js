@@ -23,7 +23,9 @@ test('a file reaches a hidden input, one that is made on the spot, and a drop zo
     const answer = await tab.act(step('upload', { target, files: [name] }), step('wait', undefined, `Got ${name}`));
     expect(answer).toBe(`Attached "${name}".\n+ "Got ${name} image/png 0,255,${index}"`);
   }
-  expect(await tab.fail(step('upload', { target: '"Plain text"', files: ['scan 0.png'] }))).toContain('asks for no file');
+  expect(await tab.fail(step('upload', { target: '"Plain text"', files: ['scan 0.png'] }))).toContain(
+    'asks for no file',
+  );
   expect(await tab.act(step('click', 'button "Attach"'))).toContain('use an upload step');
 });
 
@@ -32,7 +34,10 @@ test('a download is saved in the folder, and never over another file', async ({ 
   writeFileSync(join(folder, 'report.csv'), 'mine');
   const tab = await show('<a href="/export">Export</a><button>Make</button>', () => {
     document.querySelector('button').onclick = () =>
-      Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['made'])), download: 'made.txt' }).click();
+      Object.assign(document.createElement('a'), {
+        href: URL.createObjectURL(new Blob(['made'])),
+        download: 'made.txt',
+      }).click();
   });
   const saved = async (target) => {
     const answer = await tab.act(step('click', target));
@@ -40,7 +45,10 @@ test('a download is saved in the folder, and never over another file', async ({ 
     return /Saved as (.*)/.exec(answer)[1];
   };
   expect(await saved('link "Export"')).toBe(join(folder, 'report (2).csv'));
-  expect(['report.csv', 'report (2).csv'].map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual(['mine', 'a,b']);
+  expect(['report.csv', 'report (2).csv'].map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual([
+    'mine',
+    'a,b',
+  ]);
   const other = await show('<a href="data:text/plain,made" download="made.txt">Make</a>');
   expect(await other.act(step('click', 'link "Make"'))).toContain(`Saved as ${join(folder, 'made.txt')}`);
 });

@@ -3,7 +3,11 @@ import { expect, step, test } from '../fixtures.js';
 const ADDRESS = `<label>Street <input></label><button onclick="this.after('Sent to ' + document.querySelector('input').value)">Send</button>`;
 const framed = (url) => `<div style="height:300px">Checkout</div><iframe title=Address src="${url}"></iframe>`;
 
-test("a frame of another site is read and worked only under that site's own grant", async ({ chrome, show, newSite }) => {
+test("a frame of another site is read and worked only under that site's own grant", async ({
+  chrome,
+  show,
+  newSite,
+}) => {
   const other = await newSite();
   const tab = await show(framed(other.page(null, { body: ADDRESS })));
   const without = await tab.read();
@@ -55,15 +59,25 @@ test('a button two shadow roots deep in a frame is listed once, and clicked', as
 });
 
 test('frames that a page writes itself are part of it, however far down', async ({ show }) => {
-  const tab = await show(`<div style="height:3000px"></div><iframe></iframe>`, (html) => {
-    document.querySelector('iframe').srcdoc = `<div style="height:900px"></div>${html}`;
-  }, { data: ADDRESS });
-  expect(await tab.act(step('fill', 'textbox "Street"', 'Oak 1'), step('click', 'button "Send"'))).toContain('Sent to Oak 1');
+  const tab = await show(
+    `<div style="height:3000px"></div><iframe></iframe>`,
+    (html) => {
+      document.querySelector('iframe').srcdoc = `<div style="height:900px"></div>${html}`;
+    },
+    { data: ADDRESS },
+  );
+  expect(await tab.act(step('fill', 'textbox "Street"', 'Oak 1'), step('click', 'button "Send"'))).toContain(
+    'Sent to Oak 1',
+  );
 });
 
 test('a strict content security policy changes nothing', async ({ show }) => {
   const policy = "default-src 'none'; script-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'";
   const script = () => (onclick = () => setTimeout(() => say(`Hello ${document.querySelector('input').value}`), 200));
-  const tab = await show('<input aria-label=Name><button>Greet</button>', script, { headers: { 'content-security-policy': policy } });
-  expect(await tab.act(step('fill', 'textbox "Name"', 'Ada'), step('click', 'button "Greet"'))).toContain('"Hello Ada"');
+  const tab = await show('<input aria-label=Name><button>Greet</button>', script, {
+    headers: { 'content-security-policy': policy },
+  });
+  expect(await tab.act(step('fill', 'textbox "Name"', 'Ada'), step('click', 'button "Greet"'))).toContain(
+    '"Hello Ada"',
+  );
 });

@@ -44,12 +44,21 @@ test('wait and wait_gone follow the page', async ({ show }) => {
   const tab = await show('<button>Build</button><p id=state></p>', () => {
     onclick = () => ((state.textContent = 'Working'), setTimeout(() => (state.textContent = 'Built'), 1200));
   });
-  expect(await tab.act(step('click', 'button "Build"'), step('wait_gone', undefined, 'Working'), step('wait', '"Built"'))).toContain('"Built"');
+  expect(
+    await tab.act(step('click', 'button "Build"'), step('wait_gone', undefined, 'Working'), step('wait', '"Built"')),
+  ).toContain('"Built"');
 });
 
-test('steps stop where a redirect leaves the granted site, and tell its origin alone', async ({ show, site, newSite }) => {
+test('steps stop where a redirect leaves the granted site, and tell its origin alone', async ({
+  show,
+  site,
+  newSite,
+}) => {
   const other = await newSite();
-  const bank = other.page(null, { path: '/account', body: '<title>Savings</title>Savings <button onclick="fetch(`/paid`)">Pay</button>' });
+  const bank = other.page(null, {
+    path: '/account',
+    body: '<title>Savings</title>Savings <button onclick="fetch(`/paid`)">Pay</button>',
+  });
   let payments = 0;
   other.route('/paid', (_, response) => response.end(String(++payments)));
   site.route('/out', (_, response) => response.writeHead(302, { location: bank }).end());

@@ -7,7 +7,9 @@ test('a hidden tab gets each kind of click, trusted where there is a debugger', 
   });
   expect(await tab.act(step('hover', 'clickable "Pad"'))).toBe('+ "mouseenter"');
   expect(await tab.act(step('right_click', '"Pad"'))).toBe('+ "contextmenu"');
-  expect(await tab.act(step('double_click', 'css=#pad'))).toBe(`+ "click 1 ${trusted}"\n+ "click 2 ${trusted}"\n+ "dblclick"`);
+  expect(await tab.act(step('double_click', 'css=#pad'))).toBe(
+    `+ "click 1 ${trusted}"\n+ "click 2 ${trusted}"\n+ "dblclick"`,
+  );
 });
 
 test('hovering opens a menu made of CSS alone @debugger', async ({ show }) => {
@@ -16,13 +18,19 @@ test('hovering opens a menu made of CSS alone @debugger', async ({ show }) => {
   expect(await tab.act(step('hover', '"File"'), step('click', 'button "Print"'))).toContain('"Printed"');
 });
 
-test("what covers a button is named and not clicked through, but a control's own label is no cover", async ({ show }) => {
+test("what covers a button is named and not clicked through, but a control's own label is no cover", async ({
+  show,
+}) => {
   const tab = await show(`<button onclick="say('Bought')">Buy</button>
     <p style="position:relative"><input id=agree type=checkbox><label for=agree style="position:absolute;inset:0;background:grey">Agree</label></p>
     <div role=dialog aria-label=Cookies style="position:fixed;inset:0" onclick="this.remove()"><button style="margin:200px">Reject</button></div>`);
   expect(await tab.fail(step('click', 'button "Buy"'))).toContain('covered by dialog "Cookies"');
   expect(await tab.read()).not.toContain('Bought');
-  const answer = await tab.act(step('click', 'button "Reject"'), step('check', 'checkbox "Agree"'), step('click', 'button "Buy"'));
+  const answer = await tab.act(
+    step('click', 'button "Reject"'),
+    step('check', 'checkbox "Agree"'),
+    step('click', 'button "Buy"'),
+  );
   expect(answer).toMatch(/~ checkbox "Agree" \[e\d+\] checked\n\+ "Bought"/);
 });
 
@@ -47,7 +55,8 @@ function virtualList() {
 }
 
 test('a pane with a virtual list has a ref and a position, and scrolls by itself', async ({ show }) => {
-  const html = '<div id=pane style="height:380px;overflow:auto"><div id=rows style="height:200000px;position:relative"></div></div>';
+  const html =
+    '<div id=pane style="height:380px;overflow:auto"><div id=rows style="height:200000px;position:relative"></div></div>';
   const tab = await show(html, virtualList);
   expect(await tab.read()).toMatch(/scrollable \[e1\] scroll="0%"/);
   const early = await tab.ref('Open', 'Row 19.');
@@ -58,7 +67,8 @@ test('a pane with a virtual list has a ref and a position, and scrolls by itself
   expect(await tab.act(step('scroll', undefined, 'bottom'))).toContain('"Row 9999."');
 });
 
-const BOARD = '<div id=card style="cursor:grab;width:80px">Card</div><div id=done style="margin:150px;height:80px">Done</div>';
+const BOARD =
+  '<div id=card style="cursor:grab;width:80px">Card</div><div id=done style="margin:150px;height:80px">Done</div>';
 
 test('a card is dragged on a board of HTML drag events', async ({ show }) => {
   const tab = await show(BOARD, () => {

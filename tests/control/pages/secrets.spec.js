@@ -36,11 +36,16 @@ test('no key pastes the clipboard', async ({ show }) => {
   }
 });
 
-test('a screenshot is the same whatever secret fields and foreign frames hold', async ({ show, newSite, withoutDebugger }) => {
+test('a screenshot is the same whatever secret fields and foreign frames hold', async ({
+  show,
+  newSite,
+  withoutDebugger,
+}) => {
   const other = await newSite();
   const shoot = async (user, secret, options) => {
     const frame = other.page(null, { body: `<h1>${secret}</h1>` });
-    const tab = await show(`<input value=${user}><input autocomplete=cc-number value=${secret}><iframe src="${frame}"></iframe>
+    const tab =
+      await show(`<input value=${user}><input autocomplete=cc-number value=${secret}><iframe src="${frame}"></iframe>
       <p style="margin-top:2000px">${user}</p>`);
     return tab.call('page_screenshot', options);
   };

@@ -7,7 +7,8 @@ function todoList({ reusesRows }) {
   const list = document.querySelector('ul');
   const draw = () => {
     if (!reusesRows) list.innerHTML = '';
-    while (list.children.length < items.length) list.insertAdjacentHTML('beforeend', '<li><span></span> <button>Delete</button>');
+    while (list.children.length < items.length)
+      list.insertAdjacentHTML('beforeend', '<li><span></span> <button>Delete</button>');
     while (list.children.length > items.length) list.lastChild.remove();
     items.forEach((item, index) => (list.children[index].firstChild.textContent = item));
   };
@@ -19,7 +20,9 @@ function todoList({ reusesRows }) {
 }
 
 for (const reusesRows of [false, true]) {
-  test(`a ref never moves to another row of a list that ${reusesRows ? 'recycles' : 'rebuilds'} them`, async ({ show }) => {
+  test(`a ref never moves to another row of a list that ${reusesRows ? 'recycles' : 'rebuilds'} them`, async ({
+    show,
+  }) => {
     const tab = await show('<ul></ul>', todoList, { data: { reusesRows } });
     const [milk, rent] = [await tab.ref('Delete', 'Milk'), await tab.ref('Delete', 'Rent')];
     const error = await tab.fail(step('click', milk), step('click', rent));
@@ -42,7 +45,9 @@ test('a ref goes stale with its name, and no later page of the tab uses it', asy
 });
 
 test('a target that fits several lists them, and one that is hidden does not count', async ({ show }) => {
-  const tab = await show('<ul></ul><button hidden>Add</button><button onclick="say(`Added`)">Add</button>', todoList, { data: {} });
+  const tab = await show('<ul></ul><button hidden>Add</button><button onclick="say(`Added`)">Add</button>', todoList, {
+    data: {},
+  });
   const error = await tab.fail(step('click', 'button "Delete"'));
   expect(error).toMatch(/3 elements fit.*\nbutton "Delete" \[e\d+\] in "Milk Delete"\n.*"Rent Delete"/);
   expect(await tab.act(step('click', 'button "Add"'))).toBe('+ "Added"');
@@ -67,7 +72,9 @@ test('a step waits for its target to come, be enabled and stand still', async ({
 
 test('a target that never comes gets the nearest ones', async ({ show }) => {
   const tab = await show('<a href="/x">Save draft</a>');
-  expect(await tab.fail(step('click', 'button "Save"'))).toMatch(/nearest:\nlink "Save draft" \[e1\]\nStep 1 was not done/);
+  expect(await tab.fail(step('click', 'button "Save"'))).toMatch(
+    /nearest:\nlink "Save draft" \[e1\]\nStep 1 was not done/,
+  );
 });
 
 test('a bad step is refused before any runs', async ({ show }) => {

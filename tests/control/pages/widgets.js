@@ -44,7 +44,10 @@ const source = new code.EditorView({
 models.code = () => source.state.doc.toJSON().join('/');
 
 const letter = new EditorView(add(''), {
-  state: EditorState.create({ doc: schema.node('doc', null, schema.node('paragraph', null, schema.text('Old'))), plugins: [keymap(baseKeymap)] }),
+  state: EditorState.create({
+    doc: schema.node('doc', null, schema.node('paragraph', null, schema.text('Old'))),
+    plugins: [keymap(baseKeymap)],
+  }),
   attributes: { 'aria-label': 'Letter' },
 });
 models.letter = () => letter.state.doc.textBetween(0, letter.state.doc.content.size, '/', '/');
@@ -64,7 +67,10 @@ const grid = createGrid(add('<div style="height:300px"></div>').firstChild, {
 });
 models.stock = () => grid.getDisplayedRowAtIndex(9_999).data.stock;
 
-for (const [name, forceFallback] of [['Native', false], ['Pointer', true]]) {
+for (const [name, forceFallback] of [
+  ['Native', false],
+  ['Pointer', true],
+]) {
   const list = add([1, 2, 3].map((it) => `<div data-id=${it} style="padding:10px">${name} ${it}</div>`).join(''));
   const sortable = new Sortable(list, { forceFallback });
   models[name] = () => sortable.toArray();

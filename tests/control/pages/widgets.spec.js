@@ -14,7 +14,11 @@ const test = base.extend({
     { scope: 'worker' },
   ],
   tab: async ({ show, site, bundle: [script, style] }, use) =>
-    use(await show(`<style>${style}</style><script src="${site.file('/widgets.js', 'text/javascript', script)}"></script>`)),
+    use(
+      await show(
+        `<style>${style}</style><script src="${site.file('/widgets.js', 'text/javascript', script)}"></script>`,
+      ),
+    ),
 });
 
 test('react-select, CodeMirror and ProseMirror take their values', async ({ tab }) => {
@@ -24,7 +28,8 @@ test('react-select, CodeMirror and ProseMirror take their values', async ({ tab 
     step('fill', 'textbox "Letter"', 'Dear Ada,\nthank you.'),
     REPORT,
   );
-  for (const line of ['flavour: mango', 'code: if (a) {/ b();/}', 'letter: Dear Ada,/thank you.']) expect(answer).toContain(`"${line}"`);
+  for (const line of ['flavour: mango', 'code: if (a) {/ b();/}', 'letter: Dear Ada,/thank you.'])
+    expect(answer).toContain(`"${line}"`);
 });
 
 test('a Shoelace form is filled and sent', async ({ tab }) => {

@@ -9,8 +9,12 @@ export class Django extends App {
     await django.choosePort();
     django.run(PYTHON, '-m', 'django', 'startproject', 'office', '.');
     django.run(PYTHON, 'manage.py', 'migrate');
-    django.ask(`[User.objects.create_superuser('${USER}', password='${PASSWORD}').id, Group.objects.create(name='Editors').id]`);
-    django.ask(`[User.objects.create(username=f'user{n:02}', password='!', is_active=n % 4 > 0).id for n in range(40)]`);
+    django.ask(
+      `[User.objects.create_superuser('${USER}', password='${PASSWORD}').id, Group.objects.create(name='Editors').id]`,
+    );
+    django.ask(
+      `[User.objects.create(username=f'user{n:02}', password='!', is_active=n % 4 > 0).id for n in range(40)]`,
+    );
     await django.serve(PYTHON, 'manage.py', 'runserver', '--noreload', `127.0.0.1:${django.port}`);
     return django;
   }

@@ -17,12 +17,23 @@ export class Gitea extends App {
     writeFileSync(config, gitea.#settings());
     Object.assign(gitea.env, { GITEA_WORK_DIR: gitea.dir, PATH: `${installed('gitea/bin')}:${gitea.env.PATH}` });
     gitea.run(PROGRAM, 'migrate', '--config', config);
-    const user = ['--username', USER, '--password', PASSWORD, '--email', 'ada@example.com', '--must-change-password=false'];
+    const user = [
+      '--username',
+      USER,
+      '--password',
+      PASSWORD,
+      '--email',
+      'ada@example.com',
+      '--must-change-password=false',
+    ];
     gitea.run(PROGRAM, 'admin', 'user', 'create', '--config', config, ...user);
     await gitea.serve(PROGRAM, 'web', '--config', config);
     await gitea.api('/user/repos', { name: 'notes', auto_init: true, readme: 'Default', issue_labels: 'Default' });
     for (const title of TROUBLES.flatMap((trouble) => PLACES.map((place) => `${trouble} in the ${place}`))) {
-      await gitea.api(`/repos${gitea.repository}/issues`, { title, body: 'It happens each time. Open the page, and look.' });
+      await gitea.api(`/repos${gitea.repository}/issues`, {
+        title,
+        body: 'It happens each time. Open the page, and look.',
+      });
     }
     return gitea;
   }

@@ -4,6 +4,7 @@ mod any_order;
 mod calls;
 mod load;
 mod names;
+mod no_control;
 mod no_leaks;
 mod pins;
 mod questions;
