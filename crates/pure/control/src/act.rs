@@ -37,7 +37,9 @@ impl Tab {
     pub async fn act(&self, deeds: &[Deed]) -> Outcome<Report> {
         let page = self.glance().await?;
         // First, since the debugger replays old errors, and a hidden page catches up on its drawing.
-        self.engage(&page).await?;
+        if let Err(halt @ Halt::Fail(_)) = self.engage(&page).await {
+            return Ok(self.explain(halt, 0).await.into());
+        }
         let began = self.now();
         let leaves = |deed: &Deed| matches!(deed.verb, Verb::Reload | Verb::Close | Verb::Goto);
         let baseline = if deeds.iter().any(leaves) { None } else { self.baseline().await.ok() };

@@ -25,7 +25,7 @@ fn calls_run_in_order_and_each_step_lists_the_tools_anew() {
     assert_eq!(rig.tool_returns(text("one")), r#"shop__read {"n":1}"#);
     assert_eq!(rig.tool_returns(text("two")), "shop__read {}");
     rig.tools = vec![tool("shop", "pay", json!({}))];
-    assert_eq!(offered(&rig.model_says("Done")), ["shop__pay"]);
+    assert_eq!(offered(&rig.model_says("Done")), ["shop__pay", "request_access"]);
     assert!(rig.step().is_none());
 }
 
@@ -48,7 +48,7 @@ fn a_site_that_the_gate_keeps_back_cannot_be_listed_found_guessed_or_seen() {
     rig.tools = vec![tool("mail", "send", json!({}))];
     let search = ("find_tools", r#"{"query":"shop read"}"#);
     let request = rig.model_calls(&[("shop__read", "{}"), ("never__was", "{}"), search]);
-    assert_eq!(offered(&request), ["mail__send"]);
+    assert_eq!(offered(&request), ["mail__send", "request_access"]);
     rig.request();
     let outcomes = rig.outcomes();
     assert_eq!(outcomes[0], outcomes[1]);
@@ -72,7 +72,7 @@ fn a_scope_narrows_the_list_and_this_tab_gets_the_calls() {
     let mut rig = Rig::new(OpenAi);
     rig.tools.push(tool("mail", "send", json!({})));
     rig.agent.choose(Choice::Sites([Origin::from_key("https://mail")].into()));
-    assert_eq!(offered(&rig.model_calls(&[("shop__read", "{}")])), ["mail__send"]);
+    assert_eq!(offered(&rig.model_calls(&[("shop__read", "{}")])), ["mail__send", "request_access"]);
     rig.agent.choose(Choice::Tab);
     assert!(matches!(rig.step(), Some(Action::Call { tab: Some(tab), .. }) if *tab == *"tab-1"));
 }

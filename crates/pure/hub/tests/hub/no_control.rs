@@ -99,7 +99,7 @@ impl World {
     }
 
     fn perform(&self, Errand { tab, document, primitive, .. }: &Errand) -> Result<Json, Fault> {
-        let (document, frames) = (document.parse().unwrap(), &self.tabs[tab.0 as usize]);
+        let (document, frames) = (document.parse::<usize>().unwrap(), &self.tabs[tab.0 as usize]);
         let depth = frames.iter().position(|it| *it == document).ok_or(Fault::Gone)?;
         let words = secret(self.documents[document]);
         let link = json!({ "role": "link", "name": words, "ref": document + 1 });
@@ -321,7 +321,9 @@ fn page_control_reaches_only_what_is_granted() {
             secret_answers.update(|count| count + secrets);
         }
         rig.pass(600_000.0);
-        assert!(world.calls.iter().all(|made| rig.replies(made.asker).len() == 1));
+        // A question in the chat has no time limit.
+        let mut timed = world.calls.iter().filter(|made| rig.confirmation(made.asker).is_none());
+        assert!(timed.all(|made| rig.replies(made.asker).len() == 1));
         let is_input = |touch: &&Touch| matches!(touch, Touch::Control(it) if matches!(it.primitive, Primitive::Input(_)));
         presses.update(|count| count + rig.touches().filter(is_input).count());
         Ok(())
