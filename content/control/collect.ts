@@ -33,11 +33,12 @@ export function collect(
       if (kind.takesRef) node.ref = refFor(element, kind);
       if (hasSelectors && (kind.takesRef || element.hasAttribute('id'))) node.facts.push(['css', selectorFor(element)]);
     },
-    text({ data }, { depth, namedIn, isDecoration, keepsLines }) {
+    text({ data, parentElement }, { depth, namedIn, isDecoration, keepsLines }) {
       if (namedIn || isDecoration) return;
       const text = (keepsLines ? data : data.replace(/\s+/g, ' ')).slice(0, MOST_CHARS);
       if (!run && breaks && !text.trim()) return;
       run ??= add({ depth, role: 'text', name: '', states: [], facts: [] });
+      if (hasSelectors && parentElement && run.facts.length === 0) run.facts.push(['css', selectorFor(parentElement)]);
       run.name += !keepsLines && run.name.endsWith(' ') ? text.trimStart() : text;
       chars += text.length;
     },

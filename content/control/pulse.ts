@@ -7,7 +7,7 @@ const MOST_HAPPENINGS = 600;
 /** By then the browser knows of a navigation that the page has begun. */
 const LEAVING_MS = 250;
 /** A covered window may draw no frames, though its page counts as visible. */
-const FRAME_MS = 300;
+const FRAME_MS = 1_000;
 
 interface Departure extends Event {
   destination: { url: string; sameDocument: boolean };

@@ -31,7 +31,7 @@ test('a drafted userscript runs only after review, and then a client and the cha
   expect(chat.model.requests).toEqual([]);
   await chat.click('Allow this site and draft the tools');
   await chat.ends('Review and install');
-  expect(chat.model.requests[0].messages[1].content).toMatch(/#tide[^]*High tide at 06:40[^]*Read the tide$/);
+  expect(chat.model.requests[0].messages[1].content).toMatch(/High tide at 06:40.* css=.*#tide[^]*Read the tide$/);
 
   await chat.click('Review and install');
   const install = chat.page.getByRole('button', { name: 'Install', exact: true });

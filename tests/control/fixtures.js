@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { BareBrowser } from '../support/bare-browser.js';
 import { startDisplay } from '../support/display.js';
 import { Firefox } from '../support/firefox.js';
-import { eventually, test as base } from '../support/fixtures.js';
+import { test as base } from '../support/fixtures.js';
 import { Home } from '../support/home.js';
 import { built } from '../support/paths.js';
-import { Tab } from './tab.js';
+import { hostOf, Tab } from './tab.js';
 
 export { eventually, expect } from '../support/fixtures.js';
 export { step, Tab } from './tab.js';
@@ -26,7 +26,7 @@ export const test = base.extend({
   sharedBrowser: [
     async ({ firefox, withoutDebugger }, use) => {
       const browser = await (firefox ? Firefox.launch(new Home()) : launchWindowed(new Home(), { withoutDebugger }));
-      await eventually(async () => (await browser.home.cli('sites')).code).toBe(0);
+      await hostOf(browser);
       await use(browser);
       await browser.close();
       await browser.home.remove();

@@ -33,7 +33,7 @@ test('the user sees who works where, and Stop ends the steps and holds until Res
   const page = browser.context.pages().at(-1);
   await expect(page.getByRole('heading')).toHaveText('Shop!');
   await expect(banner(panel)).toContainText('test-client works inTest page');
-  await eventually(toolbar).toMatch(/^AI,.*Test page/);
+  await eventually(toolbar).toMatch(/^AI,.*Test page/s);
 
   await panel.button('Stop').click();
   expect(await stopped).toMatch(/user has stopped page control.*Step 1 was done\. Steps 2 to 3 were not done/);

@@ -26,7 +26,11 @@ fn follow(tab: TabId) {
 /// Whether the debugger is attached. Another extension's frame in the page can prevent that.
 pub async fn engage(tab: TabId) -> bool {
     follow(tab);
-    if debugger::is_available() && with_tab(tab, |it| it.is_attached) == Some(false) {
+    // A discarded tab can be attached to, but has no page that would answer.
+    if debugger::is_available()
+        && with_tab(tab, |it| it.is_attached) == Some(false)
+        && tabs::get(tab).await.is_ok_and(|it| !it.discarded)
+    {
         let is_attached =
             attach(tab).await.inspect_err(|error| log::debug!("cannot attach: {error}")).is_ok();
         // The user may have stopped control in the meantime.

@@ -54,10 +54,10 @@ pub fn lines(nodes: &[Node]) -> Vec<Line> {
         is_kept.then_some((depth, node))
     }) {
         let (depth, node) = node;
-        let line = |text| Line { depth, text, reference: node.reference };
+        let line = |text| Line { depth, text: with_facts(text, node), reference: node.reference };
         match node.role.as_str() {
             "text" => lines.extend(pieces(node.name.trim()).map(quoted).map(line)),
-            _ => lines.push(line(describe(node))),
+            _ => lines.push(line(label(node))),
         }
     }
     lines
@@ -136,8 +136,7 @@ pub fn label(node: &Node) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn describe(node: &Node) -> String {
-    let mut line = label(node);
+fn with_facts(mut line: String, node: &Node) -> String {
     let value = node.value.iter().map(|value| ("value", value));
     for (name, text) in value.chain(node.facts.iter().map(|(name, text)| (name.as_str(), text))) {
         _ = write!(line, " {}={}", word(name), quoted(text));
