@@ -2,7 +2,7 @@
 import { hear, say, WATCH_MS } from './control/hooks/channel.ts';
 import { drawFrame, holdFrames } from './control/hooks/frames.ts';
 import { standIn } from './control/hooks/stand-in.ts';
-import { pendingTimers, watchTimers } from './control/hooks/timers.ts';
+import { pendingTimers, runDueTimers, watchTimers } from './control/hooks/timers.ts';
 import { wrap } from './control/hooks/wrap.ts';
 
 const INSTALLED = Symbol.for('tabmux-control');
@@ -29,7 +29,10 @@ function install(): void {
       holdFrames();
       hasStoodIn = true;
     }
-    if (document.hidden) drawFrame();
+    if (document.hidden) {
+      runDueTimers();
+      drawFrame();
+    }
     say('timers', pendingTimers.size);
   });
   watchTimers(isWatching);

@@ -22,7 +22,8 @@ const misfit = (input: HTMLInputElement, { files }: DataTransfer): string | unde
   files.length > 1 && !input.multiple ? 'It takes only one file.' : undefined;
 
 export function offer(element: Element, uploads: Upload[]): boolean {
-  const transfer = new DataTransfer();
+  // Firefox hides from a page the files that an extension has put into a drag.
+  const transfer = new ((window as { wrappedJSObject?: typeof window }).wrappedJSObject ?? window).DataTransfer();
   for (const { name, mediaType, base64 } of uploads) {
     const text = atob(base64);
     const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));

@@ -20,7 +20,12 @@ function edit(command: string, inputType: string, data: string | null = null): v
 }
 
 export function insertText(text: string): void {
-  if (takesText(target())) edit('insertText', 'insertText', text);
+  if (isTextField(target())) return edit('insertText', 'insertText', text);
+  // In an editor, Firefox would take a line break for a space.
+  for (const [index, line] of takesText(target()) ? text.split('\n').entries() : []) {
+    if (index > 0) edit('insertParagraph', 'insertParagraph');
+    if (line) edit('insertText', 'insertText', line);
+  }
 }
 
 function pressEnter(element: Element): void {

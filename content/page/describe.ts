@@ -17,9 +17,13 @@ function firstText(...readers: (() => unknown)[]): string | undefined {
   return undefined;
 }
 
+/** Firefox leaves the message out of a stack. */
+const stackOf = (error: Error): string | undefined =>
+  error.stack?.includes(error.message) ? error.stack : `${error}\n${error.stack ?? ''}`;
+
 export function describe(value: unknown): string {
   const text = firstText(
-    () => value instanceof Error && value.stack,
+    () => value instanceof Error && stackOf(value),
     () => isObject(value) && !(value instanceof Error || value instanceof Node) && stringify(value),
     () => String(value),
   );

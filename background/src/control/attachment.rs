@@ -2,7 +2,10 @@
 
 use futures::future::try_join_all;
 use serde_json::json;
-use tabmux_browser::{Result, debugger, tabs};
+use tabmux_browser::{
+    Result, debugger,
+    tabs::{self, Tab},
+};
 use tabmux_hub::ControlEvent;
 use tabmux_protocol::{TabId, control::Happening};
 use wasm_bindgen_futures::spawn_local;
@@ -26,22 +29,25 @@ fn follow(tab: TabId) {
 /// Whether the debugger is attached. Another extension's frame in the page can prevent that.
 pub async fn engage(tab: TabId) -> bool {
     follow(tab);
-    // A discarded tab can be attached to, but has no page that would answer.
-    if debugger::is_available()
-        && with_tab(tab, |it| it.is_attached) == Some(false)
-        && tabs::get(tab).await.is_ok_and(|it| !it.discarded)
-    {
-        let is_attached =
-            attach(tab).await.inspect_err(|error| log::debug!("cannot attach: {error}")).is_ok();
-        // The user may have stopped control in the meantime.
-        if with_tab(tab, |it| it.is_attached = is_attached).is_none() || !is_attached {
-            debugger::detach(tab).await;
-        }
+    if with_tab(tab, |it| it.is_attached) != Some(false) {
+        return with_tab(tab, |it| it.is_attached).is_some();
     }
-    with_tab(tab, |it| it.is_attached) == Some(true)
+    // A discarded tab can be attached to, but has no page that would answer.
+    let Some(found) = tabs::get(tab).await.ok().filter(|it| !it.discarded) else { return false };
+    let is_attached = debugger::is_available()
+        && attach(&found).await.inspect_err(|error| log::debug!("cannot attach: {error}")).is_ok();
+    // The user may have stopped control in the meantime.
+    let is_followed = with_tab(tab, |it| it.is_attached = is_attached).is_some();
+    if debugger::is_available() && !(is_followed && is_attached) {
+        debugger::detach(tab).await;
+    }
+    if is_followed && !is_attached && (found.frozen || found.width == 0) {
+        crate::tabs::thaw(tab).await;
+    }
+    is_followed && is_attached
 }
 
-async fn attach(tab: TabId) -> Result<()> {
+async fn attach(&Tab { id: tab, window_id, width, .. }: &Tab) -> Result<()> {
     debugger::attach(tab).await?;
     let commands = [
         // It thaws a frozen page, which would answer none of the others.
@@ -56,8 +62,15 @@ async fn attach(tab: TabId) -> Result<()> {
         ),
     ];
     try_join_all(commands.map(|(method, parameters)| debugger::send(tab, method, parameters)))
-        .await
-        .map(drop)
+        .await?;
+    if width == 0
+        && let Some(Tab { width, height, .. }) = tabs::active(Some(window_id)).await?
+    {
+        let size =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
+        debugger::send(tab, "Emulation.setDeviceMetricsOverride", size).await?;
+    }
+    Ok(())
 }
 
 fn on_detach(tab: TabId, is_by_user: bool) {
@@ -77,13 +90,10 @@ pub fn release(tab: TabId) {
 }
 
 pub async fn wake(tab: TabId) -> Result<()> {
-    let is_discarded = tabs::get(tab).await?.discarded;
-    if is_discarded {
+    if tabs::get(tab).await?.discarded {
         follow(tab);
-        return following::expecting_navigation(tab, tabs::reload(tab)).await;
+        following::expecting_navigation(tab, tabs::reload(tab)).await?;
     }
-    if !engage(tab).await {
-        crate::tabs::thaw(tab).await;
-    }
+    engage(tab).await;
     Ok(())
 }

@@ -13,7 +13,7 @@ use tabmux_browser::{
 };
 use tabmux_control::journal::{Download, DownloadState};
 use tabmux_hub::ControlEvent;
-use tabmux_protocol::{TabId, Timestamp, WindowId, control::Happening};
+use tabmux_protocol::{DocumentId, TabId, Timestamp, WindowId, control::Happening};
 use wasm_bindgen_futures::spawn_local;
 
 use super::post;
@@ -31,7 +31,11 @@ pub struct Followed {
     pub is_button_held: bool,
     /// What an HTML drag carries, once the page has begun one.
     pub dragged: Option<Value>,
+    /// The browser's message that a page failed, which Firefox does not mark as one.
+    pub error_page: Option<DocumentId>,
     navigations: u32,
+    /// Of the latest navigation.
+    destination: String,
     navigating_until: Timestamp,
     last_errand: Timestamp,
     /// Where the user was before the last step.
@@ -106,18 +110,30 @@ fn on_navigation(phase: Phase, navigation: Navigation) {
     if phase == Phase::Opens {
         return spawn_local(on_popup(navigation));
     }
-    let Navigation { tab_id: tab, frame_id, url, .. } = navigation;
+    let Navigation { tab_id: tab, frame_id, url, document_id, .. } = navigation;
     with_tab(tab, |it| {
-        if phase == Phase::Fails {
-            post(ControlEvent::Happened(tab, String::new(), Happening::Saving { url, name: None }));
+        let is_top = frame_id == documents::TOP;
+        let is_latest = is_top && it.destination == url;
+        let is_abandoned =
+            phase == Phase::Fails || (phase == Phase::Completes && is_latest && it.navigations > 0);
+        match phase {
+            _ if !is_top => {}
+            _ if is_abandoned => {
+                (it.navigations, it.navigating_until) = (it.navigations.saturating_sub(1), 0.0);
+            }
+            Phase::Begins => {
+                (it.navigations, it.navigating_until) = (it.navigations + 1, Date::now() + LAG_MS);
+                it.destination.clone_from(&url);
+            }
+            Phase::Arrives => {
+                it.error_page = (is_latest && it.navigations == 0).then_some(document_id);
+                (it.navigations, it.navigating_until, it.destination) = Default::default();
+            }
+            Phase::Jumps => it.navigating_until = 0.0,
+            _ => {}
         }
-        if frame_id == documents::TOP {
-            (it.navigations, it.navigating_until) = match phase {
-                Phase::Begins => (it.navigations + 1, Date::now() + LAG_MS),
-                Phase::Fails => (it.navigations.saturating_sub(1), 0.0),
-                Phase::Jumps => (it.navigations, 0.0),
-                Phase::Arrives | Phase::Opens => (0, 0.0),
-            };
+        if is_abandoned && !(is_latest && it.navigations > 0) {
+            post(ControlEvent::Happened(tab, String::new(), Happening::Saving { url, name: None }));
         }
     });
 }

@@ -6,15 +6,16 @@ mod following;
 mod input;
 mod screenshot;
 mod script;
+mod survey;
 
 use serde_json::json;
 use tabmux_browser::{debugger, documents, tabs};
 use tabmux_control::{Fault, Primitive};
-use tabmux_hub::{ControlEvent, Errand, Event, Permit, Survey, SurveyedFrame, Ticket};
+use tabmux_hub::{ControlEvent, Errand, Event, Permit};
 use tabmux_protocol::{DocumentId, Json, TabId};
 
-pub use self::attachment::release;
 use self::following::with_tab;
+pub use self::{attachment::release, survey::survey};
 use crate::inbox;
 
 fn post(event: ControlEvent) {
@@ -30,44 +31,6 @@ fn gone(error: tabmux_browser::Error) -> Fault {
 pub async fn list_tabs() {
     let all = tabs::all().await.unwrap_or_default();
     post(ControlEvent::TabsListed(all.into_iter().map(crate::tabs::info).collect()));
-}
-
-pub async fn survey(ticket: Ticket, id: TabId) {
-    let (tab, frames) = futures::join!(tabs::get(id), documents::all(id));
-    let survey = tab.ok().map(|tab| {
-        let frames = frames.ok().filter(|_| !tab.discarded).unwrap_or_default();
-        let document_of =
-            |frame| frames.iter().find(|it| it.frame_id == frame).map(|it| it.document_id.clone());
-        let surveyed = frames.iter().filter_map(|frame| {
-            Some(SurveyedFrame {
-                document: frame.document_id.clone(),
-                parent: if frame.frame_id == documents::TOP {
-                    None
-                } else {
-                    Some(document_of(frame.parent_frame_id)?)
-                },
-                url: frame.url.clone(),
-                has_failed: frame.error_occurred,
-            })
-        });
-        let mut frames: Vec<_> = surveyed.collect();
-        if frames.is_empty() {
-            // A discarded tab has no document, but still an address.
-            let url = tab.url.clone().unwrap_or_default();
-            frames.push(SurveyedFrame {
-                document: DocumentId::default(),
-                parent: None,
-                url,
-                has_failed: false,
-            });
-        }
-        Survey {
-            is_navigating: following::is_navigating(&tab),
-            tab: crate::tabs::info(tab),
-            frames,
-        }
-    });
-    post(ControlEvent::Surveyed(ticket, survey));
 }
 
 pub async fn perform(permit: Permit, errand: Errand) {

@@ -9,6 +9,21 @@ const LONGEST_CHAIN = 2;
 const INPUT = ['pointerover', 'pointerdown', 'click', 'keydown', 'keyup', 'input', 'change', 'scroll', 'drop'];
 
 export const pendingTimers = new Set<unknown>();
+const scheduled = new Map<unknown, { due: number; run: () => void }>();
+
+/** For a hidden page, whose timers the browser holds back for up to a minute. */
+export function runDueTimers(): void {
+  const due = [...scheduled].filter(([, timer]) => timer.due <= performance.now());
+  for (const [id, { run }] of due.toSorted(([, one], [, other]) => one.due - other.due)) {
+    if (!scheduled.has(id)) continue;
+    try {
+      run();
+    } catch (error) {
+      reportError(error);
+    }
+  }
+}
+
 
 export function watchTimers(isWatching: () => boolean): void {
   let [lastInput, chain] = [0, 0];
@@ -23,18 +38,30 @@ export function watchTimers(isWatching: () => boolean): void {
     if (typeof callback !== 'function' || !isWatching()) return proceed();
     const isCaused = chain > 0 ? chain < LONGEST_CHAIN : performance.now() < lastInput + CAUSE_MS;
     const place = isCaused ? chain + 1 : LONGEST_CHAIN;
-    const run = function (this: unknown, ...values: unknown[]): void {
-      pendingTimers.delete(id);
+    const run = (): void => {
+      clear(id as number);
       chain = place;
       try {
-        callback.apply(this, values);
+        callback.apply(window, rest);
       } finally {
         chain = 0;
       }
     };
-    const id = proceed([run, delay, ...rest]);
+    const id = proceed([run, delay]);
+    scheduled.set(id, { due: performance.now() + (Number(delay) || 0), run });
     if (isCaused && !(Number(delay) > LONGEST_MS)) pendingTimers.add(id);
     return id;
   });
-  wrap(window, 'clearTimeout', (proceed, [id]) => (pendingTimers.delete(id), proceed()));
+  wrap(window, 'setInterval', (proceed, [callback, delay, ...rest]) => {
+    if (typeof callback !== 'function' || !isWatching()) return proceed();
+    const schedule = (): unknown => scheduled.set(id, { due: performance.now() + (Number(delay) || 0), run });
+    const run = (): void => (schedule(), callback.apply(window, rest));
+    const id = proceed([run, delay]);
+    schedule();
+    return id;
+  });
+  for (const name of ['clearTimeout', 'clearInterval'] as const)
+    wrap(window, name, (proceed, [id]) => (pendingTimers.delete(Number(id)), scheduled.delete(Number(id)), proceed()));
+  // Not whatever the page may put in its place.
+  const clear = clearTimeout;
 }

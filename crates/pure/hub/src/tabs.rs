@@ -71,7 +71,10 @@ impl Hub {
     }
 
     fn update_tab(&mut self, info: TabInfo) {
-        self.end_stay_if_left(info.id, &info.url);
+        // Firefox gives no URL while a tab changes its process.
+        if !(info.loading && info.url.is_empty()) {
+            self.end_stay_if_left(info.id, &info.url);
+        }
         let Some(tab) = self.tabs.get_mut(&info.id).filter(|tab| tab.info != info) else { return };
         let id = info.id;
         let woke = tab.info.is_asleep() && !info.is_asleep();

@@ -41,13 +41,9 @@ impl From<Error> for String {
     }
 }
 
+/// Much of what the browser gives, a tab's title too, holds a page's text, which need not be valid Unicode.
 pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
-    Ok(value.into_serde()?)
-}
-
-/// For what may hold a page's text, which need not be valid Unicode.
-pub(crate) fn from_page<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
-    let text = js_sys::JSON::stringify(value)?.as_string().unwrap_or_default();
+    let text = js_sys::JSON::stringify(value)?.as_string().unwrap_or_else(|| "null".into());
     Ok(serde_json::from_str(&tabmux_protocol::surrogates::mend(text))?)
 }
 

@@ -25,6 +25,7 @@ pub struct Navigation {
     pub tab_id: TabId,
     pub frame_id: i64,
     pub url: String,
+    pub document_id: DocumentId,
     pub source_tab_id: TabId,
     pub source_frame_id: i64,
 }
@@ -35,8 +36,10 @@ pub enum Phase {
     Arrives,
     /// Within the same document.
     Jumps,
-    /// As it also does when it turns out to be a download.
+    /// In Chrome, also when it turns out to be a download.
     Fails,
+    /// In Firefox, a download does so without arriving.
+    Completes,
     /// In a new tab, from the source.
     Opens,
 }
@@ -60,6 +63,7 @@ pub fn watch(handler: fn(Phase, Navigation)) -> Result<Vec<Listener>> {
         ("onCommitted", Phase::Arrives),
         ("onReferenceFragmentUpdated", Phase::Jumps),
         ("onErrorOccurred", Phase::Fails),
+        ("onCompleted", Phase::Completes),
         ("onCreatedNavigationTarget", Phase::Opens),
     ];
     let listen = |(event, phase)| {

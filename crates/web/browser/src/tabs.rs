@@ -22,6 +22,9 @@ pub struct Tab {
     pub incognito: bool,
     pub discarded: bool,
     pub frozen: bool,
+    /// Of its page. Chrome gives a tab that it has loaded again none until it is shown.
+    pub width: u32,
+    pub height: u32,
     pub last_accessed: Timestamp,
     cookie_store_id: Option<String>,
 }

@@ -72,7 +72,10 @@ fn a_scope_narrows_the_list_and_this_tab_gets_the_calls() {
     let mut rig = Rig::new(OpenAi);
     rig.tools.push(tool("mail", "send", json!({})));
     rig.agent.choose(Choice::Sites([Origin::from_key("https://mail")].into()));
-    assert_eq!(offered(&rig.model_calls(&[("shop__read", "{}")])), ["mail__send", "request_access"]);
+    assert_eq!(
+        offered(&rig.model_calls(&[("shop__read", "{}")])),
+        ["mail__send", "request_access"]
+    );
     rig.agent.choose(Choice::Tab);
     assert!(matches!(rig.step(), Some(Action::Call { tab: Some(tab), .. }) if *tab == *"tab-1"));
 }

@@ -25,9 +25,15 @@ fn key(chord: &str) -> Input {
 }
 
 impl Tab {
-    /// The document that keys would go to, and what has the focus there.
-    pub(super) async fn focused(&self, page: &Page) -> Outcome<(DocumentId, Focus)> {
-        let mut document = page.top().clone();
+    /// The document that keys would go to, and what has the focus there. DOM events need no focus
+    /// in the frames around the `target`.
+    pub(super) async fn focused(
+        &self,
+        page: &Page,
+        target: Option<&Element>,
+    ) -> Outcome<(DocumentId, Focus)> {
+        let target = target.filter(|_| !self.is_trusted.get());
+        let mut document = target.map_or(page.top(), |it| &it.document).clone();
         loop {
             match self.tell(&document, Command::Focus(None)).await? {
                 Focus::InFrame(Some(inner)) if page.parent_of(&inner) == Some(&document) => {
@@ -53,7 +59,7 @@ impl Tab {
             self.reach(page, element).await?;
             self.tell::<Focus>(&element.document, Command::Focus(Some(element.reference))).await?;
         }
-        let (document, focus) = self.focused(page).await?;
+        let (document, focus) = self.focused(page, element).await?;
         let is_secret = matches!(focus, Focus::Here { is_secret: true, .. });
         self.word(deed, element, None, is_secret);
         self.type_in(page, &document, vec![Input::Key(key.clone())]).await.map(|_| None)
@@ -72,7 +78,7 @@ impl Tab {
         let Some(entry) = self.commit(&element.document, enter).await? else { return Ok(None) };
         if entry != Entry::Set {
             // A page may pass the focus on, even to a frame.
-            if self.focused(page).await?.0 != element.document {
+            if self.focused(page, Some(element)).await?.0 != element.document {
                 return Err(fail(FailureKind::Threw, "It does not keep the focus."));
             }
             if entry == Entry::Slider {

@@ -60,7 +60,7 @@ impl Tab {
             found.retain(|it| Some(rank(it)) == best);
             match &found[..] {
                 [option] => self.point(page, option, Verb::Click).await,
-                [] => Err(self.search_list(page, &label, &mut has_searched).await?),
+                [] => Err(self.search_list(page, list, &label, &mut has_searched).await?),
                 several => {
                     let message = format!(
                         "The list is open, and several options fit:\n{}",
@@ -80,11 +80,13 @@ impl Tab {
     async fn search_list(
         &self,
         page: &Page,
+        list: &Element,
         label: &str,
         has_searched: &mut bool,
     ) -> Outcome<Halt> {
         if !*has_searched
-            && let (document, Focus::Here { takes_text: true, .. }) = self.focused(page).await?
+            && let (document, Focus::Here { takes_text: true, .. }) =
+                self.focused(page, Some(list)).await?
         {
             *has_searched = true;
             self.type_in(page, &document, typing(&Entry::Field, label)).await?;

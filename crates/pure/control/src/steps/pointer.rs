@@ -2,7 +2,7 @@
 
 use tabmux_protocol::{
     call::FailureKind,
-    control::{Aim, Command, Fit, Input, Point, ScrollTo, Scrolled, Upload},
+    control::{Aim, Command, Fit, Input, Point, ScrollTo, Scrolled, Upload, Watch},
     step::Verb,
 };
 
@@ -19,6 +19,8 @@ use crate::{
 /// How long a page may take to show what a click has done.
 const REACTION_MS: f64 = 1_000.0;
 const DRAG_MOVES: u32 = 6;
+/// Some lists look at where the pointer is only a few times a second.
+const DRAG_REST_MS: f64 = 100.0;
 /// Further than pages let a held pointer stray before they call it a drag.
 const DRAG_START: f64 = 12.0;
 
@@ -178,6 +180,8 @@ impl Tab {
             }
             self.at(page, element, held, |point| vec![Input::Move(point)]).await?;
             self.pause(GLANCE_MS).await;
+            // A hidden page with no debugger gets on only with each pulse.
+            _ = self.pulse(page, Watch::default()).await;
             Outcome::Ok(())
         };
         glide(held, DRAG_START / 2.0, 0.0).await?;
@@ -197,7 +201,7 @@ impl Tab {
         for _ in 0..DRAG_MOVES {
             glide(held, x / f64::from(DRAG_MOVES), y / f64::from(DRAG_MOVES)).await?;
         }
-        self.settle(GLANCE_MS).await;
+        self.settle(DRAG_REST_MS).await;
         glide(held, 0.0, 0.0).await
     }
 
