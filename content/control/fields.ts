@@ -43,17 +43,20 @@ export function editableIn(element: Element): HTMLElement | undefined {
   return inner.length === 1 ? (inner[0] as HTMLElement) : undefined;
 }
 
+/** What the page last heard has the focus. */
+let announced: Element | null = null;
+
 export function takeFocus(element: HTMLElement): void {
-  const before = focusedElement();
-  if (before === element) return;
   element.focus({ preventScroll: true });
-  // A page without the system's focus gets no such events by itself.
-  if (document.hasFocus() || focusedElement() === before) return;
+  const before = announced;
+  announced = focusedElement();
+  // A page without the system's focus gets no such events by itself, not even for its own `focus()`.
+  if (document.hasFocus() || announced === before) return;
   for (const [target, type] of [
     [before, 'blur'],
     [before, 'focusout'],
-    [element, 'focus'],
-    [element, 'focusin'],
+    [announced, 'focus'],
+    [announced, 'focusin'],
   ] as const) {
     target?.dispatchEvent(new FocusEvent(type, { bubbles: type.length > 'focus'.length, composed: true }));
   }

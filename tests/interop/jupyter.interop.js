@@ -7,9 +7,12 @@ test('JupyterLab: make a notebook, run a cell and read its output', async ({ app
   const tab = await visit(`${app.origin}/lab?token=${app.token}`);
   const launcher = 'css=.jp-LauncherCard[data-category=Notebook]';
   const answer = await tab.act(
+    // With no debugger, a hidden page that waits for a frame gets one only if it loads during a call.
+    step('reload'),
     step('wait', launcher),
+    step('wait_gone', 'css=#jupyterlab-splash'),
     step('click', launcher),
-    step('wait', undefined, 'Idle'),
+    step('wait', 'button "Python 3 (ipykernel)"'),
     step('fill', 'css=.jp-Notebook .cm-content', 'total = 6 * 7\nprint("answer", total)'),
     step('press', undefined, 'Shift+Enter'),
     step('wait', undefined, 'answer 42'),

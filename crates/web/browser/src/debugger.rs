@@ -33,7 +33,7 @@ pub fn watch(
         if let Some(method) = method.as_string().filter(|method| methods.contains(&method.as_str()))
             && let Ok(tab) = from_js(&field(&source, "tabId"))
         {
-            on_event(tab, &method, crate::api::from_js(&parameters).unwrap_or_default());
+            on_event(tab, &method, from_js(&parameters).unwrap_or_default());
         }
     })?;
     let detachings = Listener::at("debugger.onDetach", move |source, reason, _| {
