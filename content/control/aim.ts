@@ -5,7 +5,7 @@ import { documentIn, FRAMES } from './frames.ts';
 import { isMoving } from './motion.ts';
 import { contentOf, cut, hintFor, labelsOf } from './names.ts';
 import { Refused } from './refusal.ts';
-import { isControl, roleOf } from './roles.ts';
+import { isControl, isProxy, roleOf } from './roles.ts';
 import { holdsSecret } from './secrets.ts';
 import { ancestry, elementAt, isDrawn, isWithin, parentOf, queryAll } from './tree.ts';
 import type { Aim, DocumentId, Obstacle, Point } from './wire.ts';
@@ -39,6 +39,9 @@ function pointsIn(box: DOMRect): Point[] {
 const otherControl = (hit: Element, element: Element): boolean =>
   ancestry(hit).find((it) => it === element || isControl(roleOf(it))) !== element;
 
+const widgetOf = (field: Element): Element | null =>
+  ancestry(parentOf(field)).find((it) => it.getBoundingClientRect().height > SLIVER) ?? null;
+
 /** Whether a press on `hit` is one on `element`. */
 export function standsFor(hit: Element, element: Element): boolean {
   // The press would go to another document, which may not be granted.
@@ -50,8 +53,8 @@ export function standsFor(hit: Element, element: Element): boolean {
   if (pointerEvents === 'none' && !isControl(roleOf(element))) return isWithin(element, hit);
   // A widget keeps its real field out of sight, under what it draws in its place.
   const isTucked = element.matches('input, textarea') && (opacity === '0' || Math.min(width, height) <= SLIVER);
-  const widget = parentOf(element);
-  return isTucked && widget !== null && widget !== document.body && isWithin(hit, widget);
+  const widget = widgetOf(element);
+  return (isTucked || isProxy(element)) && widget !== null && widget !== document.body && isWithin(hit, widget);
 }
 
 function coverOf(hit: Element): Obstacle {
@@ -63,8 +66,13 @@ function coverOf(hit: Element): Obstacle {
   return { covered: { role, name: words } };
 }
 
+const surfacesOf = (element: Element): Element[] => [
+  (isProxy(element) && widgetOf(element)) || element,
+  ...labelsOf(element),
+];
+
 function bestPoint(element: Element): { point: Point; obstacle: Obstacle | null } {
-  const points = [element, ...labelsOf(element)].flatMap(boxesOf).flatMap(pointsIn);
+  const points = surfacesOf(element).flatMap(boxesOf).flatMap(pointsIn);
   let [shared, cover]: [Point?, Element?] = [];
   for (const point of points) {
     const hit = elementAt(point);
@@ -88,7 +96,7 @@ function isCutOff({ top, bottom, height }: DOMRect): boolean {
 export function aim(element: Element): Aim {
   let best = bestPoint(element);
   if (best.obstacle || isCutOff(element.getBoundingClientRect())) {
-    const shown = [element, ...labelsOf(element)].find((it) => boxesOf(it).length > 0);
+    const shown = surfacesOf(element).find((it) => boxesOf(it).length > 0);
     shown?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
     best = bestPoint(element);
   }

@@ -5,7 +5,7 @@ import { drop, offer } from './files.ts';
 import { find } from './find.ts';
 import { introduce } from './frames.ts';
 import { guard, unguard } from './guard.ts';
-import { insertText, pressKey } from './keyboard.ts';
+import { compose, insertText, pressKey } from './keyboard.ts';
 import { forgetCaches } from './memo.ts';
 import { movePointer, pressPointer, releasePointer } from './pointer.ts';
 import { pulse } from './pulse.ts';
@@ -36,6 +36,7 @@ function dispatch(command: Command): unknown {
   if ('guard' in command) return guard(elementOf(command.guard));
   if ('focus' in command) return focus(optional(command.focus));
   if ('enter' in command) return enter(elementOf(command.enter.field), command.enter.value);
+  if ('compose' in command) return compose(command.compose);
   if ('verify' in command) return verify(lastKnownAs(command.verify.field), command.verify.value);
   if ('choose' in command) return choose(elementOf(command.choose.list), command.choose.label);
   if ('scroll' in command) return scroll(optional(command.scroll.area), command.scroll.to);

@@ -65,7 +65,7 @@ export function valueOf(element: Element): string | undefined {
 }
 
 export function optionsOf(list: HTMLSelectElement, most: number): string[] {
-  const labels = [...list.options].filter((it) => !it.disabled).map((it) => cut(squeezed(it.label), 60));
+  const labels = [...list.options].filter((it) => !it.disabled).map((it) => cut(squeezed(it.label), 100));
   return labels.length > most ? [...labels.slice(0, most), `… ${labels.length - most} more`] : labels;
 }
 
@@ -83,7 +83,10 @@ export function describe(element: Element, kind: Kind, depth: number, valueChars
   const value = valueOf(element);
   if (value && holdsSecret(element)) node.states.push('filled');
   else if (value) node.value = cut(value, valueChars);
-  if (element instanceof HTMLSelectElement) node.facts.push(['options', optionsOf(element, OPTIONS).join(' | ')]);
+  if (element instanceof HTMLSelectElement) {
+    const labels = optionsOf(element, OPTIONS);
+    node.facts.push(['options', labels.join(labels.some((it) => it.includes('|')) ? '\n' : ' | ')]);
+  }
   if (element instanceof HTMLInputElement && FORMATTED.has(element.type)) node.facts.push(['type', element.type]);
   const placeholder = squeezed(element.getAttribute('placeholder') ?? '');
   if (placeholder && !value && !placeholder.startsWith(name.text.slice(0, 99)))

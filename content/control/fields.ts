@@ -4,7 +4,7 @@ import { documentIn, FRAMES } from './frames.ts';
 import { squeezed } from './names.ts';
 import { noteEdit } from './refs.ts';
 import { unfit } from './refusal.ts';
-import { isEditor, isField, roleOf } from './roles.ts';
+import { isEditor, isField, isProxy, roleOf } from './roles.ts';
 import { holdsSecret } from './secrets.ts';
 import { ancestry, focusedElement, isDrawn, isWithin, queryAll } from './tree.ts';
 import type { Choice, Entry, Focus, Held } from './wire.ts';
@@ -148,12 +148,6 @@ export function enter(element: Element, value: string): Entry {
   return isTextField(field) && !isProxy(field) ? 'field' : 'editor';
 }
 
-/** Some editors take keys in a field out of sight, and draw the text themselves. */
-const isProxy = (field: Element): boolean =>
-  field.localName === 'textarea' &&
-  Math.min(field.clientWidth, field.clientHeight) < 20 &&
-  getComputedStyle(field).position === 'absolute';
-
 export function verify(element: Element, value: string): Held {
   const field = editableIn(element) ?? element;
   const drawn = isProxy(field) ? (field.parentElement?.parentElement?.innerText ?? '') : undefined;
@@ -173,7 +167,9 @@ export function verify(element: Element, value: string): Held {
     field instanceof HTMLSelectElement ||
     (isMasked && matched === wanted.length) ||
     (has !== '' && wanted !== '' && Number(has) === Number(wanted)) ||
-    (drawn !== undefined && has.includes(wanted.slice(-50))) ||
+    // Line numbers stand between the lines.
+    (drawn !== undefined &&
+      bare(drawn + valueOf(field)).includes(bare(value.trimEnd().split('\n').at(-1)!).slice(-50))) ||
     (wanted !== '' &&
       field.matches('[aria-autocomplete=both], [aria-autocomplete=inline]') &&
       has.startsWith(wanted)) ||

@@ -3,7 +3,7 @@ import { type Kind, kindOfOne } from './describe.ts';
 import { contentOf, labelsOf, squeezed } from './names.ts';
 import { lookUp, nextRef, refFor } from './refs.ts';
 import { unfit } from './refusal.ts';
-import { isToggle } from './roles.ts';
+import { isToggle, roleOf } from './roles.ts';
 import { rowOf } from './rows.ts';
 import { holdsSecret } from './secrets.ts';
 import { ancestry, isDrawn, parentOf, queryAll } from './tree.ts';
@@ -12,6 +12,8 @@ import type { Candidate, Fit, Found, Query } from './wire.ts';
 
 const CANDIDATES = 20;
 const FITS: Fit[] = ['exact', 'ignoringCase', 'hidden', 'near'];
+const LISTS = ['listbox', 'menu', 'tree'];
+const OPTIONS = '[role=option], [role^=menuitem], [role=treeitem]';
 
 type Matches = Map<Element, Fit>;
 
@@ -75,7 +77,10 @@ function byName({ role, name }: { role: string | null; name: string }): Matches 
   });
   // A label has the same words as its field.
   const named = [...matches].filter(([element, fit]) => controls.has(element) && fit === 'exact');
-  return named.length > 0 ? new Map(named) : matches;
+  const isOtherRole = ([element]: [Element, Fit]): number => Number(roleOf(element) !== role);
+  return new Map(
+    named.length > 0 ? named : [...matches].toSorted((one, other) => isOtherRole(one) - isOtherRole(other)),
+  );
 }
 
 function hasText(wanted: string): boolean {
@@ -92,7 +97,8 @@ function hasText(wanted: string): boolean {
 }
 
 function candidate(element: Element, kind: Kind, fit: Fit): Candidate {
-  const states = element.getAttribute('aria-expanded') === 'true' ? ['expanded'] : [];
+  const showsOptions = LISTS.includes(kind.role) && queryAll(OPTIONS, element).some(isDrawn);
+  const states = showsOptions || element.getAttribute('aria-expanded') === 'true' ? ['expanded'] : [];
   const row = rowOf(element);
   // What is hidden is not read.
   const name = fit === 'hidden' ? '' : kind.name.text;

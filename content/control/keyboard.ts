@@ -1,6 +1,7 @@
 // The keyboard as DOM events, with the commonest of the browser's own reactions to a key.
 import { isTextField, takeFocus } from './fields.ts';
 import { click } from './pointer.ts';
+import { isProxy } from './roles.ts';
 import { focusedElement, isDrawn, queryAll } from './tree.ts';
 import type { Key } from './wire.ts';
 
@@ -26,6 +27,15 @@ export function insertText(text: string): void {
     if (index > 0) edit('insertParagraph', 'insertParagraph');
     if (line) edit('insertText', 'insertText', line);
   }
+}
+
+export function compose(data: string): boolean {
+  const field = target();
+  if (!isProxy(field)) return false;
+  field.dispatchEvent(new CompositionEvent('compositionstart', EVERYWHERE));
+  edit('insertText', 'insertCompositionText', data);
+  field.dispatchEvent(new CompositionEvent('compositionend', { ...EVERYWHERE, data }));
+  return true;
 }
 
 function pressEnter(element: Element): void {

@@ -60,6 +60,14 @@ export const isControl = (role: string): boolean => isPressable(role) || isField
 export const isEditor = (element: Element): element is HTMLElement =>
   element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
 
+/** Some editors take keys in a field out of sight, and draw the text themselves. */
+export function isProxy(field: Element): boolean {
+  if (field.localName !== 'textarea' || getComputedStyle(field).position !== 'absolute') return false;
+  const holder = field.parentElement;
+  const isClipped = holder?.clientHeight === 0 && getComputedStyle(holder).overflowY === 'hidden';
+  return isClipped || Math.min(field.clientWidth, field.clientHeight) < 20;
+}
+
 export const isToggle = (element: Element | null): element is HTMLInputElement =>
   element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio');
 

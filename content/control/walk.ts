@@ -1,7 +1,7 @@
 // Goes through what a person can see of a page, in order.
 import { type Kind, kindOf } from './describe.ts';
 import { contentOf, nameOf } from './names.ts';
-import { isControl, isEditor, isToggle, roleOf } from './roles.ts';
+import { isControl, isEditor, isProxy, isToggle, roleOf } from './roles.ts';
 import { childrenOf, parentOf } from './tree.ts';
 
 const SKIPPED = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist', 'title', 'desc', 'defs']);
@@ -28,6 +28,8 @@ export interface Place {
   namedIn: Element | undefined;
   /** Its author calls its text decoration. */
   isDecoration: boolean;
+  /** Except in an editor that draws its own text. */
+  isInEditor: boolean;
   isVisible: boolean;
   keepsLines: boolean;
   /** Its children stand side by side, though CSS calls each a block. */
@@ -44,6 +46,11 @@ export interface Visitor {
   isSatisfied(): boolean;
 }
 
+function holdsProxy(element: Element): boolean {
+  for (let child = element.firstElementChild; child; child = child.nextElementSibling) if (isProxy(child)) return true;
+  return false;
+}
+
 function isFoldedAway(element: Element, style: CSSStyleDeclaration): boolean {
   if (style.contentVisibility === 'hidden' || element.hasAttribute('inert')) return true;
   if (style.overflowX === 'visible' || style.display === 'inline' || style.display === 'contents') return false;
@@ -52,6 +59,7 @@ function isFoldedAway(element: Element, style: CSSStyleDeclaration): boolean {
   const clips = style.position !== 'static' || !element.querySelector('dialog, [role=dialog], [style*=fixed]');
   return (
     isSliver &&
+    !holdsProxy(element) &&
     clips &&
     element !== document.body &&
     element !== document.documentElement &&
@@ -74,7 +82,8 @@ export function walk(root: Element | null, visitor: Visitor): void {
     const isBeside = isBox && outer.isLine && element.clientHeight <= LINE_HEIGHT;
     const isBlock = (isBox && !isBeside) || localName === 'br';
     const place = { ...outer, cursor: style.cursor, isVisible: style.visibility === 'visible' };
-    place.isDecoration ||= element.getAttribute('aria-hidden') === 'true';
+    place.isDecoration ||= !place.isInEditor && element.getAttribute('aria-hidden') === 'true';
+    place.isInEditor ||= holdsProxy(element);
     place.keepsLines ||= localName === 'pre';
     if (display !== 'contents') {
       place.isLine = element instanceof SVGElement || (display.endsWith('flex') && style.flexDirection === 'row');
@@ -121,6 +130,7 @@ export function walk(root: Element | null, visitor: Visitor): void {
     cursor,
     namedIn: undefined,
     isDecoration: false,
+    isInEditor: false,
     isVisible: true,
     keepsLines: false,
     isLine: false,

@@ -61,7 +61,9 @@ test("a page's tools come first under --max-tools, and keep their names under --
   expect([await few.names(site), (await names(few)).length]).toEqual([['page_read', 'second'], 6]);
   expect((await few.call('find_tools', { query: 'screenshot' })).text).toContain('page_screenshot');
   expect((await few.call('call_tool', { name: 'page_read', arguments: { tab } })).text).toContain('"Text"');
-  expect((await (await chrome.home.connect(['--plain-names', '--site', site.origin])).call('page_read')).text).toBe('own');
+  expect((await (await chrome.home.connect(['--plain-names', '--site', site.origin])).call('page_read')).text).toBe(
+    'own',
+  );
 });
 
 test('no file leaves that is outside --files, hidden, or linked to from inside', async ({ chrome, show, folder }) => {

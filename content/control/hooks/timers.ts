@@ -24,7 +24,6 @@ export function runDueTimers(): void {
   }
 }
 
-
 export function watchTimers(isWatching: () => boolean): void {
   let [lastInput, chain] = [0, 0];
   const noteInput = ({ type }: Event): void => {

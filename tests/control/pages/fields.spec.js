@@ -104,3 +104,18 @@ test('keys reach the page with their modifiers, and a slider with no input is mo
   expect(await tab.act(step('press', 'textbox "Box"', 'Control+Enter'))).toContain('"Control and Enter"');
   expect(await tab.act(step('fill', 'slider "Heat"', '7'))).toMatch(/~ slider "Heat" \[e\d+\] value="7"/);
 });
+
+test('an editor that takes keys in a field out of sight is listed and filled', async ({ show }) => {
+  const html = `<div style="position:relative"><div style="overflow:hidden;position:relative;width:3px;height:0">
+    <textarea aria-label=Query style="position:absolute;bottom:-1em;width:1000px;height:2em;padding:0"
+      oninput="drawn.textContent = value"></textarea></div>
+    <pre id=drawn style="position:relative;margin:0;height:90px">select 1</pre></div>`;
+  const tab = await show(html);
+  expect(await tab.act(step('fill', await tab.ref('textbox "Query"'), 'select 2'))).toContain('+ "select 2"');
+});
+
+test('a list that calls itself a menu while it is closed is opened first', async ({ show }) => {
+  const html = `<div role=menu aria-label=Size onclick="items.hidden = false">Size
+    <div id=items hidden><div role=menuitem onclick="say('Large it is')">Large</div></div></div>`;
+  expect(await (await show(html)).act(step('select', 'menu "Size"', 'Large'))).toContain('Large it is');
+});

@@ -90,6 +90,7 @@ fn prune(nodes: &[Node]) -> Vec<bool> {
             "clickable" => !only_wraps_controls(nodes, index),
             _ if node.reference.is_some() || role == "frame" => true,
             "img" => !repeats_a_neighbour(nodes, index),
+            "heading" if node.name.is_empty() => false,
             "heading" => !nodes.get(index + 1).is_some_and(|it| wraps(node, it)),
             _ if TRANSPARENT.contains(&role) => false,
             _ if GROUPS.contains(&role) && node.name.is_empty() => children > 1,

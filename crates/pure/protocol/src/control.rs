@@ -50,6 +50,9 @@ shared_with_the_page! {
         Focus(Option<u32>),
         /// Sets the field, or readies it for typing. Answers an [`Entry`].
         Enter { field: u32, value: String },
+        /// Types it as an input method would, if the focus is in an editor that draws its own text.
+        /// Answers whether it is.
+        Compose(String),
         /// Answers a [`Held`].
         Verify { field: u32, value: String },
         /// Answers a [`Choice`].

@@ -83,7 +83,7 @@ impl Tab {
             }
             if entry == Entry::Slider {
                 self.slide(page, element, &value).await?;
-            } else if !self.type_in(page, &element.document, typing(&entry, &value)).await? {
+            } else if !self.write(page, &element.document, &entry, &value).await? {
                 return Ok(None);
             }
         }
@@ -110,6 +110,29 @@ impl Tab {
         }
     }
 
+    /// Whether the page is still there afterwards.
+    async fn write(
+        &self,
+        page: &Page,
+        to: &DocumentId,
+        entry: &Entry,
+        value: &str,
+    ) -> Outcome<bool> {
+        // An editor may have drawn only a part of its text, so it is asked to select all itself.
+        if *entry == Entry::Editor && !self.type_in(page, to, vec![key("Control+a")]).await? {
+            return Ok(false);
+        }
+        // It would indent what is typed, and close its brackets. After a paste event, a page may
+        // go on to read the user's clipboard.
+        if *entry == Entry::Editor && !value.is_empty() {
+            match self.commit(to, Primitive::Page(Command::Compose(value.into()))).await? {
+                Some(false) => {}
+                taken => return Ok(taken.is_some()),
+            }
+        }
+        self.type_in(page, to, typing(entry, value)).await
+    }
+
     /// Stops at the value, or once it is passed.
     async fn slide(&self, page: &Page, slider: &Element, value: &str) -> Outcome<()> {
         let mut direction = None;
@@ -133,16 +156,13 @@ impl Tab {
 }
 
 pub(super) fn typing(entry: &Entry, value: &str) -> Vec<Input> {
-    // An editor may have drawn only a part of its text, so it is asked to select all itself.
-    let mut input = if *entry == Entry::Editor { vec![key("Control+a")] } else { Vec::new() };
     match value.char_indices().last() {
-        None => input.push(key("Backspace")),
+        None => vec![key("Backspace")],
         // Many suggestion lists listen for keys alone.
         Some((end, last)) if *entry == Entry::Field && last.is_ascii_alphanumeric() => {
-            input.extend((end > 0).then(|| Input::Text(value[..end].into())));
-            input.push(key(&value[end..]));
+            let start = (end > 0).then(|| Input::Text(value[..end].into()));
+            start.into_iter().chain([key(&value[end..])]).collect()
         }
-        Some(_) => input.push(Input::Text(value.into())),
+        Some(_) => vec![Input::Text(value.into())],
     }
-    input
 }

@@ -38,8 +38,7 @@ impl Tab {
 
         let query = Query::Named { role: None, name: label.clone() };
         let (shown_before, _) = self.candidates(page, &query).await?;
-        let is_open = list.candidate.node.states.iter().any(|state| state == "expanded")
-            || ["listbox", "menu", "tree"].contains(&list.candidate.node.role.as_str());
+        let is_open = list.candidate.node.states.iter().any(|state| state == "expanded");
         if !is_open {
             self.point(page, list, Verb::Click).await?;
             self.settle(0.0).await;
