@@ -9,10 +9,13 @@ export function onShadowRoot(listener: (root: ShadowRoot) => void): void {
   noteRoot = listener;
 }
 
+/** Firefox has none. */
+const { dom } = chrome;
+
 export function shadowOf(element: Element): ShadowRoot | null {
   if (!(element instanceof HTMLElement) || !HOSTS.test(element.localName)) return null;
   const inFirefox = (element as { openOrClosedShadowRoot?: ShadowRoot | null }).openOrClosedShadowRoot;
-  const root = element.shadowRoot ?? inFirefox ?? chrome.dom?.openOrClosedShadowRoot(element) ?? null;
+  const root = element.shadowRoot ?? inFirefox ?? dom?.openOrClosedShadowRoot(element) ?? null;
   if (root && !knownRoots.has(root)) {
     knownRoots.add(root);
     noteRoot(root);

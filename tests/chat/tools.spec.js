@@ -140,7 +140,7 @@ test('the tools can be narrowed to this tab or to chosen sites', async ({ site, 
   await chat.view.getByRole('checkbox', { name: site.origin }).check();
   await chat.send('Again');
   await chat.ends('Two');
-  expect(chat.model.toolNames(1)).toEqual([behind.count, behind.read]);
+  expect(chat.model.toolNames(1)).toEqual([behind.count, behind.read, 'request_access']);
 });
 
 test('of 300 tools it lists as many as fit, and the rest can be found', async ({ site, openTools, openChat }) => {

@@ -13,6 +13,10 @@ test('with no browser, the built-in tools say so', async ({ home }) => {
     'find_tools',
     'call_tool',
     'open_page',
+    'page_act',
+    'page_read',
+    'page_screenshot',
+    'request_access',
   ]);
   expect((await agent.call('list_tabs')).structuredContent).toMatchObject({
     tabs: [],

@@ -2,7 +2,8 @@ import { eventually, expect, test } from './fixtures.js';
 import { ORIGIN, listed, text } from './stand-in.js';
 
 const many = (count, options) => Array.from({ length: count }, (_, index) => listed(`tool${index}`, options));
-const pageTools = async (agent) => (await agent.mcp.listTools()).tools.slice(4).map((tool) => tool.name);
+const pageTools = async (agent) =>
+  (await agent.mcp.listTools()).tools.filter((tool) => tool._meta?.['tabmux/origin']).map((tool) => tool.name);
 const mail = { origin: 'https://mail.example' };
 
 test('a long list comes in pages, and a foreign cursor is refused', async ({ home, standIn }) => {

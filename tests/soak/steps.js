@@ -33,7 +33,8 @@ export class Steps {
   /** The arguments of a `page_act` in a tab of the site, and the claims that its result makes. */
   async plan(agent, site, index) {
     const { tabs = [] } = (await agent.call('list_tabs')).structuredContent ?? {};
-    const tokens = [`press${index}`, `fill${index}`];
+    // A value that ends in a mark is typed in one piece.
+    const tokens = [`press${index}`, `fill${index}.`];
     this.#pressers.set(index % BUTTONS, tokens[0]);
     const steps = [step('click', `button "${index % BUTTONS}"`), step('fill', 'textbox "Note"', tokens[1])];
     return {

@@ -169,7 +169,9 @@ impl Gateway {
     /// Finds a tool, and waits for it only if its browser is in the middle of reconnecting.
     async fn await_tool(&self, name: &str) -> Option<Arc<Listed>> {
         let known = self.view();
-        if let Some(tool) = known.tool(name) {
+        // A page's tool of the same name may be yet to come.
+        let is_final = |tool: &&Arc<Listed>| !is_control(tool);
+        if let Some(tool) = known.tool(name).filter(is_final) {
             return Some(tool.clone());
         }
         let is_it = |tool: &Arc<Listed>| {
@@ -179,7 +181,9 @@ impl Gateway {
         let mut changes = self.browsers.changes();
         loop {
             let found = self.settled_view().await.tool(name).cloned();
-            if found.is_some() || !self.browsers.roster().returning(Instant::now()).any(is_it) {
+            if found.as_ref().filter(is_final).is_some()
+                || !self.browsers.roster().returning(Instant::now()).any(is_it)
+            {
                 return found;
             }
             time::timeout(LIVENESS_INTERVAL, changes.changed()).await.ok();

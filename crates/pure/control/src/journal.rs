@@ -177,7 +177,7 @@ impl Journal {
             let Note::Download(download) = note else { return Some((*at, site, note.clone())) };
             let mut savings = self.savings.iter().filter(|it| it.is(download, *at)).peekable();
             savings.peek()?;
-            let name = savings.filter_map(|it| it.name.clone()).last();
+            let name = savings.filter_map(|it| it.name.clone()).next_back();
             Some((*at, site, Note::Download(Download { name, ..download.clone() })))
         })
     }
