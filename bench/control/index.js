@@ -65,8 +65,9 @@ async function largePages(tabmux, rounds) {
   const row = (measure, unit, Tabmux, ...targets) => ({ measure, unit, values: { Tabmux }, targets });
   return [
     row('First part of a page of 100,000 nodes', 'ms', times[100_000].first, atMost(1_000)),
+    row('That part against 10,000 nodes', 'times', times[100_000].first / times[10_000].first, atMost(12)),
     row('Searching all of it', 'ms', times[100_000].whole),
-    row('The same against 10,000 nodes', 'times', times[100_000].whole / times[10_000].whole, atMost(12)),
+    row('That search against 10,000 nodes', 'times', times[100_000].whole / times[10_000].whole, atMost(12)),
   ];
 }
 

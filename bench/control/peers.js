@@ -98,7 +98,7 @@ export class AgentBrowser {
       'wait #status-button',
       'wait --load load',
       click('button', 'Close Issue'),
-      'wait --text "Reopen Issue"',
+      'wait #status-button[value=reopen]',
     ];
     return this.#run('batch', '--bail', ...commands);
   }

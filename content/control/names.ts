@@ -65,10 +65,11 @@ function authoredName(element: Element): string {
 
 /** For what has no name: its tooltip, its icon, or what its author calls it. */
 export function hintFor(element: Element): string {
-  const parts = [element, ...[...element.querySelectorAll('svg, use, i, img, span')].slice(0, 4)];
+  const inner = element.firstElementChild ? [...element.querySelectorAll('svg, use, i, img, span')] : [];
+  const parts = [element, ...inner.slice(0, 4)];
   for (const part of parts) {
-    const tooltip = [...part.attributes].find(({ name }) => name === 'title' || TOOLTIP.test(name))?.value;
-    if (tooltip) return tooltip;
+    const tooltip = part.getAttributeNames().find((name) => name === 'title' || TOOLTIP.test(name));
+    if (tooltip && part.getAttribute(tooltip)) return part.getAttribute(tooltip)!;
   }
   const marks = parts.flatMap((part) => ['class', 'href', 'data-icon'].map((name) => part.getAttribute(name) ?? ''));
   const icon = [...marks.join(' ').matchAll(ICON)].map(([, name]) => name!).find((name) => !ICON_STYLES.test(name));
@@ -76,7 +77,14 @@ export function hintFor(element: Element): string {
   const own = ['name', 'data-testid', 'data-action', 'id'].map((name) => element.getAttribute(name));
   const path = element.getAttribute('href')?.replace(/[?#].*/s, '');
   const glyph = isEditor(element) || SILENT.has(element.localName) ? '' : squeezed(element.textContent).slice(0, 30);
-  const hints = [icon, glyph, ...own, /([\w-]+)\.\w+(?:$|\?)/.exec(file ?? '')?.[1], path, element.classList[0]];
+  const hints = [
+    icon,
+    glyph,
+    ...own,
+    /([\w-]+)\.\w+(?:$|\?)/.exec(file ?? '')?.[1],
+    path,
+    element.getAttribute('class')?.trim().split(' ')[0],
+  ];
   return hints.find(Boolean)?.slice(0, CUT_NAME_CHARS) ?? '';
 }
 

@@ -1,5 +1,5 @@
 // What the script listens to, from its first use on.
-import { findPasswords, watchPasswords } from '../shared/secret-fields.ts';
+import { notePasswords } from '../shared/secret-fields.ts';
 import { watchChoosers } from './files.ts';
 import { hearFrames } from './frames.ts';
 import { standGuard } from './guard.ts';
@@ -8,13 +8,13 @@ import { forgetRefs } from './refs.ts';
 import { onShadowRoot } from './tree.ts';
 
 export function start(): void {
-  findPasswords();
+  notePasswords(document);
   hearFrames();
   standGuard();
   watchChoosers(window);
   watchPage();
   onShadowRoot((root) => {
-    watchPasswords(root);
+    notePasswords(root);
     watchChanges(root);
     if (root.mode === 'closed') watchChoosers(root);
   });

@@ -27,13 +27,16 @@ function notePlace(element: Element): void {
   }
 }
 
+/** In this root alone. */
+export function notePasswords(root: Document | ShadowRoot): void {
+  watchPasswords(root);
+  root.querySelectorAll('input').forEach(notePlace);
+}
+
 /** Goes through the whole page, into open shadow roots too. */
 export function findPasswords(root: Document | ShadowRoot = document): void {
-  watchPasswords(root);
-  for (const element of root.querySelectorAll('*')) {
-    if (element.shadowRoot) findPasswords(element.shadowRoot);
-    notePlace(element);
-  }
+  notePasswords(root);
+  for (const element of root.querySelectorAll('*')) if (element.shadowRoot) findPasswords(element.shadowRoot);
 }
 
 export function namesSecret(element: Element, labels: Iterable<Element>): boolean {

@@ -121,3 +121,16 @@ test('a call whose worker stops says which steps were done, and none runs again'
     await browser.close();
   }
 });
+
+test('a hidden tab keeps its frames coming after a navigation', async ({ show, site }) => {
+  // At one frame a second, the count would outlast the wait.
+  const counter = site.page(() => {
+    const draw = (frame) => {
+      document.body.textContent = `Frame ${frame}.`;
+      if (frame < 60) requestAnimationFrame(() => draw(frame + 1));
+    };
+    draw(0);
+  });
+  const tab = await show(`<a href="${counter}">Count</a>`);
+  expect(await tab.act(step('click', 'link "Count"'), step('wait', undefined, 'Frame 60.'))).toContain('"Frame 60."');
+});

@@ -55,6 +55,11 @@ async fn attach(&Tab { id: tab, window_id, width, .. }: &Tab) -> Result<()> {
         // Or a hidden tab draws no frames, and takes seconds over each move of the mouse.
         ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
         ("Page.enable", json!({})),
+        // Frames that nobody looks at slow down to one a second. The one dot that this sends is dropped.
+        (
+            "Page.startScreencast",
+            json!({ "maxWidth": 1, "maxHeight": 1, "everyNthFrame": i32::MAX }),
+        ),
         ("Runtime.enable", json!({})),
         (
             "Network.enable",

@@ -19,7 +19,7 @@ use crate::{
     words::quoted,
 };
 
-const QUIET_AT_THE_END_MS: f64 = 45.0;
+const QUIET_AT_THE_END_MS: f64 = 35.0;
 const DOWNLOAD_LIMIT_MS: f64 = 30_000.0;
 const CHANGES_BYTES: usize = 4_000;
 const SHORT_OUTLINE_BYTES: usize = 3_000;

@@ -81,7 +81,9 @@ impl Tab {
             if limits.iter().any(|limit| now >= *limit) {
                 return;
             }
-            self.pause(GLANCE_MS).await;
+            // A page that has just looked quiet is asked again as soon as that could be confirmed.
+            let until_quiet = if was_busy < now { changed + quiet_ms - now } else { GLANCE_MS };
+            self.pause(until_quiet.min(GLANCE_MS)).await;
         }
     }
 }
