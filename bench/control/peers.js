@@ -93,6 +93,7 @@ export class AgentBrowser {
     const commands = [
       click('link', 'New Issue'),
       'wait #issue_title',
+      'wait --load load',
       `fill #issue_title "${title}"`,
       click('button', 'Create Issue'),
       'wait #status-button',

@@ -54,10 +54,12 @@ impl Replay {
 }
 
 impl Step {
-    /// `None` unless the entry is a tool call that the tool or its schema answered, and the log has
+    /// `None` unless the entry is a call that a site's tool or its schema answered, and the log has
     /// its whole arguments. A result that the log cut is not compared.
     pub fn from_log(entry: &LogEntry) -> Option<Self> {
-        let end = entry.end.as_ref().filter(|_| entry.kind == OperationKind::Tool)?;
+        // A built-in tool has one name, and is logged under the site that it worked on.
+        let is_a_sites = entry.kind == OperationKind::Tool && entry.name != entry.own_name;
+        let end = entry.end.as_ref().filter(|_| is_a_sites)?;
         let expect = match &end.outcome {
             Ok(result) => serde_json::from_str(&result.text).ok().map(plain_result),
             Err(failure) => match failure.kind {
@@ -137,6 +139,11 @@ mod tests {
         let text = |text: &str| json!({ "content": [{ "type": "text", "text": text }] });
         let entries = [
             entry(4, Ok(text(&"x".repeat(100_000)))),
+            LogEntry {
+                name: "page_act".into(),
+                own_name: "page_act".into(),
+                ..entry(5, Ok(text("Done")))
+            },
             entry(3, Err(FailureKind::TimedOut)),
             entry(2, Err(FailureKind::Threw)),
             entry(1, Ok(text(r#"{"total": 3}"#))),
