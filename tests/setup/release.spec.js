@@ -10,7 +10,8 @@ const archive = (end) => built(`release/${readdirSync(built('release')).find((na
 
 test.beforeAll(() => {
   test.setTimeout(300_000);
-  run('cargo', ['xtask', 'package', '--no-build'], { cwd: fromRoot('') });
+  // Not through cargo, which would wait for the lints that run beside these tests.
+  run(fromRoot('target/debug/xtask'), ['package', '--no-build'], { cwd: fromRoot('') });
 });
 
 test('the host archive works outside the checkout, from install to a call', async ({ home, launch, site }) => {

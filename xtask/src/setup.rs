@@ -1,6 +1,10 @@
 //! Installs what a fresh machine lacks. Downloaded tools go to the user's cache folder.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use anyhow::{Context, Result, bail};
 use xshell::cmd;
@@ -81,7 +85,10 @@ pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
     if workspace.find("apt-get").is_none() || cmd!(shell, "id -u").read()? != "0" {
         return Ok(false);
     }
-    cmd!(shell, "apt-get update -qq").run()?;
+    static HAS_UPDATED: AtomicBool = AtomicBool::new(false);
+    if !HAS_UPDATED.swap(true, Ordering::Relaxed) {
+        cmd!(shell, "apt-get update -qq").run()?;
+    }
     cmd!(shell, "apt-get install -y -qq --no-install-recommends {package} fonts-dejavu-core")
         .env("DEBIAN_FRONTEND", "noninteractive")
         .run()?;

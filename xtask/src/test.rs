@@ -1,6 +1,6 @@
 //! `cargo xtask test`: every lint and every test, ending with one count.
 
-use std::time::Instant;
+use std::{thread, time::Instant};
 
 use anyhow::{Result, ensure};
 use xshell::{Cmd, cmd};
@@ -51,11 +51,14 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     let mut tally = Tally::default();
     // The build comes first: `tsc` needs the declarations that it generates.
     let is_built = tally.step("build", |_| build_everything(workspace));
-    lint(workspace, &mut tally)?;
     tally.step("Rust tests", |tally| rust_tests(workspace, tally));
+    // The browser tests spend a quarter of their time waiting, and the lints fit in the gaps.
+    let own = workspace.clone();
+    let linting = thread::spawn(move || lint(&own));
     if is_built {
         tally.step("browser tests", |tally| browser_tests(workspace, tally));
     }
+    tally.failed += linting.join().expect("no lint panics")?;
     println!("{} passed, {} failed", tally.passed, tally.failed);
     std::process::exit(i32::from(tally.failed > 0));
 }
@@ -76,8 +79,9 @@ fn flagged(flag: &str) -> Vec<String> {
     BROWSER_CRATES.iter().map(|name| format!("{flag}={name}")).collect()
 }
 
-fn lint(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
-    let shell = &workspace.shell;
+/// Gives the number of lints that failed.
+fn lint(workspace: &Workspace) -> Result<u64> {
+    let (shell, mut tally) = (&workspace.shell, Tally::default());
     let (only, except) = (flagged("--package"), flagged("--exclude"));
     let (oxlint, tsc) = (workspace.tool("oxlint")?, workspace.tool("tsc")?);
     tally.command("rustfmt", cmd!(shell, "cargo fmt --all --check"));
@@ -87,18 +91,18 @@ fn lint(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
         "clippy",
         cmd!(
             shell,
-            "cargo clippy --quiet --locked --workspace {except...} --all-targets -- -D warnings"
+            "nice -n 19 cargo clippy --quiet --locked --workspace {except...} --all-targets -- -D warnings"
         ),
     );
     tally.command(
         "clippy for WASM",
-        cmd!(shell, "cargo clippy --quiet --locked {only...} --target {WASM_TARGET} --all-targets -- -D warnings"),
+        cmd!(shell, "nice -n 19 cargo clippy --quiet --locked {only...} --target {WASM_TARGET} --all-targets -- -D warnings"),
     );
     tally.command("oxlint", cmd!(shell, "{oxlint} --deny-warnings"));
     for project in [".", "sdk", "sdk/worker"] {
         tally.command("tsc", cmd!(shell, "{tsc} --strict --noEmit --project {project}"));
     }
-    Ok(())
+    Ok(tally.failed)
 }
 
 fn rust_tests(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
