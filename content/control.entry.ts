@@ -15,14 +15,14 @@ function isOf(site: string): boolean {
   return location.href.startsWith(site) || location.href === 'about:srcdoc';
 }
 
-function answer({ site, nextRef, deadline, command }: Envelope): object {
-  if (!isOf(site) || Date.now() > deadline) return { Err: 'otherSite' };
+function answer({ site, nextRef, deadline, command }: Envelope, reply: (result: object) => void): void {
+  if (!isOf(site) || Date.now() > deadline) return reply({ Err: 'otherSite' });
   try {
-    return { Ok: obey(command, nextRef) ?? null };
+    obey(command, nextRef, (value) => reply({ Ok: value ?? null }));
   } catch (error) {
-    return {
+    reply({
       Err: error instanceof Refused ? error.refusal : { unfit: `The page script failed: ${(error as Error).name}.` },
-    };
+    });
   }
 }
 
@@ -31,9 +31,11 @@ if (!globalThis.tabmuxControlIsLive?.()) {
   globalThis.tabmuxControlIsLive = () => runtime.id !== undefined && document === ownDocument;
   start();
   runtime.onMessage.addListener(
-    (message: { control?: string }, _sender, respond: (text: string) => void): undefined => {
-      if (message.control && document === ownDocument)
-        respond(JSON.stringify(answer(JSON.parse(message.control) as Envelope)));
+    (message: { control?: string }, _sender, respond: (text: string) => void): true | undefined => {
+      if (!message.control || document !== ownDocument) return undefined;
+      answer(JSON.parse(message.control) as Envelope, (result) => respond(JSON.stringify(result)));
+      // A receipt is answered later.
+      return true;
     },
   );
 }

@@ -9,6 +9,7 @@ import { compose, insertText, pressKey } from './keyboard.ts';
 import { forgetCaches } from './memo.ts';
 import { movePointer, pressPointer, releasePointer } from './pointer.ts';
 import { pulse } from './pulse.ts';
+import { awaitReceipt, expectInput } from './receipt.ts';
 import { countRefsFrom, elementOf, lastKnownAs } from './refs.ts';
 import { scroll } from './scroll.ts';
 import { unveil, veil } from './veil.ts';
@@ -24,7 +25,7 @@ function give(input: Input): void {
   else insertText(input.text);
 }
 
-function dispatch(command: Command): unknown {
+function dispatch(command: Exclude<Command, 'receipt'>): unknown {
   if (command === 'unguard') return unguard();
   if (command === 'unveil') return unveil();
   if (command === 'back') return history.back();
@@ -34,6 +35,7 @@ function dispatch(command: Command): unknown {
   if ('aim' in command) return aim(elementOf(command.aim));
   if ('aimAtFrame' in command) return aimAtFrame(command.aimAtFrame.frame, command.aimAtFrame.point);
   if ('guard' in command) return guard(elementOf(command.guard));
+  if ('expect' in command) return expectInput(command.expect);
   if ('focus' in command) return focus(optional(command.focus));
   if ('enter' in command) return enter(elementOf(command.enter.field), command.enter.value);
   if ('compose' in command) return compose(command.compose);
@@ -47,11 +49,16 @@ function dispatch(command: Command): unknown {
   return veil(command.veil);
 }
 
-export function obey(command: Command, nextRef: number): unknown {
+export function obey(command: Command, nextRef: number, reply: (answer: unknown) => void): void {
+  if (command === 'receipt') return awaitReceipt(reply);
   countRefsFrom(nextRef);
+  // Input may remove its own frame, which can answer only until then.
+  const replyInTime = (): void => reply(null);
+  if (typeof command === 'object' && 'input' in command) addEventListener('pagehide', replyInTime);
   try {
-    return dispatch(command);
+    reply(dispatch(command));
   } finally {
+    removeEventListener('pagehide', replyInTime);
     forgetCaches();
   }
 }

@@ -14,7 +14,7 @@ nextRef: number,
  */
 deadline: number, command: Command, };
 
-export type Command = { "introduce": DocumentId } | { "collect": { within: number | null, limit: number, hasSelectors: boolean, } } | { "find": Query } | { "aim": number } | { "aimAtFrame": { frame: DocumentId, point: Point, } } | { "guard": number } | "unguard" | { "focus": number | null } | { "enter": { field: number, value: string, } } | { "compose": string } | { "verify": { field: number, value: string, } } | { "choose": { list: number, label: string, } } | { "scroll": { area: number | null, to: ScrollTo | null, } } | { "offer": { element: number, files: Array<Upload>, } } | { "drop": number } | { "input": Array<Input> } | "back" | { "pulse": Watch } | { "veil": Array<DocumentId> } | "unveil";
+export type Command = { "introduce": DocumentId } | { "collect": { within: number | null, limit: number, hasSelectors: boolean, } } | { "find": Query } | { "aim": number } | { "aimAtFrame": { frame: DocumentId, point: Point, } } | { "guard": number } | "unguard" | "receipt" | { "expect": Arrival | null } | { "focus": number | null } | { "enter": { field: number, value: string, } } | { "compose": string } | { "verify": { field: number, value: string, } } | { "choose": { list: number, label: string, } } | { "scroll": { area: number | null, to: ScrollTo | null, } } | { "offer": { element: number, files: Array<Upload>, } } | { "drop": number } | { "input": Array<Input> } | "back" | { "pulse": Watch } | { "veil": Array<DocumentId> } | "unveil";
 
 export type Node = { depth: number, 
 /**
@@ -89,6 +89,8 @@ export type Scrolled = { hasMoved: boolean, percent: number, };
 export type Upload = { name: string, mediaType: string, base64: string, };
 
 export type Input = { "move": Point } | { "down": { point: Point, isRight: boolean, count: number, } } | { "up": { point: Point, isRight: boolean, count: number, } } | { "key": Key } | { "text": string };
+
+export type Arrival = "down" | "up" | "key" | "text";
 
 export type Key = { key: string, code: string, keyCode: number, 
 /**

@@ -60,8 +60,8 @@ fn the_control_script_matches_the_protocol() {
     }
     let parts = declare_all![
         Envelope, Command, Node, Tree, Query, Found, Candidate, Fit, Point, Aim, Obstacle, Focus,
-        Entry, Held, Choice, ScrollTo, Scrolled, Upload, Input, Key, Watch, Pulse, Happening,
-        Viewport, Refusal, DocumentId
+        Entry, Held, Choice, ScrollTo, Scrolled, Upload, Input, Arrival, Key, Watch, Pulse,
+        Happening, Viewport, Refusal, DocumentId
     ];
     hold_to("control/wire.ts", &parts);
 }

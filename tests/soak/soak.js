@@ -119,7 +119,7 @@ export async function soak(browser, { calls, seed }) {
     report.slowestMs = Math.max(report.slowestMs, Math.round(performance.now() - started));
     if (result instanceof Error)
       return /timed out/.test(result.message) ? report.hung++ : count(report.errors, result.message);
-    claims.push(...claimsOf(result).map((claim) => ({ ...claim, tool, text: result.text })));
+    claims.push(...claimsOf(result).map((claim) => ({ ...claim, tool, text: result.text.slice(0, 200) })));
     if (result.isError) count(report.errors, kindOf(result));
     else if (tool === 'send' || tool === 'act' || result.content[0].text === `${site.origin} ${token}`)
       report.answered++;

@@ -4,6 +4,7 @@ mod attachment;
 mod devtools;
 mod following;
 mod input;
+mod receipts;
 mod screenshot;
 mod script;
 mod survey;
@@ -12,7 +13,7 @@ use serde_json::json;
 use tabmux_browser::{debugger, documents, tabs};
 use tabmux_control::{Fault, Primitive};
 use tabmux_hub::{ControlEvent, Errand, Event, Permit};
-use tabmux_protocol::{DocumentId, Json, TabId};
+use tabmux_protocol::{DocumentId, Json, TabId, control::Arrival};
 
 use self::following::with_tab;
 pub use self::{attachment::release, survey::survey};
@@ -56,7 +57,15 @@ async fn outcome(permit: Permit, errand: Errand) -> Result<Json, Fault> {
         Primitive::Capture(capture) => {
             return screenshot::take(tab, capture).await.map(|it| Json::of(&it));
         }
-        Primitive::Input(inputs) => input::give(tab, document, inputs).await?,
+        Primitive::Input(inputs) => {
+            // Taken first, since the input may close the tab.
+            let receipt = Arrival::of(inputs).and_then(|_| receipts::take(tab));
+            return match (input::give(tab, document, inputs).await, receipt) {
+                (Err(Fault::Gone), _) => Err(Fault::Gone),
+                (_, Some(receipt)) => Ok(Json::of(&receipt.await)),
+                (given, None) => Ok(Json::of(&given.is_ok())),
+            };
+        }
         Primitive::Answer(answer) => {
             let mut parameters = json!({ "accept": answer.is_some() });
             answer

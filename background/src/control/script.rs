@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeSet};
 
-use tabmux_browser::documents;
+use tabmux_browser::{documents, runtime};
 use tabmux_control::Fault;
 use tabmux_hub::{Errand, Permit};
 use tabmux_protocol::{
@@ -11,7 +11,7 @@ use tabmux_protocol::{
     surrogates,
 };
 
-use super::{gone, input};
+use super::{gone, input, receipts};
 
 thread_local! {
     /// Only to save time: a second injection does nothing.
@@ -47,24 +47,31 @@ pub async fn tell(permit: Permit, errand: &Errand, command: Command) -> Result<J
         }
         command => command,
     };
-    let envelope = Envelope {
-        site: permit.into_origin(),
-        next_ref: errand.next_ref,
-        deadline: errand.deadline,
-        command,
+    let site = permit.into_origin();
+    let Errand { tab, next_ref, deadline, .. } = *errand;
+    let send = |command| {
+        let envelope = Envelope { site: site.clone(), next_ref, deadline, command };
+        ask(tab, errand.document.clone(), envelope)
     };
-    let answer =
-        match documents::ask(errand.tab, &errand.document, Json::of(&envelope).text()).await {
-            Ok(Some(answer)) => answer,
-            Err(error)
-                if error.0.contains("Receiving end does not exist")
-                    || error.0.starts_with("No tab") =>
-            {
-                forget(errand.tab);
-                return Err(gone(error));
-            }
-            Ok(None) | Err(_) => return Err(Fault::Cut),
-        };
+    if matches!(command, Command::Expect(_)) {
+        receipts::request(tab, send(Command::Receipt), send(Command::Expect(None)));
+    }
+    send(command).await
+}
+
+async fn ask(tab: TabId, document: DocumentId, envelope: Envelope) -> Result<Json, Fault> {
+    let answer = match documents::ask(tab, &document, Json::of(&envelope).text()).await {
+        Ok(Some(answer)) => answer,
+        Err(error)
+            if error.0.contains("Receiving end does not exist")
+                || error.0.starts_with("No tab") =>
+        {
+            forget(tab);
+            // Firefox says the same of a document that took the message and then left.
+            return Err(if runtime::is_firefox() { Fault::Cut } else { gone(error) });
+        }
+        Ok(None) | Err(_) => return Err(Fault::Cut),
+    };
     let answer = serde_json::from_str::<Result<Json, Refusal>>(&surrogates::mend(answer));
     answer.map_err(|_| Fault::Silent)?.map_err(Fault::Refused)
 }

@@ -45,6 +45,10 @@ pub fn stale() -> Halt {
     fail(FailureKind::NotFound, "That ref is stale: the page changed. Read it again.")
 }
 
+pub fn overtaken() -> Halt {
+    fail(FailureKind::Unavailable, "The page left at that very moment.")
+}
+
 impl From<Fault> for Halt {
     fn from(fault: Fault) -> Self {
         match fault {
@@ -148,8 +152,8 @@ impl Tab {
         self.perform(document, Primitive::Page(command)).await
     }
 
-    /// For what changes the page, and so must never be tried again. There is no answer if it took
-    /// its document away or opened a dialog.
+    /// For what changes the page, and so must never be tried again. There is no answer if it
+    /// opened a dialog.
     pub async fn commit<T: DeserializeOwned>(
         &self,
         document: &DocumentId,
@@ -158,7 +162,8 @@ impl Tab {
         let was_acting = std::mem::replace(&mut self.progress().is_acting, true);
         match self.perform(document, primitive).await {
             Ok(answer) => Ok(Some(answer)),
-            Err(Fault::Cut | Fault::Dialog) => Ok(None),
+            Err(Fault::Dialog) => Ok(None),
+            Err(Fault::Cut) => Err(overtaken()),
             Err(Fault::Silent) => Err(Fault::Silent.into()),
             Err(undone) => {
                 self.progress().is_acting = was_acting;

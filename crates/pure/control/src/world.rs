@@ -28,7 +28,7 @@ pub enum Primitive {
     Page(Command),
     /// Starts to follow the tab, with the debugger if that can be had. Answers whether it could.
     Engage,
-    /// Through the debugger.
+    /// Through the debugger. Answers whether the document that expected it has seen it come.
     Input(Vec<Input>),
     /// Accepts the open dialog with this text, or dismisses it.
     Answer(Option<String>),

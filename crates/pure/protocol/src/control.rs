@@ -1,5 +1,5 @@
 //! Between the service worker and the page script of page control. The script answers each command
-//! at once: a hidden tab's timers are slow, so all waiting is the worker's.
+//! but a receipt at once: a hidden tab's timers are slow, so all waiting is the worker's.
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,10 @@ shared_with_the_page! {
         Guard(u32),
         /// Answers whether they did, or `null` if none came.
         Unguard,
+        /// Answers `true` as soon as the expected input comes, or `false` once it is no longer expected.
+        Receipt,
+        /// What the debugger is about to give, or `null` once it has.
+        Expect(Option<Arrival>),
         /// Answers a [`Focus`].
         Focus(Option<u32>),
         /// Sets the field, or readies it for typing. Answers an [`Entry`].
@@ -219,6 +223,14 @@ shared_with_the_page! {
         Text(String),
     }
 
+    /// An input, as a page sees it come.
+    pub enum Arrival {
+        Down,
+        Up,
+        Key,
+        Text,
+    }
+
     #[derive(Default)]
     pub struct Key {
         pub key: String,
@@ -294,4 +306,17 @@ pub struct Downloaded {
     pub name: String,
     /// Where the browser put it.
     pub path: String,
+}
+
+impl Arrival {
+    /// Of the last input. A move does nothing that could be reported as done.
+    pub fn of(inputs: &[Input]) -> Option<Self> {
+        match inputs.last()? {
+            Input::Move(_) => None,
+            Input::Down { .. } => Some(Self::Down),
+            Input::Up { .. } => Some(Self::Up),
+            Input::Key(_) => Some(Self::Key),
+            Input::Text(_) => Some(Self::Text),
+        }
+    }
 }

@@ -21,6 +21,10 @@ pub fn is_on_a_mac() -> bool {
     platform.as_string().is_some_and(|platform| platform.starts_with("Mac"))
 }
 
+pub fn is_firefox() -> bool {
+    browser_name() == "Firefox"
+}
+
 /// Such as `Google Chrome`, `Brave` or `Firefox`.
 pub fn browser_name() -> String {
     #[derive(Deserialize)]

@@ -131,7 +131,7 @@ pub fn forget_world(name: &str) {
 
 /// What the user must do before userscripts can run.
 pub fn how_to_allow() -> String {
-    match is_firefox() {
+    match runtime::is_firefox() {
         true => "Open about:addons, choose Tabmux, and under Permissions turn on \"Allow \
                  unverified third-party scripts to access your data\"."
             .into(),
@@ -144,7 +144,7 @@ pub fn how_to_allow() -> String {
 
 /// Takes the user there. Needs a click.
 pub fn ask_to_allow() {
-    match is_firefox() {
+    match runtime::is_firefox() {
         true => {
             call_and_forget("permissions.request", &[json!({ "permissions": ["userScripts"] })])
         }
@@ -155,10 +155,6 @@ pub fn ask_to_allow() {
 /// Turns the tab of a `.user.js` file into one of the extension's pages.
 pub fn show_in_tab(tab: TabId, url: &str) {
     call_and_forget("tabs.update", &[json!(tab), json!({ "url": url })]);
-}
-
-fn is_firefox() -> bool {
-    runtime::browser_name() == "Firefox"
 }
 
 fn details_page() -> String {

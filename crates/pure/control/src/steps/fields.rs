@@ -110,7 +110,7 @@ impl Tab {
         }
     }
 
-    /// Whether the page is still there afterwards.
+    /// Whether the page can go on, with no dialog.
     async fn write(
         &self,
         page: &Page,

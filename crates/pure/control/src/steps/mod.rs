@@ -7,15 +7,15 @@ mod tab_steps;
 
 use tabmux_protocol::{
     DocumentId,
-    control::{Command, Fit, Input, Watch},
+    control::{Arrival, Command, Fit, Input, Watch},
     step::Verb,
 };
 
 use crate::{
-    Page, Primitive,
+    Page, Primitive, Sight,
     locate::Element,
     plan::{Deed, Detail},
-    tab::{Outcome, PATIENCE_MS, Tab},
+    tab::{Outcome, PATIENCE_MS, Tab, overtaken},
     words,
 };
 
@@ -80,7 +80,7 @@ impl Tab {
             words::of_deed(deed, target.map(Element::label), to.map(Element::label), is_secret);
     }
 
-    /// Whether the page is still there afterwards. `in_tab` is the same input with the tab's points.
+    /// Whether the page can go on, with no dialog. `in_tab` is the same input with the tab's points.
     async fn send(
         &self,
         page: &Page,
@@ -88,11 +88,23 @@ impl Tab {
         in_frame: Vec<Input>,
         in_tab: Vec<Input>,
     ) -> Outcome<bool> {
-        let sent = match self.is_trusted.get() {
-            true => self.commit::<()>(page.top(), Primitive::Input(in_tab)).await,
-            false => self.commit(to, Primitive::Page(Command::Input(in_frame))).await,
-        };
-        Ok(sent?.is_some())
+        if !self.is_trusted.get() {
+            let sent = self.commit::<()>(to, Primitive::Page(Command::Input(in_frame))).await?;
+            return Ok(sent.is_some());
+        }
+        if let arrival @ Some(_) = Arrival::of(&in_tab) {
+            self.tell::<()>(to, Command::Expect(arrival)).await?;
+        }
+        // A page that stays may only have kept the event to itself.
+        match self.commit(page.top(), Primitive::Input(in_tab)).await? {
+            Some(false) if self.is_leaving(to).await => Err(overtaken()),
+            has_arrived => Ok(has_arrived.is_some()),
+        }
+    }
+
+    async fn is_leaving(&self, document: &DocumentId) -> bool {
+        let Sight::Page(page) = self.sight().await else { return true };
+        page.is_navigating || page.frames.iter().all(|frame| frame.document != *document)
     }
 
     async fn type_in(&self, page: &Page, to: &DocumentId, input: Vec<Input>) -> Outcome<bool> {

@@ -1,6 +1,6 @@
 //! The step machine, against a page that fails at any moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use serde_json::json;
@@ -24,6 +24,9 @@ struct Buttons {
     fits: Vec<Fit>,
     /// By the number of the primitive that meets it.
     faults: BTreeMap<usize, Fault>,
+    /// The numbers of the primitives at which the page leaves, before it has done them.
+    overtaken: BTreeSet<usize>,
+    is_navigating: bool,
     primitives: usize,
     pressed: Vec<usize>,
     now: f64,
@@ -45,7 +48,8 @@ impl Buttons {
                 }
                 Turn::Needs(Need::Survey) => {
                     let frames = vec![Frame { document: "top".to_owned().into(), parent: None }];
-                    Given::Sight(Sight::Page(Page { frames, ..Page::default() }))
+                    let is_navigating = std::mem::take(&mut self.is_navigating);
+                    Given::Sight(Sight::Page(Page { frames, is_navigating, ..Page::default() }))
                 }
                 Turn::Needs(Need::Notes) => {
                     Given::Notes(Notes { watched_since: 0.0, notes: Vec::new() })
@@ -57,6 +61,11 @@ impl Buttons {
 
     fn perform(&mut self, primitive: Primitive) -> Result<Json, Fault> {
         self.primitives += 1;
+        if self.overtaken.contains(&self.primitives) {
+            self.is_navigating = true;
+            let is_input = matches!(primitive, Primitive::Input(_));
+            return if is_input { Ok(Json::of(&false)) } else { Err(Fault::Cut) };
+        }
         match self.faults.remove(&self.primitives) {
             Some(undone @ (Fault::Gone | Fault::Refused(_))) => Err(undone),
             fault => {
@@ -73,7 +82,7 @@ impl Buttons {
                 if let Input::Down { point, .. } = input[0] {
                     self.pressed.push(point.x as usize);
                 }
-                Json::of(&())
+                Json::of(&true)
             }
             Primitive::Page(Command::Find(Query::Named { name, .. })) => {
                 let node = control(0, "button", &name, name.parse().unwrap());
@@ -140,8 +149,9 @@ proptest! {
             ]),
             0..6,
         ),
+        overtaken in prop::collection::btree_set(1..45usize, 0..3),
     ) {
-        let mut page = Buttons { fits: vec![Fit::Exact], faults, ..Buttons::default() };
+        let mut page = Buttons { fits: vec![Fit::Exact], faults, overtaken, ..Buttons::default() };
         let Report { text, failure, .. } = page.run();
         let failed = (0..STEPS).find(|index| text.starts_with(&format!("Step {} failed", index + 1)));
         prop_assert_eq!(failed.is_some(), failure.is_some());

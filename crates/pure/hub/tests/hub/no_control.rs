@@ -105,7 +105,9 @@ impl World {
         let link = json!({ "role": "link", "name": words, "ref": document + 1 });
         let point = json!({ "x": 0, "y": 0 });
         Ok(Json::of(&match primitive {
-            Primitive::Engage | Primitive::Page(Command::Unguard) => json!(true),
+            Primitive::Engage | Primitive::Input(_) | Primitive::Page(Command::Unguard) => {
+                json!(true)
+            }
             Primitive::Page(Command::Collect { .. }) => {
                 let inner = frames.get(depth + 1).map(usize::to_string);
                 let nodes = [link, json!({ "role": "frame", "document": inner })];
