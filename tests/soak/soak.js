@@ -97,6 +97,7 @@ export async function soak(browser, { calls, seed }) {
     seed,
     answered: 0,
     errors: {},
+    stepTimeouts: [],
     faults: {},
     hung: 0,
     misrouted: 0,
@@ -120,7 +121,8 @@ export async function soak(browser, { calls, seed }) {
     if (result instanceof Error)
       return /timed out/.test(result.message) ? report.hung++ : count(report.errors, result.message);
     claims.push(...claimsOf(result).map((claim) => ({ ...claim, tool, text: result.text.slice(0, 200) })));
-    if (result.isError) count(report.errors, kindOf(result));
+    if (tool === 'act' && kindOf(result) === 'timedOut') report.stepTimeouts.push(result.text.slice(0, 200));
+    else if (result.isError) count(report.errors, kindOf(result));
     else if (tool === 'send' || tool === 'act' || result.content[0].text === `${site.origin} ${token}`)
       report.answered++;
     else report.misrouted++;
