@@ -14,13 +14,13 @@ export default defineConfig({
     {
       name: 'firefox',
       use: { firefox: true },
-      testMatch: /tests\/(main|control\/pages)\/.*\.spec\.js/,
+      testMatch: /tests\/((main|control\/pages)\/.*|recipes\/steps)\.spec\.js/,
       grepInvert: /@chromium|@debugger/,
     },
     {
       name: 'no-debugger',
       use: { withoutDebugger: true },
-      testMatch: /tests\/control\/pages\/.*\.spec\.js/,
+      testMatch: /tests\/(control\/pages\/.*|recipes\/steps)\.spec\.js/,
       grepInvert: /@debugger/,
     },
   ],

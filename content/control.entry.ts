@@ -34,7 +34,7 @@ if (!globalThis.tabmuxControlIsLive?.()) {
     (message: { control?: string }, _sender, respond: (text: string) => void): true | undefined => {
       if (!message.control || document !== ownDocument) return undefined;
       answer(JSON.parse(message.control) as Envelope, (result) => respond(JSON.stringify(result)));
-      // A receipt is answered later.
+      // A receipt and a request are answered later.
       return true;
     },
   );

@@ -82,7 +82,7 @@ export type Update = { "progress": { progress: number, total: number | null, mes
 
 export type Definition = { name: string, title?: string, description: string, inputSchema?: Json, outputSchema?: Json, annotations?: Json, source: Source, };
 
-export type Source = "script" | "form" | { "userscript": string } | "transport" | "server" | "recorder";
+export type Source = "script" | "form" | { "userscript": string } | "transport" | "server" | "recorder" | "recipe";
 
 export type CallId = number;
 

@@ -84,6 +84,7 @@ impl Outbox {
             Effect::CloseQuestionWindow => question_window::close(),
             Effect::Log(entry) => self.logged.push(*entry),
             Effect::Save(changes, asker) => spawn_local(storage::save(changes, asker)),
+            Effect::SaveRecipes(changes, then) => spawn_local(storage::save_recipes(changes, then)),
             Effect::Remember(frames) => storage::remember(&frames),
             Effect::Badge { tab, is_agent_at_work: true, .. } => {
                 action::set_badge(Some(tab), None, BADGE_AT_WORK)

@@ -7,11 +7,13 @@ mod control;
 mod effects;
 mod host;
 mod inbox;
+mod lesson;
 mod own_pages;
 mod pages;
 mod panels;
 mod providers;
 mod question_window;
+mod recipes;
 mod recorder;
 mod requests;
 mod scripts;
@@ -22,7 +24,7 @@ mod worker;
 
 use tabmux_browser::{Port, action, alarms, damage, from_js, runtime, tabs::Tab};
 use tabmux_hub::{ControlEvent, Event};
-use tabmux_protocol::{chat, page, panel, recording, script};
+use tabmux_protocol::{chat, lesson::PORT_NAME as LESSON_PORT, page, panel, recording, script};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -43,11 +45,13 @@ pub async fn start() {
         futures::join!(storage::load_hub(), storage::sleeping_frames(), storage::control_memory());
     inbox::post(Event::Control(ControlEvent::Recalled { memory, is_stopped }));
     sleeping.into_iter().map(Event::SleepingFrameRecalled).for_each(inbox::post);
+    recipes::load();
     spawn_local(worker::run(hub));
     host::connect();
     spawn_local(pages::start());
     spawn_local(scripts::start());
     spawn_local(recorder::catch_up());
+    spawn_local(lesson::resume());
     alarms::repeat("tick", ALARM_MINUTES);
     action::fall_back_to_popup("panel.html");
 }
@@ -80,6 +84,7 @@ fn accept(port: Port) {
         page::PORT_NAME => pages::accept(port),
         panel::PORT_NAME => panels::accept(port),
         chat::PORT_NAME => chats::accept(port),
+        LESSON_PORT => lesson::accept(port),
         recording::PORT_NAME => recorder::accept(port),
         script::LINK_PORT_NAME => scripts::accept_link(port),
         name => {

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, future::ready};
 use futures::future::{AbortHandle, abortable};
 use serde::Serialize;
 use tabmux_browser::{Store, damage};
-use tabmux_hub::{Asker, Client, CommandRequest, Event, LinkId, UserRequest};
+use tabmux_hub::{Asker, Client, CommandRequest, Event, LinkId, RecipeEvent, UserRequest};
 use tabmux_protocol::{
     Json, RequestId, host::HostRequest, panel::PanelRequest, script::ScriptRequest,
     server::ToServers,
@@ -15,7 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 use crate::{
     call_log, host,
     inbox::{self, Mail},
-    pages, recorder, scripts, servers, tabs,
+    lesson, pages, recorder, scripts, servers, tabs,
 };
 
 thread_local! {
@@ -37,6 +37,9 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
         HostRequest::LastUsed => serve(asker, async { Ok(tabs::last_used().await) }),
         HostRequest::Lint { origin } => return Some(to_hub(CommandRequest::Lint { origin })),
         HostRequest::ProbePages => return Some(to_hub(CommandRequest::ProbePages)),
+        HostRequest::Recipe(request) => {
+            return Some(Event::Recipes(RecipeEvent::Request(asker, request)));
+        }
         HostRequest::Ping => serve(asker, ready(Ok(()))),
         HostRequest::Damage => serve(asker, ready(Ok(damage::all()))),
         HostRequest::Script(ScriptRequest::List) => serve(asker, scripts::list()),
@@ -72,6 +75,10 @@ pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<
         PanelRequest::SetSettings(settings) => return to_hub(UserRequest::SetSettings(settings)),
         PanelRequest::Export => return to_hub(UserRequest::Export),
         PanelRequest::Import(backup) => return to_hub(UserRequest::Import(backup)),
+        PanelRequest::Recipe(request) => {
+            return Some(Event::Recipes(RecipeEvent::Request(asker, request)));
+        }
+        PanelRequest::Lesson(request) => serve(asker, lesson::from_panel(request)),
         PanelRequest::LoadLog { before } => serve(asker, call_log::load(link, before)),
         PanelRequest::ClearLog => serve(asker, call_log::clear()),
         PanelRequest::DeleteDamaged(damaged) => {

@@ -4,14 +4,19 @@ use std::{cell::RefCell, rc::Rc};
 
 use futures::future::try_join_all;
 use tabmux_browser::{Error, Result, Store, damage, normalise_url, runtime, session};
-use tabmux_hub::{Asker, Changes, ControlMemory, Hub, Profile, SleepingFrame};
+use tabmux_hub::{
+    AfterSaving, Asker, Changes, ControlMemory, Event, Hub, Profile, RecipeEvent, SleepingFrame,
+};
 use tabmux_protocol::{
     Json, Origin,
     site::{Rule, Settings, SiteRecord},
-    stored::{self, Damage},
+    stored,
 };
 
-use crate::inbox::{self, Mail};
+use crate::{
+    inbox::{self, Mail},
+    recipes,
+};
 
 const SETTINGS: &str = "settings";
 const PROFILE_ID: &str = "profile-id";
@@ -41,11 +46,11 @@ pub async fn load_hub() -> (Hub, bool) {
     STATE.with_borrow_mut(|state| state.profile_id = random_id);
     let (settings, records) = futures::join!(load_settings(), load_sites());
     let settings = settings.inspect_err(|error| {
-        report_unreadable(stored::SETTINGS.name, error, "The defaults are in use.");
+        damage::report_store(stored::SETTINGS.name, error, "The defaults are in use.");
     });
     let records = records.inspect_err(|error| {
         let consequence = "Agents see no site or local server until you allow it.";
-        report_unreadable(stored::SITES.name, error, consequence);
+        damage::report_store(stored::SITES.name, error, consequence);
     });
     let profile = Profile {
         id: profile_id(),
@@ -54,16 +59,6 @@ pub async fn load_hub() -> (Hub, bool) {
     };
     let (settings, is_stopped) = settings.unwrap_or_else(|_| (Settings::default(), true));
     (Hub::new(profile, settings, records.ok()), is_stopped)
-}
-
-fn report_unreadable(database: &str, error: &Error, consequence: &str) {
-    let message = format!("The stored {database} cannot be read: {error}. {consequence}");
-    damage::report(Damage {
-        database: database.into(),
-        key: String::new(),
-        message,
-        can_delete: false,
-    });
 }
 
 async fn load_settings() -> Result<(Settings, bool)> {
@@ -98,12 +93,19 @@ async fn load_sites() -> Result<Vec<SiteRecord>> {
 pub async fn save(changes: Changes, asker: Option<Asker>) {
     match (write(changes).await, asker) {
         (outcome, Some(asker)) => {
-            let unstored = |error| format!("The change is in force, but was not stored: {error}.");
             inbox::post(Mail::Answer(asker, outcome.map(|()| Json::of(&())).map_err(unstored)));
         }
         (Err(error), None) => log::error!("failed to store a site: {error}"),
         (Ok(()), None) => {}
     }
+}
+
+pub async fn save_recipes(changes: Changes, then: AfterSaving) {
+    inbox::post(Event::Recipes(RecipeEvent::Saved(then, write(changes).await.map_err(unstored))));
+}
+
+fn unstored(error: Error) -> String {
+    format!("The change is in force, but was not stored: {error}.")
 }
 
 async fn write(changes: Changes) -> Result<()> {
@@ -124,7 +126,8 @@ async fn write(changes: Changes) -> Result<()> {
         try_join_all(puts),
         try_join_all(deletes),
         try_join_all(settings),
-        try_join_all(stop)
+        try_join_all(stop),
+        recipes::write(&changes.recipes)
     )?;
     Ok(())
 }

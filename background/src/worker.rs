@@ -9,7 +9,7 @@ use tabmux_protocol::{Timestamp, panel::ToPanel};
 use crate::{
     effects, host,
     inbox::{self, Mail},
-    panels, requests, scripts, servers, tabs,
+    lesson, panels, requests, scripts, servers, tabs,
 };
 
 pub async fn run(hub: Hub) {
@@ -109,6 +109,7 @@ fn brief(panel: LinkId) {
         ToPanel::Servers(servers::status()),
         ToPanel::Scripts(scripts::view()),
         ToPanel::Damage(damage::all()),
+        ToPanel::Lesson(lesson::current()),
     ];
     panels::send(panel, news);
     host::connect();

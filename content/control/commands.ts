@@ -1,5 +1,7 @@
 import { aim, aimAtFrame } from './aim.ts';
 import { collect } from './collect.ts';
+import { identify } from './durable.ts';
+import { extract } from './extract.ts';
 import { choose, enter, focus, verify } from './fields.ts';
 import { drop, offer } from './files.ts';
 import { find } from './find.ts';
@@ -11,9 +13,11 @@ import { movePointer, pressPointer, releasePointer } from './pointer.ts';
 import { pulse } from './pulse.ts';
 import { awaitReceipt, expectInput } from './receipt.ts';
 import { countRefsFrom, elementOf, lastKnownAs } from './refs.ts';
+import { request } from './request.ts';
 import { scroll } from './scroll.ts';
+import { standing } from './standing.ts';
 import { unveil, veil } from './veil.ts';
-import type { Command, Input } from './wire.ts';
+import type { Command, Input, Request } from './wire.ts';
 
 const optional = (ref: number | null): Element | null => (ref === null ? null : elementOf(ref));
 
@@ -25,13 +29,16 @@ function give(input: Input): void {
   else insertText(input.text);
 }
 
-function dispatch(command: Exclude<Command, 'receipt'>): unknown {
+function dispatch(command: Exclude<Command, 'receipt' | { request: Request }>): unknown {
   if (command === 'unguard') return unguard();
   if (command === 'unveil') return unveil();
   if (command === 'back') return history.back();
+  if (command === 'standing') return standing();
   if ('introduce' in command) return introduce(command.introduce);
   if ('collect' in command) return collect(optional(command.collect.within), command.collect);
   if ('find' in command) return find(command.find);
+  if ('identify' in command) return identify(elementOf(command.identify.element), command.identify.isRead);
+  if ('extract' in command) return extract(elementOf(command.extract.element), command.extract);
   if ('aim' in command) return aim(elementOf(command.aim));
   if ('aimAtFrame' in command) return aimAtFrame(command.aimAtFrame.frame, command.aimAtFrame.point);
   if ('guard' in command) return guard(elementOf(command.guard));
@@ -51,6 +58,7 @@ function dispatch(command: Exclude<Command, 'receipt'>): unknown {
 
 export function obey(command: Command, nextRef: number, reply: (answer: unknown) => void): void {
   if (command === 'receipt') return awaitReceipt(reply);
+  if (typeof command === 'object' && 'request' in command) return void request(command.request).then(reply);
   countRefsFrom(nextRef);
   // Input may remove its own frame, which can answer only until then.
   const replyInTime = (): void => reply(null);

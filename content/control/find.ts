@@ -1,6 +1,7 @@
 // The elements that might be a target. The worker chooses.
 import { type Kind, kindOfOne } from './describe.ts';
 import { contentOf, labelsOf, squeezed } from './names.ts';
+import { narrowed } from './narrow.ts';
 import { lookUp, nextRef, refFor } from './refs.ts';
 import { unfit } from './refusal.ts';
 import { isToggle, roleOf } from './roles.ts';
@@ -102,8 +103,21 @@ function candidate(element: Element, kind: Kind, fit: Fit): Candidate {
   const row = rowOf(element);
   // What is hidden is not read.
   const name = fit === 'hidden' ? '' : kind.name.text;
-  const node = { depth: 0, role: kind.role, name, ref: refFor(element, kind), states, facts: [] };
+  const url = element instanceof HTMLAnchorElement ? element.href : undefined;
+  const node = { depth: 0, role: kind.role, name, url, ref: refFor(element, kind), states, facts: [] };
   return { node, fit, row: row && fit !== 'hidden' ? contentOf(row).text : '' };
+}
+
+function matchesOf(query: Query): Matches {
+  if ('ref' in query) return new Map([lookUp(query.ref) ?? []].flat().map(bySight));
+  if ('within' in query) return narrowed(matchesOf(query.within.query), query.within.text);
+  return 'css' in query ? bySelector(query.css) : 'named' in query ? byName(query.named) : new Map();
+}
+
+/** Those that fit it best. */
+export function bestOf(query: Query): [Element, Fit][] {
+  const groups = Map.groupBy(matchesOf(query), ([, fit]) => fit);
+  return FITS.map((fit) => groups.get(fit)).find(Boolean) ?? [];
 }
 
 export function find(query: Query): Found {
@@ -112,10 +126,7 @@ export function find(query: Query): Found {
     const candidates: Candidate[] = hasText(query.containing) ? [{ node, fit: 'exact', row: '' }] : [];
     return { candidates, count: candidates.length, nextRef: nextRef() };
   }
-  const byRef = (ref: number): Matches => new Map([lookUp(ref) ?? []].flat().map(bySight));
-  const matches = 'ref' in query ? byRef(query.ref) : 'css' in query ? bySelector(query.css) : byName(query.named);
-  const groups = Map.groupBy(matches, ([, fit]) => fit);
-  const best = FITS.map((fit) => groups.get(fit)).find(Boolean) ?? [];
+  const best = bestOf(query);
   const candidates = best.slice(0, CANDIDATES).map(([element, fit]) => candidate(element, kindOfOne(element), fit));
   return { candidates, count: best.length, nextRef: nextRef() };
 }

@@ -3,7 +3,7 @@ import { perCommand } from './memo.ts';
 import { labelsOf, squeezed } from './names.ts';
 import { ancestry, childrenOf } from './tree.ts';
 
-const ROWS = 'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem], [role=article]';
+export const ROWS = 'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem], [role=article]';
 const LEVELS = 10;
 const PIECES = 12;
 const MOST_NODES = 150;

@@ -14,7 +14,7 @@ nextRef: number,
  */
 deadline: number, command: Command, };
 
-export type Command = { "introduce": DocumentId } | { "collect": { within: number | null, limit: number, hasSelectors: boolean, } } | { "find": Query } | { "aim": number } | { "aimAtFrame": { frame: DocumentId, point: Point, } } | { "guard": number } | "unguard" | "receipt" | { "expect": Arrival | null } | { "focus": number | null } | { "enter": { field: number, value: string, } } | { "compose": string } | { "verify": { field: number, value: string, } } | { "choose": { list: number, label: string, } } | { "scroll": { area: number | null, to: ScrollTo | null, } } | { "offer": { element: number, files: Array<Upload>, } } | { "drop": number } | { "input": Array<Input> } | "back" | { "pulse": Watch } | { "veil": Array<DocumentId> } | "unveil";
+export type Command = { "introduce": DocumentId } | { "collect": { within: number | null, limit: number, hasSelectors: boolean, } } | { "find": Query } | { "identify": { element: number, isRead: boolean, } } | { "extract": { element: number, each: string | null, fields: Array<Field>, } } | "standing" | { "request": Request } | { "aim": number } | { "aimAtFrame": { frame: DocumentId, point: Point, } } | { "guard": number } | "unguard" | "receipt" | { "expect": Arrival | null } | { "focus": number | null } | { "enter": { field: number, value: string, } } | { "compose": string } | { "verify": { field: number, value: string, } } | { "choose": { list: number, label: string, } } | { "scroll": { area: number | null, to: ScrollTo | null, } } | { "offer": { element: number, files: Array<Upload>, } } | { "drop": number } | { "input": Array<Input> } | "back" | { "pulse": Watch } | { "veil": Array<DocumentId> } | "unveil";
 
 export type Node = { depth: number, 
 /**
@@ -44,7 +44,7 @@ export type Tree = {
  */
 nodes: Array<Node>, isWhole: boolean, nextRef: number, };
 
-export type Query = { "ref": number } | { "named": { role: string | null, name: string, } } | { "css": { selector: string, probes: boolean, } } | { "containing": string };
+export type Query = { "ref": number } | { "named": { role: string | null, name: string, } } | { "css": { selector: string, probes: boolean, } } | { "containing": string } | { "within": { query: Query, text: string, } };
 
 export type Found = { 
 /**
@@ -129,3 +129,27 @@ export type Viewport = { scroll: Point, width: number, height: number, pageHeigh
 export type Refusal = "stale" | { "unfit": string } | "otherSite";
 
 export type DocumentId = string;
+
+export type Field = { name: string, 
+/**
+ * Empty for the item itself.
+ */
+selector: string, attribute: string | null, };
+
+export type Content = { "text": string } | { "items": Array<string> } | { "table": { head: Array<string>, rows: Array<Array<string | null>>, } } | { "record": Array<string | null> };
+
+export type Standing = { status: number, asksPassword: boolean, };
+
+export type Request = { method: string, url: string, headers: Array<[string, Array<Part>]>, body: Body | null, wantsBody: boolean, mostBytes: number, };
+
+export type Part = { "text": string } | { "token": { source: TokenSource, name: string, } };
+
+export type TokenSource = "cookie" | "meta" | "field";
+
+export type Body = { "json": Array<Part> } | { "form": { fields: Array<[string, Array<Part>]>, isMultipart: boolean, } };
+
+export type Response = { "answered": { status: number, isHtml: boolean, body: string | null, ledToSignIn: boolean, } } | { "lacks": Part } | "unanswered";
+
+export type Gesture = { "click": Query } | { "doubleClick": Query } | { "type": { field: Query, label: string, value: string | null, } } | { "choose": { list: Query, label: string, option: string | null, } } | { "toggle": { target: Query, label: string, isOn: boolean, } } | { "press": { key: string, target: Query | null, } } | { "attach": Query } | { "answer": { isAccepted: boolean, hasText: boolean, } } | { "mark": { target: Query, each: string | null, } } | "unmark";
+
+export type LessonState = "watching" | "marking" | "over";

@@ -54,14 +54,52 @@ fn typescript_matches_the_protocol() {
 
 #[test]
 fn the_control_script_matches_the_protocol() {
-    use tabmux_protocol::{DocumentId, control::*};
+    use tabmux_protocol::{
+        DocumentId,
+        control::*,
+        lesson::{Gesture, LessonState},
+    };
     macro_rules! declare_all {
         ($($name:ty),*) => { [HEADER.into(), $(declare::<$name>()),*] };
     }
     let parts = declare_all![
-        Envelope, Command, Node, Tree, Query, Found, Candidate, Fit, Point, Aim, Obstacle, Focus,
-        Entry, Held, Choice, ScrollTo, Scrolled, Upload, Input, Arrival, Key, Watch, Pulse,
-        Happening, Viewport, Refusal, DocumentId
+        Envelope,
+        Command,
+        Node,
+        Tree,
+        Query,
+        Found,
+        Candidate,
+        Fit,
+        Point,
+        Aim,
+        Obstacle,
+        Focus,
+        Entry,
+        Held,
+        Choice,
+        ScrollTo,
+        Scrolled,
+        Upload,
+        Input,
+        Arrival,
+        Key,
+        Watch,
+        Pulse,
+        Happening,
+        Viewport,
+        Refusal,
+        DocumentId,
+        Field,
+        Content,
+        Standing,
+        Request,
+        Part,
+        TokenSource,
+        Body,
+        Response,
+        Gesture,
+        LessonState
     ];
     hold_to("control/wire.ts", &parts);
 }

@@ -13,6 +13,8 @@ pub enum Page {
     Sites,
     Servers,
     Scripts,
+    /// It shares the link of Scripts.
+    Recipes,
     Chat,
     Settings,
     /// The window of its own that shows only questions.
@@ -20,13 +22,14 @@ pub enum Page {
 }
 
 impl Page {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Tools,
         Self::Calls,
         Self::Problems,
         Self::Sites,
         Self::Servers,
         Self::Scripts,
+        Self::Recipes,
         Self::Chat,
         Self::Settings,
         Self::Ask,

@@ -11,9 +11,10 @@ use crate::{
     route::Page,
     state::app,
     views::{
-        ask, calls, chat, control, damage, problems, scripts, servers, settings, sites, tools,
+        ask, calls, chat, control, damage, problems, recipes, scripts, servers, settings, sites,
+        tools,
     },
-    widgets::{Icon, Tone, icon},
+    widgets::{Icon, Tone, icon, segments},
 };
 
 /// A number on a view's link, of things that want the user's attention.
@@ -42,7 +43,12 @@ const ENTRIES: [Entry; 8] = [
         view: servers::view,
         count: Some(servers::count),
     },
-    Entry { page: Page::Scripts, icon: Icon::Code, view: scripts::view, count: None },
+    Entry {
+        page: Page::Scripts,
+        icon: Icon::Code,
+        view: scripts::view,
+        count: Some(recipes::attention),
+    },
     Entry { page: Page::Chat, icon: Icon::Chat, view: chat::view, count: None },
     Entry { page: Page::Settings, icon: Icon::Sliders, view: settings::view, count: None },
 ];
@@ -57,10 +63,21 @@ pub fn view() -> View {
         return (main().children((heading, ask::window())), toast).into();
     }
     dom::on_window("keydown", focus_search);
-    let each = |draw: fn(&Entry) -> View| ENTRIES.iter().map(draw).collect::<Vec<_>>();
+    let views =
+        ENTRIES.iter().map(|it| (it.page, it.view)).chain([(Page::Recipes, recipes::view as _)]);
+    let views: Vec<_> = views.map(|(own, view)| page(own, view)).collect();
     (
-        nav().attr("aria-label", "Views").children(each(nav_link)),
-        main().children((heading, control::banner(), ask::banner(), damage::banner(), each(page))),
+        nav()
+            .attr("aria-label", "Views")
+            .children(ENTRIES.iter().map(nav_link).collect::<Vec<_>>()),
+        main().children((
+            heading,
+            control::banner(),
+            ask::banner(),
+            damage::banner(),
+            kinds_of_script(),
+            views,
+        )),
         toast,
     )
         .into()
@@ -94,6 +111,7 @@ fn focus_search(event: KeyboardEvent) {
 /// Leads back to where the user left a view, and from within it to its start.
 fn nav_link(entry: &Entry) -> View {
     let (page, shown, rest) = (entry.page, entry.page.is_shown(), entry.page.rest());
+    let recipes = Page::Recipes.is_shown();
     let count = entry.count.map(|count| {
         let count = create_selector(count);
         View::from(move || {
@@ -103,22 +121,34 @@ fn nav_link(entry: &Entry) -> View {
         })
     });
     a().href(move || if shown.get() { page.href("") } else { page.href(&rest.get_clone()) })
-        .attr("aria-current", move || shown.get().then_some("page"))
+        .attr("aria-current", move || {
+            (shown.get() || (page == Page::Scripts && recipes.get())).then_some("page")
+        })
         .children((icon(entry.icon), span().children(page.title()), count))
         .into()
 }
 
+fn kinds_of_script() -> View {
+    let kinds = [("Userscripts", Page::Scripts), ("Recipes", Page::Recipes)];
+    let shown = || Some(app().route.with(|route| route.page));
+    let is_wanted = create_selector(move || kinds.iter().any(|(_, page)| Some(*page) == shown()));
+    let switch = move || segments("Kind".into(), &kinds, shown, |page| page.open(""));
+    View::from(move || {
+        is_wanted.get().then(|| View::from(div().class("toolbar").children(untrack(switch))))
+    })
+}
+
 /// A view is built when first shown and then only hidden, so it keeps its state and its work.
-fn page(entry: &Entry) -> View {
-    let (view, shown) = (entry.view, entry.page.is_shown());
+fn page(page: Page, view: fn() -> View) -> View {
+    let shown = page.is_shown();
     let mut ever_shown = false;
     let wanted = create_selector(move || {
         ever_shown |= shown.get();
         ever_shown
     });
     section()
-        .class(format!("view view-{}", entry.page.slug()))
-        .attr("aria-label", entry.page.title())
+        .class(format!("view view-{}", page.slug()))
+        .attr("aria-label", page.title())
         .bool_attr("hidden", move || !shown.get())
         .children(move || wanted.get().then(|| untrack(view)))
         .into()

@@ -7,6 +7,7 @@ use tabmux_browser::tabs::Tab;
 use tabmux_inspector::log::CallLog;
 use tabmux_protocol::{
     Delta, Origin, QuestionId,
+    lesson::Lesson,
     panel::{ControlView, HostStatus, SiteView, TabView, ToolView, ViewChange},
     question::Question,
     script::ScriptsView,
@@ -43,6 +44,8 @@ pub struct App {
     pub host: Signal<HostStatus>,
     pub servers: Signal<ServersStatus>,
     pub scripts: Signal<ScriptsView>,
+    /// The task that is being recorded, or waits to be saved.
+    pub lesson: Signal<Option<Lesson>>,
     /// What the worker cannot read in its stores.
     pub damage: Signal<Vec<Damage>>,
     pub route: Signal<Route>,
@@ -75,6 +78,7 @@ pub fn create() {
         host: create_signal(HostStatus::Connecting),
         servers: Signal::default(),
         scripts: Signal::default(),
+        lesson: Signal::default(),
         damage: Signal::default(),
         route: create_signal(Route::current()),
         toast: Signal::default(),

@@ -157,6 +157,7 @@ fn handle(message: ToPanel) {
         ToPanel::Host(status) => app.host.set(status),
         ToPanel::Servers(status) => app.servers.set(status),
         ToPanel::Scripts(scripts) => app.scripts.set(scripts),
+        ToPanel::Lesson(lesson) => app.lesson.set(lesson),
         ToPanel::Log(entries) => {
             app.log.update(|log| entries.into_iter().for_each(|entry| log.record(entry)))
         }

@@ -4,6 +4,7 @@ mod call;
 mod doctor;
 mod lint;
 mod logs;
+mod recipe;
 mod replay;
 mod script;
 mod sites;
@@ -55,6 +56,7 @@ Examples:
     Tools(tools::Tools),
     Call(call::Call),
     Sites(sites::Sites),
+    Recipe(recipe::Recipe),
     Script(script::Script),
     Lint(lint::Lint),
     Replay(replay::ReplayFile),
@@ -96,6 +98,7 @@ impl Cli {
             Command::Tools(tools) => tools.run().await?,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,
+            Command::Recipe(recipe) => recipe.run().await?,
             Command::Script(script) => script.run().await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -1,4 +1,4 @@
-//! Page control across browsers: the browser for a call, and the files that travel with it.
+//! Page control and recipes across browsers: the browser for a call, and the files that travel with it.
 
 use std::sync::Arc;
 
@@ -7,8 +7,10 @@ use serde_json::Value;
 use tabmux_protocol::{
     Json, TabHandle,
     call::{Failure, FailureKind, Operation, Reply, Update},
+    catalog::Listed,
     control::{DOWNLOADS, Downloaded},
     host::HostRequest,
+    recipe::RecipeCall,
     step::{self, Verb},
 };
 use tabmux_toolset::{
@@ -41,18 +43,49 @@ impl Gateway {
         let paths = steps
             .iter()
             .filter(|it| it.verb == Verb::Upload)
-            .flat_map(|it| it.files.iter().flatten());
-        let files = self.folders.read_all(paths);
+            .flat_map(|it| it.files.iter().flatten().cloned())
+            .collect();
+        let send = async |options| self.send_over(&connection, operation, &options, None).await;
+        self.with_steps(steps.len(), paths, options, send).await
+    }
+
+    pub(super) async fn call_recipe(
+        &self,
+        (tool, recipe): (&Listed, &RecipeCall),
+        arguments: Json,
+        options: CallOptions,
+    ) -> Result<Reply, Failure> {
+        let paths = recipe.paths(&arguments);
+        let operation = Operation::tool(&tool.name, arguments);
+        // It picks its own tab, which says nothing of where the site's other tools should run.
+        let send = async |options| {
+            self.send(tool, operation, CallOptions { last_tabs: None, ..options }).await
+        };
+        self.with_steps(
+            recipe.steps,
+            paths.into_iter().map(|(_, path)| path).collect(),
+            options,
+            send,
+        )
+        .await
+    }
+
+    /// Sends the files along, places the downloads, and says how far a lost call had come.
+    async fn with_steps<Sent: Future<Output = Result<Reply, Failure>>>(
+        &self,
+        steps: usize,
+        paths: Vec<String>,
+        options: CallOptions,
+        send: impl FnOnce(CallOptions) -> Sent,
+    ) -> Result<Reply, Failure> {
+        let files = self.folders.read_all(paths.iter());
         let files = files.map_err(|why| {
             Failure::new(FailureKind::InvalidArguments, why + " No step was done.")
         })?;
 
         let (sender, mut updates) = mpsc::unbounded_channel();
         let listener = options.updates.clone();
-        let act = async {
-            let options = CallOptions { updates: Some(sender), files, ..options };
-            self.send_over(&connection, operation, &options, None).await
-        };
+        let act = send(CallOptions { updates: Some(sender), files, ..options });
         let count_steps = async {
             let mut done = 0;
             while let Some(update) = updates.recv().await {
@@ -64,8 +97,8 @@ impl Gateway {
         let (reply, done) = tokio::join!(act, count_steps);
         let mut reply = reply?;
         match &mut reply.outcome {
-            Ok(result) => *result = self.place_downloads(result),
-            Err(failure) => step::explain_loss(failure, done, steps.len()),
+            Ok(result) => *result = self.place_downloads(result, &mut reply.notice),
+            Err(failure) => step::explain_loss(failure, done, steps),
         }
         Ok(reply)
     }
@@ -109,17 +142,22 @@ impl Gateway {
         }
     }
 
-    fn place_downloads(&self, result: &Json) -> Json {
+    fn place_downloads(&self, result: &Json, notice: &mut Option<String>) -> Json {
+        if !result.text().contains(DOWNLOADS) {
+            return result.clone();
+        }
         let mut whole: Value = result.parse().unwrap_or_default();
         let meta = whole.get_mut("_meta").and_then(Value::as_object_mut);
         let Some(downloads) = meta.and_then(|meta| meta.remove(DOWNLOADS)) else {
             return result.clone();
         };
         let downloads: Vec<Downloaded> = serde_json::from_value(downloads).unwrap_or_default();
-        if let Value::String(text) = &mut whole["content"][0]["text"] {
-            downloads
-                .iter()
-                .for_each(|download| *text += &format!("\n{}", self.folders.place(download)));
+        let places = downloads.iter().map(|download| self.folders.place(download));
+        // A recipe's text is its JSON.
+        if whole.get("structuredContent").is_some() {
+            *notice = Some(notice.take().into_iter().chain(places).collect::<Vec<_>>().join("\n"));
+        } else if let Value::String(text) = &mut whole["content"][0]["text"] {
+            places.for_each(|place| *text += &format!("\n{place}"));
         }
         Json::of(&whole)
     }

@@ -134,6 +134,9 @@ impl Gateway {
             if is_control(&tool) {
                 return Box::pin(self.call_control(name, arguments, options)).await;
             }
+            if let Some(recipe) = &tool.recipe {
+                return Box::pin(self.call_recipe((&tool, recipe), arguments, options)).await;
+            }
             let operation = Operation::CallTool { name: tool.name.clone(), arguments };
             return self.send(&tool, operation, options).await;
         }

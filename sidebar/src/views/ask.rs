@@ -13,6 +13,7 @@ use tabmux_protocol::{
     Origin,
     call::Caller,
     question::{Decision, Question, Subject},
+    recipe::RecipeReview,
     site::Rule,
 };
 use web_sys::KeyboardEvent;
@@ -20,7 +21,7 @@ use web_sys::KeyboardEvent;
 use crate::{
     dom,
     state::app,
-    views::{scripts, tools},
+    views::{recipes, scripts, tools},
     widgets::{armed, empty, long_text, text_button},
     worker,
 };
@@ -111,11 +112,27 @@ fn view(question: &Question) -> View {
             let facts = (who(caller), site(&origin), fact("Steps", step_list(steps)));
             card(question, "Allow these steps?", facts.into(), &[("Allow once", Decision::Yes)])
         }
+        Subject::Recipes(RecipeReview { caller, site: origin, tools }) => {
+            let heading = if tools.len() == 1 { "Save this tool?" } else { "Save these tools?" };
+            let has_rule =
+                app().site(&origin).is_some_and(|it| it.rule.is_some()) || origin.is_loopback();
+            let access = (!has_rule)
+                .then(|| fact("Access", "Agents see this site's tools only once you allow it."));
+            let caller = caller.map_or_else(|| fact("Caller", COMMAND), who);
+            let tools: Vec<_> = tools.into_iter().map(recipes::facts).collect();
+            let approvals = [("Save and allow site", Decision::Always), ("Save", Decision::Yes)];
+            card(
+                question,
+                heading,
+                (caller, site(&origin), access, tools).into(),
+                &approvals[usize::from(has_rule)..],
+            )
+        }
         Subject::Script(review) => scripts::review_for_command(question.id, *review),
     }
 }
 
-fn fact(name: &'static str, value: impl Into<View>) -> View {
+pub fn fact(name: &'static str, value: impl Into<View>) -> View {
     (dt().children(name), dd().children(value)).into()
 }
 

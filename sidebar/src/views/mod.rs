@@ -6,6 +6,7 @@ pub mod chat;
 pub mod control;
 pub mod damage;
 pub mod problems;
+pub mod recipes;
 pub mod recording;
 pub mod scripts;
 pub mod servers;

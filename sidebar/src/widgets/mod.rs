@@ -1,6 +1,7 @@
 //! Parts that several views share. Whatever they are given is shown as text, never as markup.
 
 mod controls;
+mod diff;
 mod icon;
 mod json_tree;
 mod listing;
@@ -9,6 +10,7 @@ mod result;
 mod split;
 
 pub use controls::{armed, checkbox, command, dropdown, icon_button, segments, text_button};
+pub use diff::diff;
 pub use icon::{Icon, icon};
 pub use json_tree::{json_tree, long_text};
 pub use listing::{Listing, keyed};

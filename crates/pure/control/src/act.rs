@@ -19,7 +19,7 @@ use crate::{
     words::quoted,
 };
 
-const QUIET_AT_THE_END_MS: f64 = 35.0;
+pub const QUIET_AT_THE_END_MS: f64 = 35.0;
 const DOWNLOAD_LIMIT_MS: f64 = 30_000.0;
 const CHANGES_BYTES: usize = 4_000;
 const SHORT_OUTLINE_BYTES: usize = 3_000;
@@ -74,7 +74,7 @@ impl Tab {
         Ok(report)
     }
 
-    async fn explain(&self, halt: Halt, index: usize) -> Failure {
+    pub async fn explain(&self, halt: Halt, index: usize) -> Failure {
         let Failure { kind, message } = match halt {
             Halt::Fail(failure) | Halt::NotYet(failure) => failure,
             Halt::Dialog => self.held_by_dialog().await,
@@ -164,7 +164,7 @@ impl Tab {
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
-    async fn events_since(&self, began: Timestamp, saved: &mut Vec<Downloaded>) -> Vec<String> {
+    pub async fn events_since(&self, began: Timestamp, saved: &mut Vec<Downloaded>) -> Vec<String> {
         let limit = self.now() + DOWNLOAD_LIMIT_MS;
         let is_under_way =
             |note: &Note| matches!(note, Note::Download(it) if it.state == DownloadState::UnderWay);

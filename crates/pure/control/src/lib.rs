@@ -11,6 +11,7 @@ pub mod outline;
 pub mod part;
 pub mod plan;
 mod read;
+pub mod recipe;
 mod run;
 mod screenshot;
 mod settle;
@@ -22,5 +23,5 @@ pub mod words;
 mod world;
 
 pub use read::{Mode, Reading};
-pub use run::{Progress, Report, Run, Task, Turn};
+pub use run::{Progress, Report, Run, Task, Trace, Turn};
 pub use world::*;

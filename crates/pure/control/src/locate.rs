@@ -69,13 +69,16 @@ impl Tab {
             (Some(fit), [only]) if fit <= worst => Ok(only.clone()),
             (Some(fit), _) if fit <= worst => {
                 let count = elements.len() as u32 + more;
-                let message =
-                    format!("{count} elements fit. Use the ref of one:\n{}", self.list(&elements));
+                let choice = self.words("None was chosen.", || {
+                    format!("Use the ref of one:\n{}", self.list(&elements))
+                });
+                let message = format!("{count} elements fit. {choice}");
                 Err(fail(FailureKind::InvalidArguments, message))
             }
             (Some(Fit::Hidden), _) => {
                 Err(not_yet(FailureKind::NotFound, "It is there, but not visible."))
             }
+            _ if self.is_discreet => Err(not_yet(FailureKind::NotFound, "It is not on the page.")),
             (Some(_), _) => {
                 let message =
                     format!("Nothing fits. These come nearest:\n{}", self.list(&elements));
@@ -130,7 +133,9 @@ impl Tab {
             Some(Obstacle::Moving) => "It does not stand still.".into(),
             Some(Obstacle::Covered { role, name }) => {
                 let cover = Node { role: role.clone(), name: name.clone(), ..Node::default() };
-                format!("It is covered by {}. Deal with that first.", outline::label(&cover))
+                self.words("Something covers it.", || {
+                    format!("It is covered by {}. Deal with that first.", outline::label(&cover))
+                })
             }
         };
         Err(not_yet(FailureKind::TimedOut, trouble))

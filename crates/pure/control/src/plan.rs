@@ -1,14 +1,14 @@
 //! Steps as an agent wrote them, checked before any of them runs.
 
 use tabmux_protocol::{
-    control::{Key, ScrollTo, Upload},
+    control::{Key, Request, ScrollTo, Upload},
     limits::STEP_VALUE_BYTES,
     step::{Step, Verb},
 };
 
-use crate::{keys, target::Target};
+use crate::{keys, recipe::Extraction, target::Target};
 
-const NO_FILES: &str = "files can be sent only by an MCP client or `tabmux call`";
+pub(crate) const NO_FILES: &str = "files can be sent only by an MCP client or `tabmux call`";
 
 /// A step that has what it needs.
 pub struct Deed {
@@ -24,6 +24,11 @@ pub(crate) enum Detail {
     DropOn(Target),
     Scroll(Option<ScrollTo>),
     Files(Vec<Upload>),
+    Read(Extraction),
+    /// With the key of its answer.
+    Request(Request, Option<String>),
+    /// An optional argument of a recipe is absent.
+    Skipped,
 }
 
 /// `files` are those that the steps name, in order.
@@ -31,14 +36,18 @@ pub fn check(steps: Vec<Step>, files: Vec<Upload>) -> Result<Vec<Deed>, String> 
     let mut files = files.into_iter();
     let check = |(index, step): (usize, Step)| {
         let verb = step.verb;
-        deed(step, &mut files).map_err(|why| format!("step {} ({verb}): {why}", index + 1))
+        let deed = match Verb::OF_PAGE_ACT.contains(&verb) {
+            true => deed(&step, &mut files),
+            false => Err("only a tool that save_tool has kept can have it. Use page_read".into()),
+        };
+        deed.map_err(|why| format!("step {} ({verb}): {why}", index + 1))
     };
     steps.into_iter().enumerate().map(check).collect()
 }
 
-fn deed(step: Step, files: &mut impl Iterator<Item = Upload>) -> Result<Deed, String> {
+pub(crate) fn deed(step: &Step, files: &mut impl Iterator<Item = Upload>) -> Result<Deed, String> {
     use Verb::*;
-    let Step { verb, target, value, to, files: paths } = step;
+    let Step { verb, target, value, to, files: paths, .. } = step.clone();
     // Some model APIs fill in every field.
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let target = given(target).as_deref().map(Target::parse).transpose()?;
@@ -58,9 +67,24 @@ fn deed(step: Step, files: &mut impl Iterator<Item = Upload>) -> Result<Deed, St
         Wait | WaitGone => (&[], &["target", "value"]),
         Accept => (&[], &["value"]),
         Back | Reload | Close | Dismiss => (&[], &[]),
+        Read => (&["target", "as"], &["each", "fields", "next", "pages"]),
+        Request => (&["value"], &["method", "headers", "body", "as"]),
     };
-    let fields = [("target", target.is_some()), ("value", value.is_some()), ("to", to.is_some())];
-    for (field, is_given) in fields.into_iter().chain([("files", !paths.is_empty())]) {
+    let fields = [
+        ("target", target.is_some()),
+        ("value", value.is_some()),
+        ("to", to.is_some()),
+        ("files", !paths.is_empty()),
+        ("each", step.each.is_some()),
+        ("fields", step.fields.is_some()),
+        ("next", step.next.is_some()),
+        ("pages", step.pages.is_some()),
+        ("method", step.method.is_some()),
+        ("headers", step.headers.is_some()),
+        ("body", step.body.is_some()),
+        ("as", step.key.is_some()),
+    ];
+    for (field, is_given) in fields {
         match (is_given, needs.contains(&field)) {
             (false, true) => return Err(format!("it needs `{field}`")),
             (true, false) if !takes.contains(&field) => {

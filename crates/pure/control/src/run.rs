@@ -9,15 +9,18 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use serde_json::{Map, Value};
 use tabmux_protocol::{
-    DocumentId, Timestamp,
+    DocumentId, Origin, Timestamp,
     call::{Failure, FailureKind},
     control::{Downloaded, Happening},
+    step::Verb,
 };
 
 use crate::{
     Given, Need, Reading,
     plan::Deed,
+    recipe::{Bound, Place},
     tab::{Halt, Tab},
     target::Target,
     words,
@@ -26,7 +29,13 @@ use crate::{
 pub enum Task {
     Read(Reading),
     Act(Vec<Deed>),
-    Screenshot { target: Option<Target>, is_full_page: bool },
+    Screenshot {
+        target: Option<Target>,
+        is_full_page: bool,
+    },
+    Recipe(Bound, Place),
+    /// Leaves a [`Trace`] for each of these refs that is still good.
+    Identify(Vec<(Verb, u32)>),
 }
 
 #[derive(Default)]
@@ -36,6 +45,23 @@ pub struct Report {
     pub image: Option<String>,
     pub downloads: Vec<Downloaded>,
     pub failure: Option<FailureKind>,
+    /// What a recipe returns.
+    pub values: Map<String, Value>,
+    /// A recipe has failed through the site's doing, and not its arguments'.
+    pub is_broken: bool,
+}
+
+/// What a step has found, kept in case it is saved in a recipe.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub verb: Verb,
+    pub written: Option<Target>,
+    /// What a ref stood for.
+    pub durable: Option<Target>,
+    /// The page, unless the ref was only looked up.
+    pub acted_on: Option<String>,
+    pub site: Origin,
+    pub is_secret: bool,
 }
 
 impl From<Failure> for Report {
@@ -61,6 +87,8 @@ pub struct Progress {
     /// For the hub to take: what pages have reported, and what the refs shown stand for.
     pub happenings: Vec<(DocumentId, Happening)>,
     pub names: Vec<(u32, String)>,
+    /// By the number of the step, and whether it is of its `to`.
+    pub traces: BTreeMap<(usize, bool), Trace>,
 }
 
 #[derive(Default)]
@@ -84,7 +112,8 @@ impl Run {
         let progress =
             Progress { steps: words::of_task(&task, names, false), ..Progress::default() };
         let exchange = Rc::new(RefCell::new(Exchange { progress, ..Exchange::default() }));
-        let (tab, proposal) = (Tab::new(exchange.clone()), words::of_task(&task, names, true));
+        let tab = Tab::new(exchange.clone(), matches!(task, Task::Recipe(..)));
+        let proposal = words::of_task(&task, names, true);
         let task = Box::pin(async move {
             let outcome = match task {
                 Task::Read(reading) => tab.read(&reading).await,
@@ -92,6 +121,8 @@ impl Run {
                 Task::Screenshot { target, is_full_page } => {
                     tab.screenshot(target.as_ref(), is_full_page).await
                 }
+                Task::Recipe(bound, place) => Ok(tab.follow(&bound, &place).await),
+                Task::Identify(refs) => tab.identify_all(&refs).await,
             };
             match outcome {
                 Ok(report) => report,

@@ -72,6 +72,8 @@ impl From<Fault> for Halt {
 
 pub struct Tab {
     exchange: Rc<RefCell<Exchange>>,
+    /// The caller of a recipe may have no control, so an error tells it nothing of the page.
+    pub is_discreet: bool,
     /// Whether input goes through the debugger.
     pub is_trusted: Cell<bool>,
     /// When the present step began.
@@ -83,9 +85,9 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) fn new(exchange: Rc<RefCell<Exchange>>) -> Self {
+    pub(crate) fn new(exchange: Rc<RefCell<Exchange>>, is_discreet: bool) -> Self {
         let (is_trusted, step_began, introduced, unreachable) = Default::default();
-        Self { exchange, is_trusted, step_began, introduced, unreachable }
+        Self { exchange, is_discreet, is_trusted, step_began, introduced, unreachable }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -94,6 +96,11 @@ impl Tab {
 
     pub fn progress(&self) -> RefMut<'_, Progress> {
         RefMut::map(self.exchange.borrow_mut(), |exchange| &mut exchange.progress)
+    }
+
+    /// The `plain` words of an error, or those that quote the page.
+    pub fn words(&self, plain: &str, quoting: impl FnOnce() -> String) -> String {
+        if self.is_discreet { plain.into() } else { quoting() }
     }
 
     async fn need(&self, need: Need) -> Given {

@@ -27,13 +27,28 @@ const PLAIN_ATTRIBUTES: [&str; 14] = [
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Ref(u32),
-    Named { role: Option<String>, name: String },
+    Named {
+        role: Option<String>,
+        name: String,
+    },
     Css(String),
+    /// In a row that has this text, or a section that has it for its heading.
+    Within(Box<Target>, String),
 }
 
 impl Target {
     pub fn parse(written: &str) -> Result<Self, String> {
         let written = written.trim();
+        let narrowed = written.match_indices(" in \"").find_map(|(at, _)| {
+            Some((&written[..at], serde_json::from_str::<String>(&written[at + 4..]).ok()?))
+        });
+        match narrowed.map(|(inner, text)| Ok::<_, String>((Self::plain(inner.trim())?, text))) {
+            None | Some(Ok((Self::Ref(_), _))) => Self::plain(written),
+            Some(narrowed) => narrowed.map(|(inner, text)| Self::Within(Box::new(inner), text)),
+        }
+    }
+
+    fn plain(written: &str) -> Result<Self, String> {
         if let Some(selector) = written.strip_prefix("css=") {
             return match probes(selector) && looks_around(selector) {
                 true => Err(
@@ -63,7 +78,7 @@ impl Target {
             }
             _ => Err(
                 "a target is a ref (e17), a role and a name in quotes (button \"Pay\"), text in \
-                      quotes (\"Pay\") or css=SELECTOR"
+                      quotes (\"Pay\") or css=SELECTOR. To narrow it, add: in \"its row's text\""
                     .into(),
             ),
         }
@@ -74,7 +89,23 @@ impl Target {
             Self::Ref(reference) => Query::Ref(reference),
             Self::Named { role, name } => Query::Named { role, name },
             Self::Css(selector) => Query::Css { probes: probes(&selector), selector },
+            Self::Within(inner, text) => Query::Within { query: Box::new(inner.query()), text },
         }
+    }
+
+    /// For a query that the page script has made.
+    pub(crate) fn of_query(query: Query) -> Self {
+        match query {
+            Query::Ref(reference) => Self::Ref(reference),
+            Query::Named { role, name } => Self::Named { role, name },
+            Query::Containing(name) => Self::Named { role: None, name },
+            Query::Css { selector, .. } => Self::Css(selector),
+            Query::Within { query, text } => Self::Within(Box::new(Self::of_query(*query)), text),
+        }
+    }
+
+    pub(crate) fn without_narrowing(&self) -> &Self {
+        if let Self::Within(inner, _) = self { inner } else { self }
     }
 }
 
@@ -108,6 +139,7 @@ impl fmt::Display for Target {
             Self::Css(selector) => {
                 write!(formatter, "css={}", selector.replace(char::is_control, " "))
             }
+            Self::Within(inner, text) => write!(formatter, "{inner} in {}", quoted(text)),
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     target::Target,
 };
 
-const MASK: &str = "••••";
+pub const MASK: &str = "••••";
 const LOGGED_CHARS: usize = 200;
 const PROPOSED_CHARS: usize = 2_000;
 const SECRET_WORDS: [&str; 7] = ["pass", "card", "code", "cvc", "cvv", "otp", "pin\""];
@@ -32,6 +32,12 @@ pub fn quoted(text: &str) -> String {
     })
 }
 
+/// For a field that the page has not been asked about.
+pub(crate) fn sounds_secret(target: &str) -> bool {
+    let lower = target.to_lowercase();
+    SECRET_WORDS.iter().any(|word| lower.contains(word))
+}
+
 /// What is typed is shown only `for_user`, since nothing says yet which field is a secret one.
 pub(crate) fn of_task(task: &Task, names: &BTreeMap<u32, String>, for_user: bool) -> Vec<String> {
     let name = |target: &Target| match target {
@@ -46,11 +52,12 @@ pub(crate) fn of_task(task: &Task, names: &BTreeMap<u32, String>, for_user: bool
             vec![format!("read the {} of {}", reading.mode.name(), part(&reading.target))]
         }
         Task::Screenshot { target, .. } => vec![format!("take a screenshot of {}", part(target))],
+        Task::Recipe(bound, _) => bound.words.clone(),
+        Task::Identify(_) => vec!["find what the refs of a recipe stand for".into()],
         Task::Act(deeds) => {
             let words = |deed: &Deed| {
                 let target = deed.target.as_ref().map(name);
-                let lower = target.as_deref().unwrap_or_default().to_lowercase();
-                let shows = for_user && !SECRET_WORDS.iter().any(|word| lower.contains(word));
+                let shows = for_user && !target.as_deref().is_some_and(sounds_secret);
                 let to = if let Detail::DropOn(to) = &deed.detail { Some(name(to)) } else { None };
                 sentence(deed, target, to, shows.then_some(PROPOSED_CHARS))
             };

@@ -89,6 +89,8 @@ pub struct Page {
     pub has_failed: bool,
     /// In words.
     pub dialog: Option<String>,
+    /// That dialog only asks whether to leave the page.
+    pub asks_to_stay: bool,
     /// When the newest request that is still under way began.
     pub busy_since: Option<Timestamp>,
 }

@@ -12,7 +12,7 @@ use tabmux_protocol::{
     site::{Rule, SiteRecord},
 };
 use tabmux_schema::Tool;
-use tabmux_toolset::control::{PAGE_ACT, REQUEST_ACCESS};
+use tabmux_toolset::control::{PAGE_ACT, REQUEST_ACCESS, SAVE_TOOL};
 
 pub use self::{grants::Grants, records::Records};
 use crate::{Client, LinkId, questions::Consent};
@@ -49,6 +49,11 @@ pub enum Action<'a> {
     SeeSite,
     SeeTool(&'a Tool),
     CallTool(&'a Tool),
+    /// Work the site's documents, by the steps that the user has reviewed. It needs no control.
+    RunRecipe(&'a Tool),
+    AddRecipes,
+    /// List, export and remove them.
+    ManageRecipes,
     /// Get a prompt or read a resource.
     UseLibrary,
     OpenPage,
@@ -188,8 +193,17 @@ impl Access {
             Action::SeeSite => open_site(site).map(|_| None),
             Action::SeeTool(tool) => self.open_tool(site, tool).map(|_| None),
             Action::UseLibrary => open_site(site).map(by_rule),
-            Action::CallTool(tool) => {
+            // A review in the panel is the user's own check of what they have brought.
+            Action::AddRecipes => {
+                Ok((is_user || !self.stands_for_user(party.client)).then_some(Ground::Rule))
+            }
+            Action::ManageRecipes if self.stands_for_user(party.client) => Ok(None),
+            Action::ManageRecipes => open_site(site).map(|_| None),
+            Action::CallTool(tool) | Action::RunRecipe(tool) => {
                 let rule = self.open_tool(site, tool)?;
+                if matches!(action, Action::RunRecipe(_)) && self.grants.is_stopped {
+                    return Err(Refusal::ControlStopped);
+                }
                 let writes = || is_chat && !self.chat_may_run_unasked(tool);
                 Ok(by_rule(rule).or_else(|| writes().then_some(Ground::ChatWrites)))
             }
@@ -205,7 +219,10 @@ impl Access {
             _ if site == Some(Rule::Block) => Err(Refusal::SiteBlocked),
             Action::NameSite => Ok(None),
             Action::RequestAccess => Ok(Some(Ground::Rule)),
-            Action::SeeControlled(tab) => self.controls(tab, origin).map(|()| None),
+            // Its review is the question.
+            Action::SeeControlled(tab) | Action::Control(tab, SAVE_TOOL) => {
+                self.controls(tab, origin).map(|()| None)
+            }
             Action::Control(tab, tool) => {
                 self.controls(tab, origin)?;
                 let is_trusted = self.records.get(origin).is_some_and(|record| record.chat_trusted);
@@ -227,7 +244,7 @@ impl Access {
             Action::RequestAccess => scope.has_site(origin) && scope.has_name(REQUEST_ACCESS),
             Action::ReadRule => !origin.is_server(),
             _ if is_kept_inside => false,
-            Action::SeeTool(tool) | Action::CallTool(tool) => {
+            Action::SeeTool(tool) | Action::CallTool(tool) | Action::RunRecipe(tool) => {
                 scope.has_tool(origin, &tool.name, &tool.definition.name)
             }
             _ => scope.has_site(origin),

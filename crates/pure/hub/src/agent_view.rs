@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tabmux_control::recipe::call_of;
 use tabmux_protocol::{
     Origin, TabId,
     catalog::{Listed, Overview, SiteLibrary, TabSummary},
@@ -26,12 +27,14 @@ impl Hub {
     }
 
     pub(crate) fn listed_tool(&self, party: Party, name: &str) -> Option<Listed> {
-        let (_, tool) = self.leading(name)?;
+        let (provider, tool) = self.leading(name)?;
+        let recipe = self.recipe_of(provider, tool);
         Some(Listed {
             origin: self.permit_tool(party, tool)?.into_origin(),
             name: tool.name.clone(),
             own_name: tool.definition.name.clone(),
             mcp: tool.mcp()?.clone(),
+            recipe: recipe.map(|recipe| call_of(recipe)),
         })
     }
 
@@ -54,7 +57,13 @@ impl Hub {
         };
         let tabs = self.tabs_by_focus().into_iter().flat_map(|tab| self.summaries(party, tab));
         let (waiting, is_stopped) = (self.waiting_origins(party), self.access.grants.is_stopped);
-        Overview { browser, tabs: tabs.collect(), waiting, is_stopped }
+        Overview {
+            browser,
+            tabs: tabs.collect(),
+            waiting,
+            closed: self.closed_sites(party),
+            is_stopped,
+        }
     }
 
     fn summaries(&self, party: Party, tab: &Tab) -> Vec<TabSummary> {

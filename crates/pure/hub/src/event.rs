@@ -13,6 +13,7 @@ use tabmux_protocol::{
     panel::{SiteEdit, ViewChange},
     provider::{Order, Report},
     question::Decision,
+    recipe::{RecipeRequest, StoredRecipe},
     script::{Review, ScriptReach},
     site::{Backup, Rule, Settings, SiteRecord},
     tool::Definition,
@@ -126,6 +127,39 @@ pub struct ControlMemory {
     pub stays: BTreeMap<TabId, Origin>,
     pub refusals: BTreeMap<Origin, Timestamp>,
     pub next_refs: BTreeMap<TabId, u32>,
+    pub own_tabs: BTreeMap<Origin, OwnTab>,
+}
+
+/// The background tab in which a site's recipes run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnTab {
+    pub tab: TabId,
+    pub used_at: Timestamp,
+    pub last_run: LastRun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LastRun {
+    Succeeded,
+    Failed,
+    /// Its page may hang or show a dialog, so the tab is replaced.
+    Unfinished,
+}
+
+#[derive(Clone, Debug)]
+pub enum RecipeEvent {
+    /// Until they are `Loaded`, no agent gets a list, and no name is called unknown.
+    Loading,
+    Loaded(Vec<StoredRecipe>),
+    Request(Asker, RecipeRequest),
+    /// The outcome of [`Effect::SaveRecipes`].
+    Saved(AfterSaving, Result<(), String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AfterSaving {
+    Answer(Asker, Json),
+    EndCall(CallId),
 }
 
 #[derive(Clone, Debug)]
@@ -156,6 +190,7 @@ pub enum ControlEvent {
 #[derive(Clone, Debug)]
 pub enum Event {
     Control(ControlEvent),
+    Recipes(RecipeEvent),
     ProviderOpened {
         id: ProviderId,
         origin: Origin,
@@ -259,6 +294,7 @@ pub enum Effect {
     Log(Box<LogEntry>),
     /// Store this, and only then answer the asker.
     Save(Changes, Option<Asker>),
+    SaveRecipes(Changes, AfterSaving),
     /// Keep these for the next worker, in place of the last list.
     Remember(Vec<SleepingFrame>),
     Badge {
@@ -326,4 +362,6 @@ pub struct Changes {
     pub settings: Option<Settings>,
     pub sites: Vec<SiteRecord>,
     pub forgotten: Vec<Origin>,
+    /// By key. `None` deletes.
+    pub recipes: BTreeMap<String, Option<StoredRecipe>>,
 }

@@ -6,6 +6,7 @@
 mod access;
 mod agent_view;
 mod calls;
+mod closed_sites;
 mod control;
 mod event;
 pub mod host_link;
@@ -17,6 +18,7 @@ mod panel_view;
 mod provider;
 mod publish;
 mod questions;
+mod recipes;
 mod registry;
 mod requests;
 mod tabs;
@@ -50,6 +52,7 @@ pub struct Hub {
     tabs: BTreeMap<TabId, tabs::Tab>,
     calls: calls::Calls,
     control: control::Control,
+    recipes: recipes::Recipes,
     visits: visits::Visits,
     probes: requests::Probes,
     publisher: publish::Publisher,
@@ -72,6 +75,7 @@ impl Hub {
             tabs: Default::default(),
             calls: Default::default(),
             control: Default::default(),
+            recipes: Default::default(),
             visits: Default::default(),
             probes: Default::default(),
             publisher: Default::default(),
@@ -125,6 +129,7 @@ impl Hub {
     fn apply(&mut self, event: Event) {
         match event {
             Event::Control(event) => self.apply_to_control(event),
+            Event::Recipes(event) => self.apply_to_recipes(event),
             Event::ProviderOpened { id, origin, place } => self.open_provider(id, origin, place),
             Event::Report(id, report) => self.take_report(id, report),
             Event::ProviderClosed(id) => self.close_provider(id),
@@ -150,6 +155,7 @@ impl Hub {
                     self.access.trust_host(link, false);
                 }
                 self.publisher.forget(client);
+                self.recipes.forget(client);
                 self.withdraw(|asker| asker.client == client);
             }
             Event::QuestionWindowClosed => self.note_window_closed(),

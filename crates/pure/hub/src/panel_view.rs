@@ -57,6 +57,7 @@ impl Hub {
             control: record.is_some_and(|record| record.control),
             rejections: self.rejections(origin),
             library: self.library(origin).unwrap_or_default(),
+            recipes: self.recipes.summaries(origin),
         })
     }
 

@@ -27,6 +27,8 @@ pub enum Kind {
     Frame(Frame),
     Extension,
     Server,
+    /// All of one site.
+    Recipes,
     /// Stands in for a pinned site's page.
     Pin {
         url: String,
@@ -82,7 +84,7 @@ impl Provider {
         match &self.kind {
             Kind::Frame(frame) => frame.departed_at.is_none(),
             Kind::Pin { .. } => false,
-            Kind::Extension | Kind::Server => true,
+            Kind::Extension | Kind::Server | Kind::Recipes => true,
         }
     }
 

@@ -11,7 +11,10 @@ use tabmux_protocol::{
     panel::ViewChange,
 };
 
-use crate::{Client, Effect, Hub, LinkId, SleepingFrame, naming::stable_name, registry::Stale};
+use crate::{
+    Client, Effect, Hub, LinkId, SleepingFrame, naming::stable_name, provider::Kind,
+    registry::Stale,
+};
 
 const PUBLISH_GAP_MS: f64 = 20.0;
 /// Each change resends the list of tabs with their tools' names, so the gap grows with those.
@@ -75,7 +78,9 @@ impl Hub {
     }
 
     pub(crate) fn welcome_agent(&mut self, client: Client) {
-        self.update_agent(client, Told::default(), &self.everything());
+        if !self.recipes.defer(client) {
+            self.update_agent(client, Told::default(), &self.everything());
+        }
     }
 
     pub(crate) fn welcome_panel(&mut self, link: LinkId, is_tab: bool) {
@@ -122,7 +127,10 @@ impl Hub {
 
     fn note_definitions(&mut self, stale: &Stale) {
         for name in &stale.names {
-            if let Some((_, provider)) = self.best(self.registry.having(name)) {
+            // The user has seen each change of a recipe.
+            if let Some((_, provider)) = self.best(self.registry.having(name))
+                && !matches!(provider.kind, Kind::Recipes)
+            {
                 let definition = &provider.tools[name].definition;
                 self.access.records.note_seen(&provider.origin, definition, self.now);
             }

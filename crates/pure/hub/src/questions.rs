@@ -1,4 +1,4 @@
-//! The one queue of questions for the user: calls, rules, userscripts and the chat's confirmations.
+//! The one queue of questions for the user: calls, rules, recipes, userscripts and the chat's confirmations.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use tabmux_protocol::{
     question::{Decision, Question, Subject},
 };
 
-use crate::{Asker, Effect, Hub, access::Conditional};
+use crate::{AfterSaving, Asker, Effect, Hub, access::Conditional, recipes::Proposal};
 
 /// The user's yes. Only this module can make one.
 pub struct Consent(());
@@ -31,6 +31,7 @@ pub enum Waiter {
     Call(CallId),
     /// A command's request to do what the subject says.
     Request(Asker, Conditional),
+    Recipes(Box<Proposal>, Conditional),
 }
 
 pub enum Settlement {
@@ -107,13 +108,22 @@ impl Hub {
             (Waiter::Request(asker, conditional), Some(question)) => {
                 self.settle_request(asker, question.subject, conditional, settlement);
             }
+            (Waiter::Recipes(proposal, conditional), _) => {
+                self.settle_review(*proposal, conditional, settlement);
+            }
             (Waiter::Request(..), None) => unreachable!("only a call is confirmed in the chat"),
         }
         true
     }
 
     pub(crate) fn withdraw_questions(&mut self, withdrawn: impl Fn(Asker) -> bool) {
-        let is_meant = |open: &Open| matches!(open.waiter, Waiter::Request(by, _) if withdrawn(by));
+        let is_meant = |open: &Open| match &open.waiter {
+            Waiter::Request(by, _) => withdrawn(*by),
+            Waiter::Recipes(it, _) => {
+                matches!(it.then, AfterSaving::Answer(by, _) if withdrawn(by))
+            }
+            Waiter::Call(_) => false,
+        };
         for id in self.questions.matching(is_meant) {
             self.settle(id, Settlement::Withdrawn);
         }
@@ -144,7 +154,7 @@ impl Hub {
     pub(crate) fn keep_questions_in_sight(&mut self) {
         let unseen = self.questions.shown().find(|question| self.needs_window(question));
         let effect = match (self.questions.has_window, unseen) {
-            (false, Some(it)) => Effect::OpenQuestionWindow { large: it.subject.needs_window() },
+            (false, Some(it)) => Effect::OpenQuestionWindow { large: it.subject.is_long() },
             (true, _) if self.questions.shown().next().is_none() => Effect::CloseQuestionWindow,
             _ => return,
         };

@@ -90,11 +90,12 @@ impl Registry {
     }
 
     /// Lists tools for a provider that is not connected.
-    pub fn remember(&mut self, provider: Provider, tools: Vec<Definition>) {
+    pub fn remember(&mut self, provider: Provider, tools: Vec<Definition>) -> ProviderId {
         self.remembered += 1;
         let id = ProviderId::Remembered(self.remembered);
         self.insert(id, provider);
         self.change_tools(id, tools, &[]);
+        id
     }
 
     pub fn remove(&mut self, id: ProviderId) {

@@ -29,6 +29,8 @@ pub enum Purpose {
     OpenPage(CallId),
     /// Calls wait for this pinned origin.
     Pin(Origin),
+    /// It ends as soon as there is a tab.
+    Recipe(CallId, Origin),
 }
 
 /// Why a visit has no tab.
@@ -93,11 +95,14 @@ impl Hub {
     pub(crate) fn visit_opened(&mut self, id: VisitId, opened: Result<TabInfo, String>) {
         let Some(visit) = self.visits.open.get_mut(&id) else { return };
         match opened {
+            Ok(info) if matches!(visit.purpose, Purpose::Recipe(..)) => {
+                self.end_visit(id, Ok(info.id))
+            }
             Ok(info) => {
                 let tab = *visit.tab.insert(info.id);
                 let opened_for = match &visit.purpose {
                     Purpose::Pin(origin) => Some(origin.clone()),
-                    Purpose::OpenPage(_) => None,
+                    Purpose::OpenPage(_) | Purpose::Recipe(..) => None,
                 };
                 if !self.tabs.contains_key(&tab) {
                     self.track_tab(info);
@@ -136,6 +141,7 @@ impl Hub {
         self.publish();
         match visit.purpose {
             Purpose::OpenPage(call) => self.end_opening(call, tab),
+            Purpose::Recipe(call, site) => self.take_own_tab(call, site, tab),
             Purpose::Pin(origin) => self.fail_calls_for_pin(&origin, &tab),
         }
     }

@@ -1,4 +1,4 @@
-//! How a tool's definition has changed, line by line.
+//! How a tool's definition or a recipe has changed, line by line.
 
 use tabmux_protocol::{Json, tool::Definition};
 
@@ -32,7 +32,11 @@ pub fn definitions(then: &Definition, now: &Definition) -> Vec<(&'static str, Ve
         ("Hints", text(&then.annotations), text(&now.annotations)),
     ];
     let changed = parts.into_iter().filter(|(_, old, new)| old != new);
-    changed.map(|(name, old, new)| (name, runs(&lines(&old, &new)))).collect()
+    changed.map(|(name, old, new)| (name, between(&old, &new))).collect()
+}
+
+pub fn between(old: &str, new: &str) -> Vec<Run> {
+    runs(&lines(old, new))
 }
 
 pub fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(Mark, &'a str)> {

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Delta, Json, Origin, TabHandle};
+use crate::{Delta, Json, Origin, TabHandle, recipe::RecipeCall};
 
 /// A catalog is whole once a change has brought an overview.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub struct Listed {
     pub own_name: String,
     /// The MCP object, repaired so that every client takes it.
     pub mcp: Json,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<RecipeCall>,
 }
 
 impl Listed {
@@ -72,8 +74,17 @@ pub struct Overview {
     pub tabs: Vec<TabSummary>,
     /// Origins with tools that wait for the user's approval.
     pub waiting: Vec<Origin>,
+    /// Allowed sites whose pages had tools, and have no tab now. Most recently seen first.
+    pub closed: Vec<ClosedSite>,
     /// The user has stopped all page control.
     pub is_stopped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClosedSite {
+    pub origin: Origin,
+    /// The page's own names for the first few.
+    pub tools: Vec<String>,
 }
 
 /// One site in one tab. A tab with frames of two sites has two of these, with one handle.

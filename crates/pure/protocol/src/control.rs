@@ -1,5 +1,5 @@
 //! Between the service worker and the page script of page control. The script answers each command
-//! but a receipt at once: a hidden tab's timers are slow, so all waiting is the worker's.
+//! but a receipt and a request at once: a hidden tab's timers are slow, so all waiting is the worker's.
 
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,15 @@ shared_with_the_page! {
         Collect { within: Option<u32>, limit: u32, has_selectors: bool },
         /// Answers a [`Found`].
         Find(Query),
+        /// Answers a [`Query`] that will find it on later visits, or `null`. What `is_read` cannot be
+        /// known by its text.
+        Identify { element: u32, is_read: bool },
+        /// Answers a [`Content`].
+        Extract { element: u32, each: Option<String>, fields: Vec<Field> },
+        /// Answers a [`Standing`].
+        Standing,
+        /// Answers a [`Response`].
+        Request(Request),
         /// Scrolls to it if need be. Answers an [`Aim`].
         Aim(u32),
         /// The same for a point in a child frame.
@@ -117,6 +126,69 @@ shared_with_the_page! {
         Css { selector: String, probes: bool },
         /// Anywhere in a text or a name.
         Containing(String),
+        /// Those in a row that has this text, or in a section that has it for its heading.
+        Within { query: Box<Query>, text: String },
+    }
+
+    pub struct Field {
+        pub name: String,
+        /// Empty for the item itself.
+        pub selector: String,
+        pub attribute: Option<String>,
+    }
+
+    pub enum Content {
+        Text(String),
+        Items(Vec<String>),
+        /// With no `head`, it has none.
+        Table { head: Vec<String>, rows: Vec<Vec<Option<String>>> },
+        /// The fields of one thing.
+        Record(Vec<Option<String>>),
+    }
+
+    /// Whether the site has shown the page that was asked for.
+    #[derive(Default)]
+    pub struct Standing {
+        pub status: u32,
+        pub asks_password: bool,
+    }
+
+    pub struct Request {
+        pub method: String,
+        pub url: String,
+        pub headers: Vec<(String, Vec<Part>)>,
+        pub body: Option<Body>,
+        pub wants_body: bool,
+        pub most_bytes: u32,
+    }
+
+    /// A token is looked up in the page, and never leaves it.
+    pub enum Part {
+        Text(String),
+        Token { source: TokenSource, name: String },
+    }
+
+    #[derive(Copy)]
+    pub enum TokenSource {
+        Cookie,
+        Meta,
+        Field,
+    }
+
+    #[serde(rename_all_fields = "camelCase")]
+    pub enum Body {
+        /// Each token stands inside a string.
+        Json(Vec<Part>),
+        Form { fields: Vec<(String, Vec<Part>)>, is_multipart: bool },
+    }
+
+    #[serde(rename_all_fields = "camelCase")]
+    pub enum Response {
+        /// Of HTML, the `body` is the text alone. It is `None` if it is too long.
+        Answered { status: u32, is_html: bool, body: Option<String>, led_to_sign_in: bool },
+        /// It was not sent, for want of a token.
+        Lacks(Part),
+        Unanswered,
     }
 
     pub struct Found {

@@ -9,6 +9,7 @@ use crate::{
     call::{Call, Reply, Update},
     catalog::CatalogChange,
     lanes::Thread,
+    recipe::RecipeRequest,
     script::ScriptRequest,
     server::{FromServers, ToServers},
     site::Rule,
@@ -101,6 +102,7 @@ pub enum HostRequest {
     ProbePages,
     /// Answers a list of [`crate::stored::Damage`].
     Damage,
+    Recipe(RecipeRequest),
     Script(ScriptRequest),
 }
 

@@ -22,7 +22,13 @@ pub const OPEN_QUESTIONS: usize = 100;
 /// Of a tab's URL, and of its title, as agents are told them.
 pub const URL_CHARS: usize = 500;
 pub const TITLE_CHARS: usize = 200;
-/// Of one call of `page_act`.
+/// Of one call of `page_act`, and of one recipe.
 pub const STEPS: usize = 100;
 pub const STEP_VALUE_BYTES: usize = 1024 * 1024;
 pub const UPLOAD_BYTES: usize = 20 * 1024 * 1024;
+pub const RECIPE_FILE_BYTES: usize = 16 * 1024 * 1024;
+/// Of one `read` step.
+pub const READ_PAGES: usize = 50;
+pub const READ_ITEMS: usize = 10_000;
+/// Of what one `read` or `request` step returns.
+pub const READ_BYTES: usize = 4 * 1024 * 1024;

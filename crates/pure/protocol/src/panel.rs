@@ -9,8 +9,10 @@ use crate::{
     Delta, Json, Origin, QuestionId, RequestId, ServerKey, TabHandle, TabId,
     call::{Call, Caller, Reply, Update},
     catalog::{SiteLibrary, TabState},
+    lesson::{Lesson, LessonRequest},
     log::LogEntry,
     question::{Decision, Question},
+    recipe::{RecipeRequest, RecipeSummary},
     recording::RecordingRequest,
     script::{PanelScriptRequest, ScriptsView},
     server::ServersStatus,
@@ -31,6 +33,7 @@ pub enum ToPanel {
     Host(HostStatus),
     Servers(ServersStatus),
     Scripts(ScriptsView),
+    Lesson(Option<Lesson>),
     /// New or ended calls. The stored ones come after [`PanelRequest::LoadLog`].
     Log(Vec<LogEntry>),
     LogCleared,
@@ -105,6 +108,8 @@ pub enum PanelRequest {
     CheckTab(TabId),
     Script(PanelScriptRequest),
     Recording(RecordingRequest),
+    Recipe(RecipeRequest),
+    Lesson(LessonRequest),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,6 +190,7 @@ pub struct SiteView {
     pub control: bool,
     pub rejections: Vec<Finding>,
     pub library: SiteLibrary,
+    pub recipes: Vec<RecipeSummary>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

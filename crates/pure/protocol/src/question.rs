@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Origin, QuestionId, Timestamp, call::Caller, script::Review, site::Rule};
+use crate::{
+    Json, Origin, QuestionId, Timestamp, call::Caller, recipe::RecipeReview, script::Review,
+    site::Rule,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
@@ -38,6 +41,8 @@ pub enum Subject {
     },
     /// A call of page control, on a site whose rule is `ask`.
     Steps { caller: Caller, origin: Origin, steps: Vec<String> },
+    /// They are stored only on a yes.
+    Recipes(RecipeReview),
     /// A command wants to install this userscript.
     Script(Box<Review>),
 }
@@ -48,11 +53,18 @@ impl Subject {
         matches!(self, Self::Script(_))
     }
 
+    pub fn is_long(&self) -> bool {
+        self.needs_window() || matches!(self, Self::Recipes(_))
+    }
+
     pub fn byte_size(&self) -> usize {
         match self {
             Self::Call { arguments, .. } => arguments.text().len(),
             Self::Rule { .. } | Self::Control { .. } | Self::Access { .. } => 0,
             Self::Steps { steps, .. } => steps.iter().map(String::len).sum(),
+            Self::Recipes(review) => {
+                review.tools.iter().flat_map(|(it, _)| it.lines()).map(|line| 2 * line.len()).sum()
+            }
             Self::Script(review) => review.draft.source.len(),
         }
     }
@@ -63,7 +75,7 @@ impl Subject {
 pub enum Decision {
     No,
     Yes,
-    /// Yes, and the same to the chat's later calls on that site, to a script's later saves, or to
-    /// control of the site in every tab.
+    /// Yes, and the same to the chat's later calls on that site, to a script's later saves, to
+    /// control of the site in every tab, or to the tools of a recipe's site that has no rule yet.
     Always,
 }

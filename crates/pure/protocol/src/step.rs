@@ -1,19 +1,63 @@
-//! The steps of `page_act`: as an agent writes them, and which of them were done.
+//! The steps of `page_act` and of recipes: as they are written, and which of them were done.
 
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Failure, FailureKind, UNKNOWN};
+use crate::{
+    Json,
+    call::{Failure, FailureKind, UNKNOWN},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     #[serde(rename = "do")]
     pub verb: Verb,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
-    #[serde(default, deserialize_with = "text")]
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<String>>,
+    // The rest are for `read` and `request`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pages: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Json>,
+    #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}
+
+impl Step {
+    pub fn of(verb: Verb, target: Option<String>, value: Option<String>) -> Self {
+        let (to, files, each, fields, next, pages, method, headers, body, key) = Default::default();
+        Self {
+            verb,
+            target,
+            value,
+            to,
+            files,
+            each,
+            fields,
+            next,
+            pages,
+            method,
+            headers,
+            body,
+            key,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,10 +83,13 @@ pub enum Verb {
     WaitGone,
     Accept,
     Dismiss,
+    Read,
+    Request,
 }
 
 impl Verb {
-    pub const ALL: [Self; 20] = {
+    /// A recipe has `read` and `request` besides.
+    pub const OF_PAGE_ACT: [Self; 20] = {
         use Verb::*;
         [
             Click,
@@ -77,8 +124,8 @@ impl std::fmt::Display for Verb {
 
 /// Models write a quantity as a number, whatever the schema says.
 fn text<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Option<String>, D::Error> {
-    let given = Option::<crate::Json>::deserialize(reader)?;
-    let read = |json: crate::Json| match json.parse::<f64>() {
+    let given = Option::<Json>::deserialize(reader)?;
+    let read = |json: Json| match json.parse::<f64>() {
         Ok(_) => Ok(json.text().to_owned()),
         Err(_) => json.parse().map_err(|_| serde::de::Error::custom("`value` must be a string")),
     };

@@ -30,6 +30,7 @@ pub const CALL_LOG: Format = first("call-log", "A part of the call log", "Its ca
 pub const RECORDING: Format =
     first("recording", "The recording switch of {}", "The site is not being recorded.");
 pub const USERSCRIPTS: Format = first("userscripts", "The userscript {}", "It does not run.");
+pub const RECIPES: Format = first("recipes", "The recipe {}", "It is not offered.");
 /// One for each script, with its id after the name.
 pub const SCRIPT_VALUES: Format =
     first("userscript-values-", "A userscript's value \"{}\"", "The script runs without it.");

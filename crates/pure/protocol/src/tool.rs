@@ -58,6 +58,7 @@ pub enum Source {
     Server,
     /// Tabmux's own recorder of user events.
     Recorder,
+    Recipe,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -57,7 +57,13 @@ fn entries(
         object[key] = name.as_str().into();
         object["_meta"]["tabmux/origin"] = json!(origin);
         object["_meta"]["tabmux/name"] = own_name.as_str().into();
-        Some(Listed { name, origin: origin.clone(), own_name, mcp: Json::of(&object) })
+        Some(Listed {
+            name,
+            origin: origin.clone(),
+            own_name,
+            mcp: Json::of(&object),
+            recipe: None,
+        })
     };
     let mut seen = HashSet::new();
     let small = given.iter().filter(|given| given.text().len() <= DEFINITION_BYTES);

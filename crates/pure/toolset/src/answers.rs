@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Scope, TabHandle,
-    catalog::{Overview, TabState, TabSummary},
+    catalog::{ClosedSite, Overview, TabState, TabSummary},
 };
 
 use crate::{
@@ -18,6 +18,9 @@ use crate::{
 
 const APPROVAL: &str = "The sites under \"waiting\" have tools that stay hidden until the user \
                         allows them in the Tabmux side panel.";
+
+const REOPEN: &str = "These sites had tools, but have no tab. open_page brings them back.";
+const CLOSED_SITES: usize = 10;
 
 const ASK: &str =
     "To read and work any other site, call request_access with its URL and control: true.";
@@ -51,6 +54,14 @@ pub fn result(answer: &impl Serialize) -> Json {
     )
 }
 
+fn with_closed(mut answer: Value, sites: impl Iterator<Item = Value>) -> Value {
+    let sites: Vec<_> = sites.take(CLOSED_SITES).collect();
+    if !sites.is_empty() {
+        answer["closed"] = json!({ "sites": sites, "notice": REOPEN });
+    }
+    answer
+}
+
 impl Sources<'_> {
     pub fn list_tabs(&self) -> Value {
         let (mut tabs, mut in_a_tab) = (Vec::new(), HashSet::new());
@@ -78,7 +89,8 @@ impl Sources<'_> {
             tabless.into_iter().map(|(origin, tools)| json!({ "origin": origin, "tools": tools }));
         let has_no_tools = self.view.tools.values().all(|tool| control::is_control(tool));
         let answer = json!({ "tabs": tabs, "withoutTab": tabless.collect::<Vec<_>>() });
-        self.with_what_is_missing(answer, has_no_tools)
+        let closed = self.closed_sites().map(|site| json!(site.origin));
+        self.with_what_is_missing(with_closed(answer, closed), has_no_tools)
     }
 
     pub fn find_tools(&self, request: &FindTools) -> Value {
@@ -86,7 +98,26 @@ impl Sources<'_> {
         let (total, searched) = (matches.len(), self.view.tools.len());
         matches.truncate(request.limit);
         let answer = json!({ "tools": matches, "matches": total, "searched": searched });
-        self.with_what_is_missing(answer, total == 0)
+        let as_tool = |ClosedSite { origin, tools }| json!({ "_meta": { "tabmux/origin": origin, "tabmux/name": tools.join(" ") } });
+        let closed = search::rank(&request.query, self.closed_sites().map(as_tool).collect());
+        let closed = closed.iter().take(request.limit).map(|it| {
+            json!({ "origin": it["_meta"]["tabmux/origin"], "tools": it["_meta"]["tabmux/name"] })
+        });
+        self.with_what_is_missing(with_closed(answer, closed), total == 0)
+    }
+
+    fn closed_sites(&self) -> impl Iterator<Item = ClosedSite> {
+        let overviews = || self.overviews.iter().map(|(overview, _)| overview);
+        let mut named: HashSet<_> =
+            overviews().flat_map(|it| &it.tabs).map(|tab| &tab.origin).collect();
+        let sites = overviews().flat_map(|it| &it.closed);
+        let sites =
+            sites.filter(move |it| self.scope.has_site(&it.origin) && named.insert(&it.origin));
+        sites.filter_map(|ClosedSite { origin, tools }| {
+            let tools: Vec<_> =
+                tools.iter().filter(|it| self.scope.has_name(it)).cloned().collect();
+            (!tools.is_empty()).then(|| ClosedSite { origin: origin.clone(), tools })
+        })
     }
 
     fn offers(&self, name: &str) -> bool {

@@ -9,7 +9,8 @@ pub const REQUEST_ACCESS: &str = "request_access";
 pub const PAGE_READ: &str = "page_read";
 pub const PAGE_ACT: &str = "page_act";
 pub const PAGE_SCREENSHOT: &str = "page_screenshot";
-pub const NAMES: [&str; 4] = [PAGE_READ, PAGE_ACT, REQUEST_ACCESS, PAGE_SCREENSHOT];
+pub const SAVE_TOOL: &str = "save_tool";
+pub const NAMES: [&str; 5] = [PAGE_READ, PAGE_ACT, REQUEST_ACCESS, PAGE_SCREENSHOT, SAVE_TOOL];
 
 /// The same for a tab that is not there and one that is not granted, so that guessing tells nothing.
 pub const NO_SUCH_TAB: &str = "That tab is closed, or its site is not under control. Nothing was done. \
@@ -27,13 +28,14 @@ pub fn tools() -> &'static [Arc<Listed>] {
             origin: Origin::default(),
             own_name: name.into(),
             mcp: Json::of(&mcp),
+            recipe: None,
         };
         NAMES.into_iter().zip(definitions()).map(listed).map(Arc::new).collect()
     });
     &TOOLS
 }
 
-fn definitions() -> [Value; 4] {
+fn definitions() -> [Value; 5] {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let tab = text("From list_tabs or open_page.");
     let part = text("Only this part: a target, as in page_act.");
@@ -46,9 +48,9 @@ fn definitions() -> [Value; 4] {
     let step = json!({
         "type": "object",
         "properties": {
-            "do": { "type": "string", "enum": Verb::ALL },
+            "do": { "type": "string", "enum": Verb::OF_PAGE_ACT },
             "target": text("A ref (e17), role and name (button \"Pay\"), exact text (\"Pay\") or \
-                css=SELECTOR. All but refs work on pages that you have not read."),
+                css=SELECTOR; add in \"row text\" to narrow it. All but refs work on pages that you have not read."),
             "value": text("fill: the new content. select: an option's label, in any list. press: a \
                 key (Control+Enter). scroll: down, up, top, bottom or 40%. goto: a URL or path. wait, \
                 wait_gone: text. accept: a prompt's answer."),
@@ -116,5 +118,49 @@ fn definitions() -> [Value; 4] {
             },
             "annotations": { "readOnlyHint": true },
         }),
+        save_tool(),
     ]
+}
+
+fn save_tool() -> Value {
+    let text = json!({ "type": "string" });
+    let told = |description: &str| json!({ "type": "string", "description": description });
+    let object = |description: &str| json!({ "type": "object", "additionalProperties": true, "description": description });
+    let step = json!({
+        "type": "object",
+        "properties": {
+            "do": told("As in page_act. Or read: the text, table or list at target. Or request: \
+                call the site at the path in value."),
+            "target": text,
+            "value": text,
+            "to": text,
+            "files": { "type": "array", "items": text },
+            "as": told("read, request: the key in the result."),
+            "each": told("read: CSS of repeated items."),
+            "fields": object("read: name to CSS in an item, such as a@href."),
+            "next": told("read: the target that turns the page."),
+            "method": text,
+            "headers": object("For CSRF: {{cookie:NAME}}, {{meta:NAME}} or {{field:NAME}}."),
+            "body": object("JSON, or a form under that Content-Type."),
+        },
+        "required": ["do"],
+    });
+    json!({
+        "name": SAVE_TOOL,
+        "title": "Save steps as a tool",
+        "description": "Keeps steps that have just worked in page_act, refs too, as a named tool of the \
+            site, once the user approves. Write {{input}} where an argument goes.",
+        "inputSchema": {
+            "type": "object",
+            "properties": {
+                "tab": text,
+                "name": text,
+                "description": text,
+                "inputSchema": object("A JSON Schema with each input."),
+                "steps": { "type": "array", "items": step },
+            },
+            "required": ["tab", "name", "description", "steps"],
+        },
+        "annotations": { "readOnlyHint": false, "destructiveHint": false },
+    })
 }

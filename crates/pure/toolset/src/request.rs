@@ -9,6 +9,7 @@ use tabmux_protocol::{
     call::{Failure, FailureKind},
     limits::STEPS,
     origin::Normalise,
+    recipe::Recipe,
     step::Step,
     text::shortened,
 };
@@ -76,6 +77,18 @@ impl Arguments {
         let page = self.open_page(normalise)?;
         let reason = shortened(&self.required::<String>("reason")?, REASON_CHARS);
         Ok(RequestAccess { page, reason, control: self.optional("control")?.unwrap_or(false) })
+    }
+
+    pub fn save_tool(&mut self) -> Result<Recipe, Failure> {
+        let schema = self.optional::<Json>("inputSchema")?;
+        let schema = schema
+            .map(|it| unquoted(it).ok_or_else(|| invalid("inputSchema", "expected an object")));
+        Ok(Recipe {
+            name: self.required("name")?,
+            description: self.required("description")?,
+            input_schema: schema.transpose()?,
+            steps: self.steps()?,
+        })
     }
 
     pub fn steps(&mut self) -> Result<Vec<Step>, Failure> {

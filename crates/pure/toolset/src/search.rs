@@ -38,7 +38,7 @@ pub fn among(tools: &Offers, query: &str) -> Vec<Value> {
     rank(query, tools.iter().filter_map(|(name, tool)| mcp_object("name", name, tool)).collect())
 }
 
-fn rank(query: &str, tools: Vec<Value>) -> Vec<Value> {
+pub(crate) fn rank(query: &str, tools: Vec<Value>) -> Vec<Value> {
     let terms: Vec<_> = words(query).into_iter().take(MOST_QUERY_WORDS).map(Term::new).collect();
     if terms.is_empty() {
         return tools;

@@ -35,3 +35,9 @@ pub fn forget(database: &str, key: Option<&str>) {
         ON_CHANGE.get()();
     }
 }
+
+/// For a store that cannot be opened at all.
+pub fn report_store(database: &str, error: &crate::Error, consequence: &str) {
+    let message = format!("The stored {database} cannot be read: {error}. {consequence}");
+    report(Damage { database: database.into(), key: String::new(), message, can_delete: false });
+}

@@ -28,6 +28,17 @@ pub struct Navigation {
     pub document_id: DocumentId,
     pub source_tab_id: TabId,
     pub source_frame_id: i64,
+    transition_type: String,
+    transition_qualifiers: Vec<String>,
+}
+
+impl Navigation {
+    /// By the address bar, a bookmark, Back or Reload, and not by anything in the page.
+    pub fn is_by_browser(&self) -> bool {
+        let has = |qualifier| self.transition_qualifiers.iter().any(|it| it == qualifier);
+        let is_by_page = matches!(&*self.transition_type, "link" | "form_submit");
+        has("forward_back") || has("from_address_bar") || !(is_by_page || has("client_redirect"))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

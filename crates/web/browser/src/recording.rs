@@ -8,7 +8,7 @@ use tabmux_protocol::Origin;
 
 use crate::{
     api::{Result, call, call_and_forget},
-    tabs,
+    scripting, tabs,
 };
 
 const ID: &str = "recorder";
@@ -17,18 +17,7 @@ const SCRIPT: &str = "recorder.js";
 
 /// Runs the tracker in each new page of these origins, and of no others.
 pub async fn register(origins: &[Origin]) -> Result<()> {
-    let ours = [json!({ "ids": [ID] })];
-    let registered: Vec<IgnoredAny> = call("scripting.getRegisteredContentScripts", &ours).await?;
-    let matches: Vec<String> = origins.iter().map(|origin| pattern(origin)).collect();
-    let script =
-        [json!([{ "id": ID, "js": [SCRIPT], "matches": matches, "runAt": "document_start" }])];
-    let (function, arguments) = match (registered.is_empty(), origins.is_empty()) {
-        (true, true) => return Ok(()),
-        (true, false) => ("scripting.registerContentScripts", &script),
-        (false, false) => ("scripting.updateContentScripts", &script),
-        (false, true) => ("scripting.unregisterContentScripts", &ours),
-    };
-    call::<IgnoredAny>(function, arguments).await.map(drop)
+    scripting::register(SCRIPT, origins, json!({ "id": ID })).await
 }
 
 /// Runs the tracker in the origin's tabs that are open already.
@@ -62,13 +51,5 @@ impl Unsent {
 
     pub async fn forget(self) -> Result<()> {
         call::<IgnoredAny>("storage.local.remove", &[json!(self.key)]).await.map(drop)
-    }
-}
-
-/// Firefox's patterns cannot name a port, so a tracker on another port is told to stop.
-fn pattern(origin: &str) -> String {
-    match origin.rsplit_once(':') {
-        Some((site, port)) if port.parse::<u16>().is_ok() => format!("{site}/*"),
-        _ => format!("{origin}/*"),
     }
 }

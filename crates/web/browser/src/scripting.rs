@@ -1,10 +1,10 @@
-//! Runs the content scripts in tabs that were open before the extension was.
+//! Runs content scripts where the manifest does not: in tabs that were open first, and on chosen sites.
 
 use gloo_utils::format::JsValueSerdeExt;
 use js_sys::{Function, Promise, Reflect};
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
-use tabmux_protocol::TabId;
+use serde_json::{Value, json};
+use tabmux_protocol::{Origin, TabId};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -41,6 +41,30 @@ pub async fn join(tab: TabId) -> std::result::Result<Joined, Unreachable> {
     match injected {
         Ok(()) => Ok(Joined { needs_reload: needs_reload(tab).await.unwrap_or(false) }),
         Err(error) => Err(explain(error).await),
+    }
+}
+
+/// Runs the file in each new page of these origins, and of no others. `options` has its `id`.
+pub async fn register(file: &str, origins: &[Origin], mut options: Value) -> Result<()> {
+    let ours = [json!({ "ids": [options["id"]] })];
+    let registered: Vec<IgnoredAny> = call("scripting.getRegisteredContentScripts", &ours).await?;
+    options["matches"] = origins.iter().map(|origin| pattern(origin)).collect();
+    (options["js"], options["runAt"]) = (json!([file]), json!("document_start"));
+    let script = [json!([options])];
+    let (function, arguments) = match (registered.is_empty(), origins.is_empty()) {
+        (true, true) => return Ok(()),
+        (true, false) => ("scripting.registerContentScripts", &script),
+        (false, false) => ("scripting.updateContentScripts", &script),
+        (false, true) => ("scripting.unregisterContentScripts", &ours),
+    };
+    call::<IgnoredAny>(function, arguments).await.map(drop)
+}
+
+/// Firefox's patterns cannot name a port, so a script on another port is told to stop.
+fn pattern(origin: &str) -> String {
+    match origin.rsplit_once(':') {
+        Some((site, port)) if port.parse::<u16>().is_ok() => format!("{site}/*"),
+        _ => format!("{origin}/*"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Key-value stores in the extension's IndexedDB, which content scripts cannot read.
 
+use std::collections::BTreeMap;
+
 use idb::{Database, DatabaseEvent, Factory, ObjectStore, ObjectStoreParams, TransactionMode};
 use serde::{Serialize, de::DeserializeOwned};
 use tabmux_protocol::stored::{Damage, Format};
@@ -88,6 +90,21 @@ impl Store {
         delete(&self.database, key).await
     }
 
+    /// All or none. `None` deletes.
+    pub async fn change<T: Serialize>(&self, changes: &BTreeMap<String, Option<T>>) -> Result<()> {
+        let change = |records: ObjectStore| {
+            changes.iter().try_for_each(|(key, value)| match value {
+                Some(value) => Ok(records
+                    .put(&self.format.encode(value).into(), Some(&key.into()))
+                    .map(drop)?),
+                None => Ok(records.delete(JsValue::from_str(key)).map(drop)?),
+            })
+        };
+        commit(&self.database, change).await?;
+        changes.keys().for_each(|key| damage::forget(&self.database.name(), Some(key)));
+        Ok(())
+    }
+
     pub async fn clear(&self) -> Result<()> {
         write(&self.database, None, |records| Ok(records.clear().map(drop)?)).await
     }
@@ -131,11 +148,14 @@ async fn write(
     key: Option<&str>,
     change: impl FnOnce(ObjectStore) -> Result<()>,
 ) -> Result<()> {
+    commit(database, change).await.map(|()| damage::forget(&database.name(), key))
+}
+
+async fn commit(database: &Database, change: impl FnOnce(ObjectStore) -> Result<()>) -> Result<()> {
     let transaction = database.transaction(&[RECORDS], TransactionMode::ReadWrite)?;
     change(transaction.object_store(RECORDS)?)?;
     if !transaction.commit()?.await?.is_committed() {
         return Err(Error("storage refused the write; the disk may be full".into()));
     }
-    damage::forget(&database.name(), key);
     Ok(())
 }

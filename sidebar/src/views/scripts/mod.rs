@@ -1,6 +1,6 @@
 //! The Scripts view: the list, over it the editor, and over both the review.
 
-mod code;
+pub mod code;
 mod editor;
 mod findings;
 mod list;

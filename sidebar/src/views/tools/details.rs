@@ -69,6 +69,7 @@ fn about(offer: &Offer) -> View {
         Source::Userscript(name) => format!("userscript: {name}"),
         Source::Transport => "in-page server".into(),
         Source::Server => "server".into(),
+        Source::Recipe => "recipe".into(),
         Source::Recorder => "recorder".into(),
     };
     let marks = (site, badge(Tone::Plain, source), hints(tool.definition.annotations.as_ref()));

@@ -31,9 +31,11 @@ pub fn view() -> View {
     let total = move || count(app().tools.with(|tools| tools.len()), "tool");
     let access = this_tab::access();
     (
-        div()
-            .class("toolbar")
-            .children((listing.search_box("Search tools"), small().children(total))),
+        div().class("toolbar").children((
+            listing.search_box("Search tools"),
+            small().children(total),
+            super::recipes::record_button(),
+        )),
         this_tab::advice(access),
         super::control::this_tab(),
         split(Page::Tools, list::view(offers, listing, access), move |key| {

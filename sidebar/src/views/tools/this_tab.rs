@@ -90,6 +90,8 @@ pub fn no_tools(access: TabAccess) -> View {
     let link = |page: Page, text| a().href(page.href("")).children(text);
     let more = p().children((
         "You can also add tools to any site with a ",
+        link(Page::Recipes, "recording"),
+        " or a ",
         link(Page::Scripts, "userscript"),
         ", ",
         a().href(Page::Chat.href(ADD_TOOLS)).children("have a model write one"),

@@ -137,7 +137,7 @@ pub fn tool(site: &str, own_name: &str, annotations: Value) -> Listed {
         "annotations": annotations,
         "_meta": { "tabmux/name": own_name, "tabmux/origin": origin },
     });
-    Listed { name, origin, own_name: own_name.into(), mcp: Json::of(&mcp) }
+    Listed { name, origin, own_name: own_name.into(), mcp: Json::of(&mcp), recipe: None }
 }
 
 pub fn text(text: &str) -> Value {

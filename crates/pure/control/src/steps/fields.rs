@@ -97,6 +97,7 @@ impl Tab {
                     self.pause(GLANCE_MS).await
                 }
                 Ok(Held { is_right: false, value }) => {
+                    let value = value.filter(|_| !self.is_discreet);
                     let held =
                         value.map_or("something else".into(), |it| quoted(&shortened(&it, 300)));
                     return Err(fail(

@@ -30,10 +30,10 @@ impl Tab {
         self.progress().is_acting = false;
         if let Choice::Among(labels) = choice {
             let labels: Vec<_> = labels.iter().map(|label| quoted(label)).collect();
-            return Err(not_yet(
-                FailureKind::NotFound,
-                format!("It has no such option, but: {}.", labels.join(", ")),
-            ));
+            let message = self.words("It has no such option.", || {
+                format!("It has no such option, but: {}.", labels.join(", "))
+            });
+            return Err(not_yet(FailureKind::NotFound, message));
         }
 
         let query = Query::Named { role: None, name: label.clone() };
@@ -61,10 +61,12 @@ impl Tab {
                 [option] => self.point(page, option, Verb::Click).await,
                 [] => Err(self.search_list(page, list, &label, &mut has_searched).await?),
                 several => {
-                    let message = format!(
-                        "The list is open, and several options fit:\n{}",
-                        self.list(several)
-                    );
+                    let message = self.words("Several options fit.", || {
+                        format!(
+                            "The list is open, and several options fit:\n{}",
+                            self.list(several)
+                        )
+                    });
                     Err(fail(FailureKind::InvalidArguments, message))
                 }
             }

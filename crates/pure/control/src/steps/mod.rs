@@ -4,6 +4,7 @@ mod fields;
 mod lists;
 mod pointer;
 mod tab_steps;
+mod traces;
 
 use tabmux_protocol::{
     DocumentId,
@@ -22,6 +23,10 @@ use crate::{
 /// What the agent would not learn from the changes alone.
 type Remark = Option<String>;
 
+pub(crate) fn next_deed(deeds: &[Deed], index: usize) -> Option<&Deed> {
+    deeds[index + 1..].iter().find(|deed| !matches!(deed.detail, Detail::Skipped))
+}
+
 impl Tab {
     pub async fn take_step(&self, deeds: &[Deed], index: usize) -> Outcome<Remark> {
         let deed = &deeds[index];
@@ -29,7 +34,7 @@ impl Tab {
             return self.answer_dialog(deed).await;
         }
         self.step_began.set(self.now());
-        let accepts = deeds.get(index + 1).filter(|next| next.verb == Verb::Accept);
+        let accepts = next_deed(deeds, index).filter(|next| next.verb == Verb::Accept);
         let accepts = accepts.map(|next| next.value.clone().unwrap_or_default());
         let watch = Watch { is_new_step: true, accepts, ..Watch::default() };
         match deed.verb {
@@ -48,6 +53,7 @@ impl Tab {
                 Some(target) => Some(self.locate(page, target, Fit::IgnoringCase).await?),
                 None => None,
             };
+            self.trace(page, deed.verb, deed.target.as_ref().zip(element.as_ref()), false).await;
             self.pulse(page, watch.clone()).await?;
             self.word(deed, element.as_ref(), None, true);
             self.step_began.set(self.now());
@@ -76,8 +82,11 @@ impl Tab {
     fn word(&self, deed: &Deed, target: Option<&Element>, to: Option<&Element>, is_secret: bool) {
         let mut progress = self.progress();
         let index = progress.done;
-        progress.steps[index] =
-            words::of_deed(deed, target.map(Element::label), to.map(Element::label), is_secret);
+        progress.traces.entry((index, false)).and_modify(|trace| trace.is_secret = is_secret);
+        if !self.is_discreet {
+            progress.steps[index] =
+                words::of_deed(deed, target.map(Element::label), to.map(Element::label), is_secret);
+        }
     }
 
     /// Whether the page can go on, with no dialog. `in_tab` is the same input with the tab's points.

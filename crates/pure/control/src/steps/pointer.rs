@@ -80,7 +80,7 @@ impl Tab {
         }
     }
 
-    pub(super) async fn point(&self, page: &Page, element: &Element, verb: Verb) -> Outcome<()> {
+    pub(crate) async fn point(&self, page: &Page, element: &Element, verb: Verb) -> Outcome<()> {
         let spot = self.hover(page, element).await?;
         let is_right = verb == Verb::RightClick;
         let clicks = match verb {
@@ -141,6 +141,7 @@ impl Tab {
         to: &Target,
     ) -> Outcome<Remark> {
         let goal = self.locate(page, to, Fit::IgnoringCase).await?;
+        self.trace(page, deed.verb, Some((to, &goal)), true).await;
         self.word(deed, Some(element), Some(&goal), false);
         self.reach(page, &goal).await?;
         let start = self.hover(page, element).await?;

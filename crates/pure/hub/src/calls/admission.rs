@@ -7,9 +7,11 @@ use tabmux_protocol::{
     call::{Failure, FailureKind, Operation},
     catalog::TabState,
     provider::{Order, Run},
+    recipe::Recipe,
 };
 use tabmux_schema::{Arguments, Tool};
 use tabmux_toolset::{
+    answers::STOPPED,
     builtin::OPEN_PAGE,
     control::{self, REQUEST_ACCESS},
 };
@@ -28,6 +30,7 @@ pub(super) struct Route {
     pub provider: ProviderId,
     pub own_name: String,
     pub target: Target,
+    pub recipe: Option<Rc<Recipe>>,
 }
 
 /// Arguments that a tool has accepted. They may be huge, and a waiting call is tried at each event.
@@ -58,7 +61,11 @@ impl Hub {
 
     fn try_admit(&mut self, id: CallId) -> Result<(), Failure> {
         let call = &self.calls.open[&id];
-        let route = self.resolve(call).ok_or_else(|| self.not_found(call))?;
+        let route = match self.resolve(call) {
+            None if self.recipes.is_loading() => return Ok(()),
+            route => route.ok_or_else(|| self.not_found(call))?,
+        };
+        route.recipe.iter().for_each(|recipe| self.mask_recipe_arguments(id, recipe));
         let verdict = self.judge(id, &route.target, &route.own_name);
         if let Verdict::Refuse(refusal) = verdict {
             return Err(self.refusal(&self.calls.open[&id], &route, refusal));
@@ -73,7 +80,12 @@ impl Hub {
         let notices = unknown_keys.filter(|_| runs_now).into_iter().chain(other_tab);
         self.calls.open.entry(id).and_modify(|call| call.notices.extend(notices));
         match verdict {
-            Verdict::Permit(permit) => self.dispatch(id, permit, route, operation),
+            Verdict::Permit(permit) => match (route.recipe.clone(), operation) {
+                (Some(recipe), Operation::CallTool { arguments, .. }) => {
+                    self.start_recipe(id, permit, recipe, arguments)?;
+                }
+                (_, operation) => self.dispatch(id, permit, route, operation),
+            },
             Verdict::Ask(conditional) => {
                 self.ask(
                     id,
@@ -113,13 +125,19 @@ impl Hub {
         let eligible = |(id, provider): &(ProviderId, &Provider)| match call.stage {
             // An approval holds for the document that the user saw, and no other.
             Stage::Approved { provider: seen, .. } => Some(*id) == seen && provider.is_connected(),
+            _ if matches!(provider.kind, Kind::Recipes) => true,
             _ => named_tab.is_none_or(|tab| provider.tab() == Some(tab)),
         };
         let (provider, found, own_name, kind) = match &call.operation {
             Operation::CallTool { name, .. } => {
                 let (id, found) = self.best(self.registry.having(name).filter(eligible))?;
                 let tool = &found.tools[name];
-                (id, found, tool.definition.name.as_str(), TargetKind::Tool(tool.clone()))
+                let kind = if matches!(found.kind, Kind::Recipes) {
+                    TargetKind::Recipe
+                } else {
+                    TargetKind::Tool
+                };
+                (id, found, tool.definition.name.as_str(), kind(tool.clone()))
             }
             operation => {
                 let (id, found, own_name) =
@@ -128,7 +146,8 @@ impl Hub {
             }
         };
         let target = Target { origin: found.origin.clone(), kind };
-        Some(Route { provider, own_name: own_name.to_owned(), target })
+        let recipe = target.tool().and_then(|tool| self.recipe_of(found, tool)).cloned();
+        Some(Route { provider, own_name: own_name.to_owned(), target, recipe })
     }
 
     /// The operation in the provider's own terms, with checked arguments and any notice about those.
@@ -180,6 +199,10 @@ impl Hub {
     /// To an agent, a tool that it may not see is like one that does not exist.
     fn refusal(&self, call: &Call, route: &Route, refusal: Refusal) -> Failure {
         let subject = match (call.asker.client, refusal) {
+            (_, Refusal::ControlStopped) => {
+                let message = format!("{STOPPED} That holds for recipes too. It did not run.");
+                return Failure::new(FailureKind::NotAllowed, message);
+            }
             (Client::Host(_) | Client::Chat(_), _) => return self.not_found(call),
             (Client::Panel(_), Refusal::ToolBlocked) => &*route.own_name,
             (Client::Panel(_), _) => &*route.target.origin,

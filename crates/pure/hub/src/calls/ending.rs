@@ -75,6 +75,9 @@ impl Hub {
     pub(super) fn cut_short(&mut self, id: CallId, kind: FailureKind, cause: &str) {
         let fate = match &self.calls.open[&id].stage {
             Stage::Working(work) => &work.fate(),
+            Stage::Placing(_) => "It did not run.",
+            Stage::Saving(saving) if saving.question.is_some() => "Nothing is stored.",
+            Stage::Saving(_) => UNKNOWN,
             Stage::Waiting
             | Stage::Asking { .. }
             | Stage::Approved { .. }
@@ -273,7 +276,10 @@ impl Hub {
                     &format!("The call did not end {limit}."),
                 );
             }
-            Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } => (
+            Stage::Saving(_) => {
+                (FailureKind::TimedOut, format!("The store did not answer {limit}. {UNKNOWN}"))
+            }
+            Stage::Waiting | Stage::Asking { .. } | Stage::Approved { .. } | Stage::Placing(_) => (
                 FailureKind::Unavailable,
                 format!("The page was not ready {limit}. The call did not run."),
             ),

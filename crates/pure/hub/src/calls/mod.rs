@@ -5,7 +5,9 @@ mod arrival;
 mod asking;
 mod ending;
 mod open_page;
+mod placing;
 mod request_access;
+mod save_tool;
 mod steps;
 mod tab_choice;
 mod trace;
@@ -21,7 +23,7 @@ use tabmux_protocol::{
     text::shortened,
 };
 use tabmux_schema::Tool;
-use tabmux_toolset::control::PAGE_ACT;
+use tabmux_toolset::control::{PAGE_ACT, SAVE_TOOL};
 
 use self::{admission::Checked, arrival::AwaitedArrival, trace::Trace};
 use crate::{
@@ -70,6 +72,7 @@ struct Target {
 #[derive(Clone)]
 enum TargetKind {
     Tool(Rc<Tool>),
+    Recipe(Rc<Tool>),
     Library,
     Page,
 }
@@ -77,7 +80,7 @@ enum TargetKind {
 impl Target {
     fn tool(&self) -> Option<&Rc<Tool>> {
         match &self.kind {
-            TargetKind::Tool(tool) => Some(tool),
+            TargetKind::Tool(tool) | TargetKind::Recipe(tool) => Some(tool),
             TargetKind::Library | TargetKind::Page => None,
         }
     }
@@ -85,6 +88,7 @@ impl Target {
     fn action(&self) -> Action<'_> {
         match &self.kind {
             TargetKind::Tool(tool) => Action::CallTool(tool),
+            TargetKind::Recipe(tool) => Action::RunRecipe(tool),
             TargetKind::Library => Action::UseLibrary,
             TargetKind::Page => Action::OpenPage,
         }
@@ -113,8 +117,10 @@ enum Stage {
     },
     /// It has moved its page, and is held until the caller can be told where to.
     Navigating(AwaitedArrival),
-    /// It is one of page control.
+    Placing(Box<placing::Placing>),
+    /// It is one of page control, or a recipe's.
     Working(Box<steps::Work>),
+    Saving(save_tool::Saving),
     Requesting(Box<request_access::Requesting>),
 }
 
@@ -207,6 +213,7 @@ impl Call {
         match &self.stage {
             Stage::Asking { question, .. } => Some(*question),
             Stage::Working(work) => work.question(),
+            Stage::Saving(saving) => saving.question,
             Stage::Requesting(requesting) => requesting.question,
             _ => None,
         }
@@ -246,9 +253,11 @@ impl Hub {
             origin: Origin::default(),
             own_name: String::new(),
             // Steps may type a password, so they are logged in words alone.
-            arguments: (operation.arguments().filter(|_| operation.target() != PAGE_ACT))
-                .map(Excerpt::of)
-                .unwrap_or_default(),
+            arguments: (operation
+                .arguments()
+                .filter(|_| ![PAGE_ACT, SAVE_TOOL].contains(&operation.target())))
+            .map(Excerpt::of)
+            .unwrap_or_default(),
             end: None,
         };
         let call = Call {
@@ -295,7 +304,9 @@ impl Hub {
             match self.calls.open[&id].stage {
                 Stage::Waiting | Stage::Approved { .. } => self.admit(id),
                 Stage::Asking { provider, .. } => self.void_if_gone(id, provider),
+                Stage::Placing(_) => self.advance_placing(id),
                 Stage::Working(_) => self.advance_work(id),
+                Stage::Saving(_) => {}
                 Stage::Opening | Stage::Running(_) | Stage::Requesting(_) => {}
                 Stage::Lost { .. } => self.explain_loss(id),
                 Stage::Navigating(_) => self.await_arrival(id),

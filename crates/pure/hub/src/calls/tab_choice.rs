@@ -19,7 +19,9 @@ impl Hub {
         route: &Route,
     ) -> Result<Option<String>, Failure> {
         let call = &self.calls.open[&id];
-        let is_free = call.named_tab.is_none() && call.entry.caller != Caller::Panel;
+        let is_free = call.named_tab.is_none()
+            && call.entry.caller != Caller::Panel
+            && route.recipe.is_none();
         let Some(tool) = route.target.tool().filter(|_| is_free) else { return Ok(None) };
         let how = match call.entry.caller {
             Caller::Chat => "ask the user to switch to it and limit the chat to that tab",
@@ -72,7 +74,7 @@ impl Hub {
                     Some((&self.tabs.get(&frame.tab)?.info.container, Some(frame.tab)))
                 }
                 Kind::Pin { container, .. } => Some((container, None)),
-                Kind::Extension | Kind::Server => None,
+                Kind::Extension | Kind::Server | Kind::Recipes => None,
             })
         };
         let (first, _) = places().next()?;

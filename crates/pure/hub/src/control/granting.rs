@@ -60,6 +60,7 @@ impl Hub {
             self.save(asker, None);
         }
         self.put_access_requests(tabs);
+        self.place_recipes(tabs);
     }
 
     pub(crate) fn follow_if_granted(&mut self, tab: &TabInfo) {

@@ -5,7 +5,7 @@ mod sight;
 
 use std::collections::BTreeMap;
 
-use tabmux_control::journal::Journal;
+use tabmux_control::{Trace, journal::Journal};
 use tabmux_protocol::{
     DocumentId, Origin, TabId, Timestamp,
     call::Caller,
@@ -23,6 +23,7 @@ const LINGER_MS: f64 = 30_000.0;
 /// Detaching would leave a dialog to the user.
 const LINGER_WITH_DIALOG_MS: f64 = 300_000.0;
 const NAMED_REFS: usize = 5_000;
+const TRACES: usize = 500;
 
 #[derive(Default)]
 pub struct Control {
@@ -38,6 +39,8 @@ pub struct WorkedTab {
     pub next_ref: u32,
     /// What the refs in recent answers stand for.
     pub names: BTreeMap<u32, String>,
+    /// Of the latest steps, for `save_tool`.
+    pub traces: Vec<Trace>,
     pub journal: Journal,
     pub document: Option<DocumentId>,
     /// With when it last did anything.
@@ -45,6 +48,11 @@ pub struct WorkedTab {
 }
 
 impl WorkedTab {
+    pub fn keep_traces(&mut self, traces: impl Iterator<Item = Trace>) {
+        self.traces.extend(traces);
+        self.traces.drain(..self.traces.len().saturating_sub(TRACES));
+    }
+
     pub fn learn_names(&mut self, names: Vec<(u32, String)>) {
         self.names.extend(names);
         while self.names.len() > NAMED_REFS {
@@ -83,7 +91,8 @@ impl Hub {
 
     fn recall_control(&mut self, memory: ControlMemory, is_stopped: bool) {
         self.control.kept = memory.clone();
-        let ControlMemory { stays, refusals, next_refs } = memory;
+        let ControlMemory { stays, refusals, next_refs, own_tabs } = memory;
+        self.recipes.own_tabs = own_tabs;
         self.access.grants = crate::access::Grants { stays, is_stopped, refusals };
         let worked = |(tab, next_ref)| (tab, WorkedTab { next_ref, ..WorkedTab::default() });
         self.control.tabs = next_refs.into_iter().map(worked).collect();
@@ -107,7 +116,8 @@ impl Hub {
         let is_kept = matches!(
             happening,
             Dialog { .. } | DialogClosed | Response { .. } | RequestEnded { .. } | Saving { .. }
-        ) || self.access.is_controllable(tab, &site);
+        ) || self.access.is_controllable(tab, &site)
+            || self.calls.runs_recipe_on(tab, &site);
         let (opens_dialog, now) = (matches!(happening, Dialog { answer: None, .. }), self.now);
         if let Some(journal) = self.journal(tab).filter(|_| is_kept) {
             journal.note(now, site, happening);
@@ -178,6 +188,7 @@ impl Hub {
             stays: self.access.grants.stays.clone(),
             refusals: self.access.grants.refusals.clone(),
             next_refs: self.control.tabs.iter().map(|(tab, it)| (*tab, it.next_ref)).collect(),
+            own_tabs: self.recipes.own_tabs.clone(),
         };
         if memory != self.control.kept {
             self.control.kept = memory.clone();

@@ -57,7 +57,7 @@ impl Survey {
 }
 
 impl Hub {
-    fn name_site(&self, party: Party, site: Option<&Origin>) -> Option<Origin> {
+    pub(crate) fn name_site(&self, party: Party, site: Option<&Origin>) -> Option<Origin> {
         Some(self.access.permit(party, Action::NameSite, site?)?.into_origin())
     }
 

@@ -165,8 +165,11 @@ impl Hub {
                 self.set_lasting_control(permit.origin(), true);
                 self.save_grant(asker);
             }
-            Subject::Call { .. } | Subject::Access { .. } | Subject::Steps { .. } => {
-                unreachable!("a call is no request")
+            Subject::Call { .. }
+            | Subject::Access { .. }
+            | Subject::Steps { .. }
+            | Subject::Recipes(_) => {
+                unreachable!("it has another waiter")
             }
         }
     }

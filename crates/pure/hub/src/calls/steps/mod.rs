@@ -1,35 +1,39 @@
-//! A call of page control. It is bound to a tab, waits its turn there, and drives a [`Run`], each of
+//! A call of page control, or of a recipe. It is bound to a tab, waits its turn there, and drives a [`Run`], each of
 //! whose primitives needs a permit of its own.
 
+mod job;
 mod request;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
-use tabmux_control::{Fault, Given, Need, Primitive, Report, Run, Turn};
+use tabmux_control::{Fault, Given, Need, Primitive, Run, Turn};
 use tabmux_protocol::{
     CallId, DocumentId, Json, Origin, QuestionId, TabId, Timestamp,
-    call::{Failure, FailureKind, Update},
-    control::DOWNLOADS,
-    log::Excerpt,
+    call::{FailureKind, Update},
+    control::Command,
 };
-use tabmux_toolset::{answers::STOPPED, control::PAGE_ACT};
+use tabmux_toolset::answers::STOPPED;
 
-use super::{Call, Calls, Finished, Stage};
+use self::job::Job;
+pub use self::job::RecipeJob;
+use super::{Call, Calls, Stage};
 use crate::{
     Effect, Errand, Hub, Permit, Survey, Ticket, Touch,
-    access::{Action, Ground, Verdict},
+    access::{Action, Ground, Refusal, Verdict},
     questions::Consent,
 };
 
 /// How long a page or the browser may take over one primitive.
 const ANSWER_LIMIT_MS: f64 = 10_000.0;
+const REQUEST_LIMIT_MS: f64 = 30_000.0;
 
 pub struct Work {
     run: Run,
     tab: TabId,
-    tool: &'static str,
+    job: Job,
+    /// Of the last page that it was shown.
+    url: String,
     wait: Wait,
     serial: u32,
     /// The documents that it has been shown, with their sites.
@@ -66,19 +70,6 @@ impl Work {
     pub(super) fn question(&self) -> Option<QuestionId> {
         if let Wait::User { question, .. } = self.wait { Some(question) } else { None }
     }
-
-    /// What it has done, for a call that ends before its run does.
-    pub(super) fn fate(&self) -> String {
-        if self.tool == PAGE_ACT {
-            self.run.progress().fate()
-        } else {
-            "It changed nothing.".into()
-        }
-    }
-
-    pub(super) fn logged_arguments(&self) -> Excerpt {
-        Excerpt::of(&Json::of(&json!({ "steps": self.run.progress().steps })))
-    }
 }
 
 impl Call {
@@ -98,6 +89,11 @@ impl Calls {
 
     pub fn works_in(&self, tab: TabId) -> bool {
         self.open.values().any(|call| call.tab == Some(tab) && call.work().is_some())
+    }
+
+    pub fn runs_recipe_on(&self, tab: TabId, site: &Origin) -> bool {
+        let mut works = self.open.values().filter_map(Call::work).filter(|work| work.tab == tab);
+        works.any(|work| work.recipe().is_some_and(|job| job.permit.origin() == site))
     }
 
     fn awaits(&mut self, ticket: Ticket, is_it: fn(&Wait) -> bool) -> bool {
@@ -193,19 +189,31 @@ impl Hub {
     fn work_verdict(&self, id: CallId, site: &Origin) -> Option<Verdict> {
         let call = &self.calls.open[&id];
         let work = call.work()?;
-        Some(match self.access.decide(call.party(), Action::Control(work.tab, work.tool), site) {
-            Verdict::Ask(conditional) => {
-                // The chat confirms a call, where a rule demands a yes for its own site.
-                let is_for_call = conditional.ground == Ground::ChatWrites;
-                let mut answers =
-                    work.answers.iter().filter(|(asked, _)| is_for_call || *asked == site);
-                match answers.find_map(|(_, consent)| consent.as_ref()) {
-                    Some(consent) => Verdict::Permit(conditional.meet(consent)),
-                    None => Verdict::Ask(conditional),
+        // Its call is judged again at each change of a rule.
+        if let Some(RecipeJob { permit, .. }) = work.recipe() {
+            let is_own = permit.origin() == site;
+            return Some(if is_own {
+                Verdict::Permit(permit.clone())
+            } else {
+                Verdict::Refuse(Refusal::NoControl)
+            });
+        }
+        Some(
+            match self.access.decide(call.party(), Action::Control(work.tab, work.job.tool()), site)
+            {
+                Verdict::Ask(conditional) => {
+                    // The chat confirms a call, where a rule demands a yes for its own site.
+                    let is_for_call = conditional.ground == Ground::ChatWrites;
+                    let mut answers =
+                        work.answers.iter().filter(|(asked, _)| is_for_call || *asked == site);
+                    match answers.find_map(|(_, consent)| consent.as_ref()) {
+                        Some(consent) => Verdict::Permit(conditional.meet(consent)),
+                        None => Verdict::Ask(conditional),
+                    }
                 }
-            }
-            verdict => verdict,
-        })
+                verdict => verdict,
+            },
+        )
     }
 
     fn work_permit(&self, id: CallId, site: &Origin) -> Option<Permit> {
@@ -239,7 +247,8 @@ impl Hub {
                 .entry(tab)
                 .and_modify(|it| _ = it.journal.watched_since.get_or_insert(self.now));
         }
-        let deadline = self.now + ANSWER_LIMIT_MS;
+        let is_request = matches!(primitive, Primitive::Page(Command::Request(_)));
+        let deadline = self.now + if is_request { REQUEST_LIMIT_MS } else { ANSWER_LIMIT_MS };
         let (ticket, _) =
             self.await_until(id, deadline, Wait::Answer { until: deadline }).ok_or(Fault::Gone)?;
         let errand = Errand { ticket, tab, document, next_ref, deadline, primitive };
@@ -286,33 +295,6 @@ impl Hub {
         happenings
             .into_iter()
             .for_each(|(site, happening)| self.note_happening(tab, site, happening));
-    }
-
-    fn end_work(&mut self, id: CallId, Report { text, image, downloads, failure }: Report) {
-        let call = &self.calls.open[&id];
-        let notice = call.work().filter(|work| work.tool == PAGE_ACT).and_then(|work| {
-            let tools = self.visible_tools(call.party(), work.tab);
-            let has_new = tools.iter().any(|name| !work.tools_before.contains(*name));
-            has_new.then(|| self.tools_sentence(call.party(), work.tab))
-        });
-        let image =
-            image.map(|data| json!({ "type": "image", "mimeType": "image/jpeg", "data": data }));
-        let content: Vec<_> =
-            [json!({ "type": "text", "text": text })].into_iter().chain(image).collect();
-        let mut result = json!({ "content": content });
-        if !downloads.is_empty() {
-            result["_meta"][DOWNLOADS] = json!(downloads);
-        }
-        if let Some(kind) = failure {
-            (result["isError"], result["_meta"]["tabmux/error"]) = (json!(true), json!(kind));
-        }
-        let outcome = match failure {
-            Some(kind) if downloads.is_empty() => Err(Failure::new(kind, text)),
-            _ => Ok(Finished { result: Json::of(&result), is_error: failure.is_some() }),
-        };
-        // Before the answer, so that no later worker gives out its refs again.
-        self.keep_control();
-        self.end(id, outcome, notice);
     }
 
     /// Ends the work that has seen a site which it may see no longer.

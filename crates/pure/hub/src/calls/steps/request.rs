@@ -2,19 +2,23 @@
 
 use std::{collections::BTreeMap, mem};
 
-use tabmux_control::{Reading, Run, Task, plan, target::Target};
+use tabmux_control::{
+    Reading, Run, Task, plan,
+    recipe::{Bound, Place, refs_of},
+    target::Target,
+};
 use tabmux_protocol::{
-    CallId, Json, TabHandle,
+    CallId, Json, TabHandle, TabId,
     call::{Failure, FailureKind},
     control::Upload,
 };
 use tabmux_toolset::{
     answers::STOPPED,
-    control::{NO_SUCH_TAB, PAGE_ACT, PAGE_READ},
+    control::{NO_SUCH_TAB, PAGE_ACT, PAGE_READ, SAVE_TOOL},
     request::{Arguments, invalid},
 };
 
-use super::{Wait, Work};
+use super::{Job, RecipeJob, Wait, Work};
 use crate::{Hub, calls::Stage};
 
 pub fn no_such_tab() -> Failure {
@@ -42,7 +46,12 @@ impl Hub {
                 .or(named)
                 .ok_or_else(|| invalid("tab", "it is required, and list_tabs gives it"))?,
         };
-        let task = task(tool, &mut given, mem::take(&mut call.files))?;
+        let (task, job) = if tool == SAVE_TOOL {
+            let recipe = given.save_tool()?;
+            (Task::Identify(refs_of(&recipe)), Job::Save(Box::new(recipe)))
+        } else {
+            (task(tool, &mut given, mem::take(&mut call.files))?, Job::Control(tool))
+        };
         call.notices.extend(given.notice(tool));
         if self.access.grants.is_stopped {
             return Err(Failure::new(
@@ -51,11 +60,28 @@ impl Hub {
             ));
         }
         let tab = self.tab_of_handle(&handle).ok_or_else(no_such_tab)?;
+        self.begin(id, tab, task, job);
+        Ok(())
+    }
+
+    pub(in crate::calls) fn follow_recipe(
+        &mut self,
+        id: CallId,
+        tab: TabId,
+        job: RecipeJob,
+        bound: Bound,
+        place: Place,
+    ) {
+        self.begin(id, tab, Task::Recipe(bound, place), Job::Recipe(Box::new(job)));
+    }
+
+    fn begin(&mut self, id: CallId, tab: TabId, task: Task, job: Job) {
         let (no_names, worked) = (BTreeMap::new(), self.control.tabs.get(&tab));
         let work = Work {
             run: Run::new(task, worked.map_or(&no_names, |it| &it.names)),
             tab,
-            tool,
+            job,
+            url: String::new(),
             wait: Wait::Turn,
             serial: 0,
             documents: BTreeMap::new(),
@@ -66,7 +92,6 @@ impl Hub {
         };
         self.set_stage(id, Stage::Working(Box::new(work)));
         self.advance_work(id);
-        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{
     Effect, Hub, Survey, TabInfo,
     access::{Ground, Verdict},
     agent_view::address_and_title,
-    calls::{Call, Stage},
+    calls::{Call, Stage, placing::BLANK},
     control::Document,
     questions::{Settlement, Waiter},
 };
@@ -20,7 +20,15 @@ impl Hub {
     pub(super) fn sight(&mut self, id: CallId, survey: Option<Survey>) -> Option<Sight> {
         let work = self.calls.work_mut(id)?;
         let (tab, is_first, asked_on) = (work.tab, work.documents.is_empty(), work.asked_on.take());
-        let documents = survey.as_ref().map(Survey::documents).unwrap_or_default();
+        let mut documents = survey.as_ref().map(Survey::documents).unwrap_or_default();
+        let is_recipe = work.recipe().is_some();
+        // A tab that was opened for the site holds nothing yet, and can only be sent there.
+        if let Some(job) = work.recipe().filter(|job| job.is_in_own_tab)
+            && let (Some(survey), [top]) = (&survey, &mut documents[..])
+            && survey.frames.iter().all(|frame| BLANK.starts_with(&frame.url))
+        {
+            top.site = Some(job.permit.origin().clone());
+        }
         let top = documents.first();
         if asked_on.is_some_and(|asked| top.is_none_or(|top| top.id != asked)) {
             self.cut_short(
@@ -60,7 +68,14 @@ impl Hub {
             Some(survey) if !shown.is_empty() => {
                 Some(Sight::Page(self.page(id, &survey, &shown, &left_out)?))
             }
-            _ if is_first => {
+            Some(_) if is_recipe => {
+                let site = self.name_site(self.calls.open[&id].party(), site.as_ref());
+                let place = site.as_deref().unwrap_or("another site");
+                Some(Sight::Elsewhere(format!(
+                    "The tab has gone on to {place}: the user may have to sign in."
+                )))
+            }
+            _ if is_first && !is_recipe => {
                 self.end(id, Err(no_such_tab()), None);
                 None
             }
@@ -80,7 +95,11 @@ impl Hub {
         left_out: &[&Origin],
     ) -> Option<Page> {
         let (tab, top) = (survey.tab.id, shown[0]);
+        let is_recipe = self.calls.work_mut(id)?.recipe().is_some();
         self.follow_if_granted(&survey.tab);
+        if is_recipe && !self.tabs.contains_key(&tab) {
+            self.track_tab(survey.tab.clone());
+        }
         if self.calls.open[&id].tab.is_none() {
             self.begin_work(id, top.site.clone()?);
         }
@@ -92,15 +111,19 @@ impl Hub {
             worked.journal.document_since = now;
         }
         let busy_since = worked.journal.busy_since(now);
+        let asks_to_stay =
+            worked.journal.dialog.as_ref().is_some_and(|(_, it)| it.starts_with("beforeunload"));
         let frame = survey.frames.iter().find(|frame| frame.document == top.id)?;
         // The tab's record is read apart from its frames, and may be of the page before or after.
         let is_same_site = Origin::of_url(&survey.tab.url) == top.site;
         let title = if is_same_site { survey.tab.title.clone() } else { String::new() };
         let (url, title) =
             address_and_title(&TabInfo { url: frame.url.clone(), title, ..TabInfo::default() });
+        self.calls.work_mut(id)?.url.clone_from(&frame.url);
+        let dialog = self.dialog_in(tab, |site| self.work_permit(id, site).is_some());
         Some(Page {
             url: frame.url.clone(),
-            heading: format!("{url} {}", quoted(&title)),
+            heading: if is_recipe { url } else { format!("{url} {}", quoted(&title)) },
             frames: shown
                 .iter()
                 .map(|it| Frame { document: it.id.clone(), parent: it.parent.clone() })
@@ -109,7 +132,8 @@ impl Hub {
             is_navigating: survey.is_navigating,
             is_asleep: survey.tab.is_asleep(),
             has_failed: frame.has_failed,
-            dialog: self.dialog_in(tab, |site| self.work_permit(id, site).is_some()),
+            dialog: if is_recipe { dialog.map(|_| "A dialog is open.".into()) } else { dialog },
+            asks_to_stay,
             busy_since,
         })
     }
