@@ -20,7 +20,7 @@ const alone = (path) => async (_, options) => {
   return figures.map(({ value, target, ...row }) => ({
     ...row,
     values: { Tabmux: value },
-    targets: target ? [atMost(target)] : [],
+    targets: target !== undefined ? [atMost(target)] : [],
   }));
 };
 
@@ -32,6 +32,7 @@ const GROUPS = {
   sdk: alone('./sdk.js'),
   load,
   control,
+  recipes: alone('./recipes.js'),
 };
 
 const { values: options, positionals } = parseArgs({

@@ -6,7 +6,7 @@ import { forEach, interleave, mapValues, median, until } from '../timing.js';
 const withExtension = (bridges) => bridges.filter((bridge) => bridge.hasExtension);
 
 /** In an extension page. The worker speaks first on a port, once it is ready. */
-function timeToFirstMessage() {
+export function timeToFirstMessage() {
   const start = performance.now();
   const port = chrome.runtime.connect({ name: 'panel' });
   return new Promise((resolve, reject) => {

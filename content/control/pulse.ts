@@ -40,7 +40,10 @@ export function watchChanges(root: ShadowRoot): void {
 }
 
 export function report(happening: Happening): void {
-  if (happenings.push(happening) > MOST_HAPPENINGS) happenings.shift();
+  // The answer to a dialog often makes the page leave before the next pulse.
+  if (typeof happening === 'object' && 'dialog' in happening) {
+    void chrome.runtime.sendMessage(JSON.stringify(happening)).catch(() => {});
+  } else if (happenings.push(happening) > MOST_HAPPENINGS) happenings.shift();
 }
 
 export function watchPage(): void {

@@ -9,8 +9,8 @@ import { parseArgs } from 'node:util';
 import { built } from '../built.js';
 import { startSdkDemo } from '../sdk/server.js';
 import { startSites } from '../sites/server.js';
-import { BINARY, connectClient, launchBrowser } from './stage.js';
-import { EFFECTS, TASK, joinTheHike, signUp } from './task.js';
+import { BINARY, connectClient, launchBrowser, runCommand } from './stage.js';
+import { EFFECTS, TASK, joinTheHike, signUp, teach } from './task.js';
 
 const { env, platform } = process;
 const { values: options } = parseArgs({ options: { headless: { type: 'boolean' } } });
@@ -28,14 +28,16 @@ async function waitForTools(client) {
   throw new Error('The demo sites’ tools did not reach the MCP client. Can this Chromium load extensions?');
 }
 
-async function answerAsTheUser(browser) {
-  const button = (await browser.waitForEvent('page')).getByRole('button', { name: 'In this tab' });
+const ANSWERS = { request_access: 'In this tab', save_tool: 'Save' };
+
+async function answerAsTheUser(browser, name) {
+  const button = (await browser.waitForEvent('page')).getByRole('button', { name });
   if (!headless) await pause(3000);
   await button.click({ noWaitAfter: true });
-  console.log('   The browser asks the user. The demo clicks “In this tab” for you.');
+  console.log(`   The browser asks the user. The demo clicks “${name}” for you.`);
 }
 
-async function runTask(client, browser, pages) {
+async function runTask(client, browser, pages, home) {
   const tools = await waitForTools(client);
   console.log('\nThe official MCP client, on `tabmux mcp`, lists:');
   for (const { name } of tools) console.log(`  ${name}`);
@@ -44,7 +46,7 @@ async function runTask(client, browser, pages) {
   async function call(site, name, args) {
     console.log(`\n${++step}. ${name} ${JSON.stringify(args)}`);
     if (!headless) await pages[site].bringToFront();
-    const answered = name === 'request_access' && answerAsTheUser(browser);
+    const answered = name in ANSWERS && answerAsTheUser(browser, ANSWERS[name]);
     const [result] = await Promise.all([client.callTool({ name, arguments: args }), answered]);
     const [{ text }] = result.content;
     if (result.isError) throw new Error(text);
@@ -57,7 +59,13 @@ async function runTask(client, browser, pages) {
     return (await call(site, name, args)).structuredContent;
   });
   console.log('\nThe club’s site has no tools, so the agent asks for control of it.');
-  await signUp((name, args) => call('club', name, args), { url: pages.club.url() });
+  const atClub = (name, args) => call('club', name, args);
+  const done = await signUp(atClub, { url: pages.club.url() });
+  console.log('\nThat worked, so the agent keeps it as a tool.');
+  const tool = await teach(atClub, done);
+  runCommand(home, 'sites', 'control', pages.club.url(), '--off');
+  console.log('\nControl is off again. The tool needs none, and is one call.');
+  await atClub(tool, { walker: 'My sister' });
 }
 
 async function checkPages(pages) {
@@ -106,7 +114,7 @@ async function demo(atEnd) {
   }
   const client = await connectClient(home);
   atEnd(() => client.close());
-  await runTask(client, browser, pages);
+  await runTask(client, browser, pages, home);
   await checkPages(pages);
   await waitForSdk();
   const sdkDemo = await startSdkDemo();

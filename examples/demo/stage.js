@@ -9,6 +9,10 @@ import { built } from '../built.js';
 
 export const BINARY = built(process.platform === 'win32' ? 'tabmux.exe' : 'tabmux');
 
+export function runCommand(home, ...args) {
+  execFileSync(BINARY, args, { env: { ...process.env, TABMUX_HOME: home } });
+}
+
 export function launchBrowser(home, { headless }) {
   const profile = join(home, 'profile');
   // Chromium keeps crash reports and caches outside its profile, so those move too.

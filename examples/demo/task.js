@@ -36,6 +36,20 @@ export async function signUp(call, { url }) {
     { do: 'click', target: refOf('button') },
   ];
   await call('page_act', { tab, steps });
+  return { tab, steps };
+}
+
+/** Keeps the steps that have just worked as a tool, and gives its name. */
+export async function teach(call, { tab, steps: [fill, ...rest] }) {
+  const walker = { type: 'string', description: 'Who is coming.' };
+  const saved = await call('save_tool', {
+    tab,
+    name: 'sign_up',
+    description: 'Signs somebody up for the sunset hike, with a lift.',
+    inputSchema: { type: 'object', required: ['walker'], properties: { walker } },
+    steps: [{ ...fill, value: '{{walker}}' }, ...rest, { do: 'read', target: 'css=#walkers', as: 'walkers' }],
+  });
+  return /Saved as ([\w-]+)/.exec(saved.content[0].text)[1];
 }
 
 export const TASK = 'Find the hiking invitation, put it in the calendar, get a headlamp, reply, and sign up.';

@@ -53,5 +53,6 @@ test('without a display the demo prints each step, exits 0 and leaves no profile
   ]);
   expect(stdout).toContain('1 × Glowworm Headlamp');
   expect(stdout).toMatch(/page_act .*\n[^]*\+ .*"Me: Sunset hike on Saturday, with a lift"/);
+  expect(stdout).toMatch(/Control is off[^]*__sign_up .*\n.*"walkers":\["My sister: Sunset hike/);
   expect(readdirSync(home.dir).filter((name) => /tabmux|\.config/.test(name))).toEqual([]);
 });

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap};
 use js_sys::Date;
 use serde_json::Value;
 use tabmux_browser::{
-    Listener, Result,
+    Listener, Result, Sender,
     documents::{self, Navigation, Phase},
     downloads::{self, Item},
     tabs::{self, Tab},
@@ -13,7 +13,7 @@ use tabmux_browser::{
 };
 use tabmux_control::journal::{Download, DownloadState};
 use tabmux_hub::ControlEvent;
-use tabmux_protocol::{DocumentId, TabId, Timestamp, WindowId, control::Happening};
+use tabmux_protocol::{DocumentId, TabId, Timestamp, WindowId, control::Happening, surrogates};
 use wasm_bindgen_futures::spawn_local;
 
 use super::post;
@@ -70,7 +70,11 @@ pub fn follow(tab: TabId, more_listeners: impl FnOnce() -> Vec<Listener>) {
             let downloads =
                 downloads::watch(on_download_start, on_download_end).into_iter().flatten();
             let navigations = documents::watch(on_navigation).into_iter().flatten();
-            state.listeners = navigations.chain(downloads).chain(more_listeners()).collect();
+            state.listeners = navigations
+                .chain(downloads)
+                .chain(documents::hear(on_dialog))
+                .chain(more_listeners())
+                .collect();
         }
         state.tabs.entry(tab).or_default().note_errand();
     });
@@ -104,6 +108,15 @@ pub async fn expecting_navigation(
 ) -> Result<()> {
     with_tab(tab, |it| it.navigating_until = Date::now() + LAG_MS);
     begin.await
+}
+
+fn on_dialog(sender: Sender, text: String) {
+    let from = sender.site().map_or(sender.url.unwrap_or_default(), |site| site.to_string());
+    if let (Some(tab), Ok(dialog @ Happening::Dialog { answer: Some(_), .. })) =
+        (sender.tab, serde_json::from_str(&surrogates::mend(text)))
+    {
+        post(ControlEvent::Happened(tab.id, from, dialog));
+    }
 }
 
 fn on_navigation(phase: Phase, navigation: Navigation) {

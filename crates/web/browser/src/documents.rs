@@ -4,7 +4,10 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 use tabmux_protocol::{DocumentId, TabId};
 
-use crate::api::{Listener, Result, call, from_js};
+use crate::{
+    api::{Listener, Result, call, from_js},
+    port::Sender,
+};
 
 pub const TOP: i64 = 0;
 
@@ -103,4 +106,13 @@ pub async fn ask(tab: TabId, document: &DocumentId, text: &str) -> Result<Option
     let arguments = [json!(tab), json!({ "control": text }), json!({ "documentId": document })];
     let answer = js_sys::Promise::resolve(&crate::api::invoke("tabs.sendMessage", &arguments)?);
     Ok(wasm_bindgen_futures::JsFuture::from(answer).await?.as_string())
+}
+
+/// What page control's script says unasked.
+pub fn hear(handler: fn(Sender, String)) -> Result<Listener> {
+    Listener::at("runtime.onMessage", move |text, sender, _| {
+        if let (Some(text), Ok(sender)) = (text.as_string(), from_js(&sender)) {
+            handler(sender, text);
+        }
+    })
 }
