@@ -1,8 +1,10 @@
 //! Page control's decisions, from outside and with no browser.
 
 mod changes;
+mod lessons;
 mod plans;
 mod reading;
+mod recipes;
 mod runs;
 
 use proptest::test_runner::{Config, RngSeed};

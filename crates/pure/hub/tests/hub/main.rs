@@ -8,6 +8,7 @@ mod no_control;
 mod no_leaks;
 mod pins;
 mod questions;
+mod recipes;
 mod rig;
 mod rules;
 mod stale_news;
