@@ -12,7 +12,7 @@ use tabmux_browser::{
     documents::{self, Navigation, Phase},
     scripting, session, tabs,
 };
-use tabmux_control::recipe::lesson::{note, note_visit};
+use tabmux_control::recipe::lesson::{note, note_new_tab, note_visit};
 use tabmux_hub::LinkId;
 use tabmux_protocol::{
     Origin, TabId, batch,
@@ -135,13 +135,18 @@ async fn start(tab: TabId) -> Result<(), String> {
 }
 
 fn on_navigation(phase: Phase, navigation: Navigation) {
-    let is_its_tab = current().is_some_and(|lesson| lesson.tab == navigation.tab_id);
-    if is_its_tab
-        && phase == Phase::Arrives
-        && navigation.frame_id == documents::TOP
-        && navigation.is_by_browser()
-    {
-        edit(|lesson| note_visit(lesson, &navigation.url));
+    let Navigation { tab_id: tab, source_tab_id: opener, frame_id, ref url, .. } = navigation;
+    let recorded = current().map(|lesson| lesson.tab);
+    match phase {
+        Phase::Opens if recorded == Some(opener) => edit(|it| note_new_tab(it, tab, url)),
+        Phase::Arrives
+            if recorded == Some(tab)
+                && frame_id == documents::TOP
+                && navigation.is_by_browser() =>
+        {
+            edit(|lesson| note_visit(lesson, url));
+        }
+        _ => {}
     }
 }
 

@@ -79,7 +79,12 @@ export const headingsAround = (control: Element): string[] =>
 export function narrowed(matches: Map<Element, Fit>, wanted: string): Map<Element, Fit> {
   const text = squeezed(wanted);
   const distance = (element: Element): number => {
-    const row = rowsAround(element).findIndex((it) => textsOf(it).includes(text));
+    const rows = rowsAround(element);
+    // An outer row has the texts of the items beside the element's own, unless those are marked as rows.
+    const list = rows[0]?.matches(ROWS) ? null : rows[0]?.parentElement;
+    const hasIt = (it: Element, index: number): boolean =>
+      textsOf(it).includes(text) && !(index > 0 && list && textsOf(list).includes(text));
+    const row = rows.findIndex(hasIt);
     return row >= 0 ? row : headingsAround(element).includes(text) ? LEVELS : Infinity;
   };
   const byDistance = Map.groupBy(matches, ([element, fit]) => (fit === 'near' ? Infinity : distance(element)));

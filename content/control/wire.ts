@@ -138,7 +138,11 @@ selector: string, attribute: string | null, };
 
 export type Content = { "text": string } | { "items": Array<string> } | { "table": { head: Array<string>, rows: Array<Array<string | null>>, } } | { "record": Array<string | null> };
 
-export type Standing = { status: number, asksPassword: boolean, };
+export type Standing = { status: number, asksPassword: boolean, 
+/**
+ * Its title or first heading speaks of signing in.
+ */
+namesSignIn: boolean, };
 
 export type Request = { method: string, url: string, headers: Array<[string, Array<Part>]>, body: Body | null, wantsBody: boolean, mostBytes: number, };
 
@@ -148,7 +152,7 @@ export type TokenSource = "cookie" | "meta" | "field";
 
 export type Body = { "json": Array<Part> } | { "form": { fields: Array<[string, Array<Part>]>, isMultipart: boolean, } };
 
-export type Response = { "answered": { status: number, isHtml: boolean, body: string | null, ledToSignIn: boolean, } } | { "lacks": Part } | "unanswered";
+export type Response = { "answered": { isHtml: boolean, body: string | null, standing: Standing, redirectedTo: string | null, } } | { "lacks": Part } | "unanswered";
 
 export type Gesture = { "click": Query } | { "doubleClick": Query } | { "type": { field: Query, label: string, value: string | null, } } | { "choose": { list: Query, label: string, option: string | null, } } | { "toggle": { target: Query, label: string, isOn: boolean, } } | { "press": { key: string, target: Query | null, } } | { "attach": Query } | { "answer": { isAccepted: boolean, hasText: boolean, } } | { "mark": { target: Query, each: string | null, } } | "unmark";
 

@@ -65,6 +65,26 @@ test('a changed site or an expired session stops it at that step, and marks it',
   expect([notes.titles, await broken()]).toEqual([['b'], expect.stringContaining('sign in')]);
 });
 
+test('a sign-in page is known without a redirect or a password field, and a 404 is no content', async ({
+  site,
+  add,
+  run,
+  fail,
+}) => {
+  site.file('/inline', 'text/html', '<h1>Log in</h1>Private<input type=password>');
+  site.file('/boxed', 'text/html', '<h1>News</h1><aside><input type=password></aside>');
+  site.file('/sso/login', 'text/html', '<h1>Private</h1><input type=email>');
+  site.route('/moved', (_, response) => response.writeHead(302, { location: '/sso/login' }).end());
+  site.route('/gone', (_, response) =>
+    response.writeHead(404, { 'content-type': 'text/html' }).end('<h1>Private</h1>'),
+  );
+  await add(tool('title', [goto('/{{page}}'), { do: 'read', target: 'css=h1', as: 'title' }]));
+  expect(await fail('title', { page: 'inline' })).toContain('sign in');
+  expect(await fail('title', { page: 'moved' })).toContain('sign in');
+  expect(await fail('title', { page: 'gone' })).toContain('answered 404');
+  expect((await run('title', { page: 'boxed' })).title).toBe('News');
+});
+
 test('a row is found by one whole text, and a question is answered only by a step', async ({
   site,
   add,

@@ -16,7 +16,7 @@ test(`${calls} calls under random faults: none hangs, runs twice, goes astray or
 
   expect(report).toMatchObject({ hung: 0, ranTwice: 0, misrouted: 0, untrue: [] });
   expect(ERROR_KINDS).toEqual(expect.arrayContaining(Object.keys(report.errors)));
-  // A step has time limits of its own, which a page under these faults now and then runs into.
+  // Long runs have shown about 3 in 100,000, each with a true account of its steps. The cause is unknown.
   expect(report.stepTimeouts.length).toBeLessThanOrEqual(Math.ceil(calls / 10_000));
   expect(report.answered).toBeGreaterThanOrEqual(calls * 0.85);
   expect(report.stepsDone).toBeGreaterThanOrEqual(calls * 0.04);

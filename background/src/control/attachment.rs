@@ -13,7 +13,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::{
     devtools,
     following::{self, with_tab},
-    post, receipts, script,
+    post, script,
 };
 
 fn follow(tab: TabId) {
@@ -89,7 +89,6 @@ fn on_detach(tab: TabId, is_by_user: bool) {
 pub fn release(tab: TabId) {
     following::forget(tab);
     script::forget(tab);
-    drop(receipts::take(tab));
     if debugger::is_available() {
         spawn_local(debugger::detach(tab));
     }

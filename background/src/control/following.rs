@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
+use futures::future::LocalBoxFuture;
 use js_sys::Date;
 use serde_json::Value;
 use tabmux_browser::{
@@ -33,6 +34,8 @@ pub struct Followed {
     pub dragged: Option<Value>,
     /// The browser's message that a page failed, which Firefox does not mark as one.
     pub error_page: Option<DocumentId>,
+    /// Whether the next input reaches its document.
+    pub receipt: Option<LocalBoxFuture<'static, bool>>,
     navigations: u32,
     /// Of the latest navigation.
     destination: String,

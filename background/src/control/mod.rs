@@ -59,7 +59,7 @@ async fn outcome(permit: Permit, errand: Errand) -> Result<Json, Fault> {
         }
         Primitive::Input(inputs) => {
             // Taken first, since the input may close the tab.
-            let receipt = Arrival::of(inputs).and_then(|_| receipts::take(tab));
+            let receipt = Arrival::of(inputs).and_then(|_| with_tab(tab, |it| it.receipt.take())?);
             return match (input::give(tab, document, inputs).await, receipt) {
                 (Err(Fault::Gone), _) => Err(Fault::Gone),
                 (_, Some(receipt)) => Ok(Json::of(&receipt.await)),

@@ -1,20 +1,14 @@
 //! Whether the debugger's input has reached its document. The browser acknowledges input that it drops
 //! during a navigation, and afterwards nobody is left to ask. So the question is put beforehand.
 
-use std::{cell::RefCell, collections::BTreeMap};
-
 use futures::{
     FutureExt,
-    future::{self, Either, LocalBoxFuture},
+    future::{self, Either},
 };
 use tabmux_control::Fault;
 use tabmux_protocol::{Json, TabId};
 
-type Receipt = LocalBoxFuture<'static, bool>;
-
-thread_local! {
-    static AWAITED: RefCell<BTreeMap<TabId, Receipt>> = RefCell::default();
-}
+use super::following::with_tab;
 
 /// Sends the `question` now. The `reminder` is sent only if the input has gone by with no answer.
 pub fn request(
@@ -30,9 +24,5 @@ pub fn request(
             Either::Right((_, question)) => question.await,
         }
     };
-    AWAITED.with_borrow_mut(|awaited| awaited.insert(tab, receipt.boxed_local()));
-}
-
-pub fn take(tab: TabId) -> Option<Receipt> {
-    AWAITED.with_borrow_mut(|awaited| awaited.remove(&tab))
+    with_tab(tab, |it| it.receipt = Some(receipt.boxed_local()));
 }

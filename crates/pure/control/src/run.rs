@@ -61,6 +61,7 @@ pub struct Trace {
     /// The page, unless the ref was only looked up.
     pub acted_on: Option<String>,
     pub site: Origin,
+    /// Until the page has said otherwise.
     pub is_secret: bool,
 }
 

@@ -20,10 +20,7 @@ const NAME_CHARS: usize = 64;
 
 impl Hub {
     pub(crate) fn closed_sites(&self, party: Party) -> Vec<ClosedSite> {
-        let of_pages = self
-            .registry
-            .all()
-            .filter(|(_, it)| matches!(it.kind, Kind::Frame(_) | Kind::Pin { .. }));
+        let of_pages = self.registry.all().filter(|(_, it)| !matches!(it.kind, Kind::Recipes));
         let listed: BTreeSet<_> = of_pages.map(|(_, provider)| &provider.origin).collect();
         let is_closed = |it: &&SiteRecord| {
             it.origin.is_web() && !it.approved.is_empty() && !listed.contains(&it.origin)

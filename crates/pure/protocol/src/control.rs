@@ -151,6 +151,8 @@ shared_with_the_page! {
     pub struct Standing {
         pub status: u32,
         pub asks_password: bool,
+        /// Its title or first heading speaks of signing in.
+        pub names_sign_in: bool,
     }
 
     pub struct Request {
@@ -185,7 +187,7 @@ shared_with_the_page! {
     #[serde(rename_all_fields = "camelCase")]
     pub enum Response {
         /// Of HTML, the `body` is the text alone. It is `None` if it is too long.
-        Answered { status: u32, is_html: bool, body: Option<String>, led_to_sign_in: bool },
+        Answered { is_html: bool, body: Option<String>, standing: Standing, redirected_to: Option<String> },
         /// It was not sent, for want of a token.
         Lacks(Part),
         Unanswered,

@@ -19,7 +19,7 @@ use crate::{
 const APPROVAL: &str = "The sites under \"waiting\" have tools that stay hidden until the user \
                         allows them in the Tabmux side panel.";
 
-const REOPEN: &str = "These sites had tools, but have no tab. open_page brings them back.";
+const REOPEN: &str = "These sites had tools, but no tab offers them now. Try open_page.";
 const CLOSED_SITES: usize = 10;
 
 const ASK: &str =

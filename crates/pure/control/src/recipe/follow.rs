@@ -8,7 +8,7 @@ use tabmux_protocol::{
     step::{Verb, fate},
 };
 
-use super::{Bound, bind::touches_nothing};
+use super::{Bound, bind::touches_nothing, sign_in};
 use crate::{
     Page, Primitive, Report, Sight,
     act::QUIET_AT_THE_END_MS,
@@ -18,7 +18,6 @@ use crate::{
     tab::{GLANCE_MS, Halt, Outcome, Tab, fail},
 };
 
-pub(super) const SIGN_IN: &str = "The site asks for a password: the user may have to sign in.";
 const STRAY_DIALOG: &str = "A dialog opened, for which the recipe has no step. It was dismissed.";
 
 /// The tab that it runs in.
@@ -34,7 +33,7 @@ pub enum Place {
 #[derive(Default)]
 struct Course {
     seen: Option<(DocumentId, String)>,
-    standing: Standing,
+    had_password: bool,
     /// Why the page may not be the one that was meant.
     doubt: Option<Doubt>,
     notices: Vec<String>,
@@ -111,9 +110,7 @@ impl Tab {
             went?;
             self.arrive(&goto, false, course).await;
         } else if !bound.starts_with_goto() {
-            let page = self.page().await?;
-            course.standing = self.tell(page.top(), Command::Standing).await.unwrap_or_default();
-            course.seen = Some((page.top().clone(), page.url));
+            self.assess(&self.page().await?, None, false, course).await;
         }
         for (index, deed) in bound.deeds.iter().enumerate() {
             // A step that acts fails by itself on the wrong page, but one that reads may not.
@@ -199,20 +196,36 @@ impl Tab {
             Sight::Elsewhere(words) => return course.doubt = certain(words),
             _ => return,
         };
+        self.assess(&page, Some(deed), rests_on_input, course).await;
+    }
+
+    /// `led_there` is the step that has brought the page.
+    async fn assess(
+        &self,
+        page: &Page,
+        led_there: Option<&Deed>,
+        rests_on_input: bool,
+        course: &mut Course,
+    ) {
         let now = (page.top().clone(), page.url.clone());
         let before = course.seen.replace(now.clone());
         if before.as_ref() == Some(&now) {
             return;
         }
         let standing: Standing = self.tell(page.top(), Command::Standing).await.unwrap_or_default();
-        let had_password = std::mem::replace(&mut course.standing, standing.clone()).asks_password;
-        let asked_for = deed.value.as_deref().filter(|_| deed.verb == Verb::Goto);
-        let is_unasked = asked_for.map_or(!had_password, |url| path(url) != path(&page.url));
-        let is_new_document = before.is_none_or(|(document, _)| document != now.0);
-        if standing.asks_password && is_unasked {
-            let is_certain = asked_for.is_some();
-            course.doubt = Some(Doubt { words: SIGN_IN.into(), is_sites_doing: true, is_certain });
-        } else if standing.status >= 400 && is_new_document {
+        let had_password = std::mem::replace(&mut course.had_password, standing.asks_password);
+        let asked_for =
+            led_there.filter(|it| it.verb == Verb::Goto).and_then(|it| it.value.as_deref());
+        let is_certain =
+            asked_for.is_some_and(|url| sign_in::was_sent_there(url, &page.url, &standing));
+        let came_by_step = led_there.is_some() && asked_for.is_none();
+        if is_certain
+            || standing.names_sign_in
+            || (came_by_step && standing.asks_password && !had_password)
+        {
+            course.doubt =
+                Some(Doubt { words: sign_in::ADVICE.into(), is_sites_doing: true, is_certain });
+        } else if standing.status >= 400 && before.is_none_or(|(document, _)| document != now.0) {
             course.doubt = Some(Doubt {
                 words: format!("The site answered {}.", standing.status),
                 is_sites_doing: !(blames_arguments(standing.status)
@@ -248,11 +261,4 @@ impl Tab {
 
 fn blames_arguments(status: u32) -> bool {
     matches!(status, 400 | 404 | 409 | 410 | 413 | 422 | 429)
-}
-
-/// With the fragment, where some applications keep their routes.
-fn path(url: &str) -> (&str, &str) {
-    let (page, fragment) = url.split_once('#').unwrap_or((url, ""));
-    let bare = |part| str::split(part, '?').next().unwrap_or_default().trim_end_matches('/');
-    (bare(page), bare(fragment))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, json};
 use tabmux_protocol::{
-    Json, Origin,
+    Json, Origin, TabId,
     control::Query,
     lesson::{Gesture, Lesson, LessonState, Taught},
     limits::STEPS,
@@ -21,6 +21,15 @@ pub fn note_visit(lesson: &mut Lesson, url: &str) {
     if Origin::of_url(url).as_ref() == Some(&lesson.site) {
         lesson.steps.pop_if(|last| last.step.verb == Verb::Goto);
         push(lesson, goto(&lesson.site, url), String::new());
+    }
+}
+
+/// A recipe stays in one tab, so it goes to the page that a click has opened in another.
+pub fn note_new_tab(lesson: &mut Lesson, tab: TabId, url: &str) {
+    if Origin::of_url(url).as_ref() == Some(&lesson.site) {
+        lesson.steps.pop_if(|last| last.step.verb == Verb::Click);
+        lesson.tab = tab;
+        note_visit(lesson, url);
     }
 }
 
@@ -99,6 +108,7 @@ pub fn slot(Taught { step, label }: &Taught) -> Option<Slot> {
     match step.verb {
         Verb::Read => Some(Slot::Returned),
         Verb::Fill | Verb::Select if step.value.is_some() => Some(Slot::Optional),
+        Verb::Fill | Verb::Select => Some(Slot::Required),
         Verb::Check | Verb::Uncheck => Some(Slot::Optional),
         _ => (!label.is_empty()).then_some(Slot::Required),
     }

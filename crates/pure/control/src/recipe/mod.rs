@@ -8,6 +8,7 @@ mod extract;
 mod follow;
 pub mod lesson;
 mod request;
+mod sign_in;
 mod template;
 mod url;
 

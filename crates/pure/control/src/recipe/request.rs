@@ -12,7 +12,7 @@ use tabmux_protocol::{
 };
 
 use super::{
-    follow::SIGN_IN,
+    sign_in,
     template::{self, Piece, Values},
     url,
 };
@@ -193,37 +193,35 @@ impl Tab {
                 response => Ok(response),
             }
         };
-        let Some(Response::Answered { status: given, is_html, body, led_to_sign_in }) =
-            self.patiently(PATIENCE_MS, attempt).await?
-        else {
+        let response = self.patiently(PATIENCE_MS, attempt).await?;
+        // From here on, a step that is `Unavailable` while it acts has an unknown outcome.
+        self.progress().is_acting = !matches!(&*request.method, "GET" | "HEAD");
+        let Some(Response::Answered { standing, is_html, body, redirected_to }) = response else {
             let message =
                 "The request got no answer, or was redirected to another site, as for signing in.";
             return Err(fail(FailureKind::Unavailable, message));
         };
-        *status = if led_to_sign_in { 401 } else { given };
-        if led_to_sign_in {
-            return Err(fail(FailureKind::Threw, format!("It was redirected. {SIGN_IN}")));
+        let was_sent = |url: String| sign_in::was_sent_there(&request.url, &url, &standing);
+        if standing.names_sign_in || redirected_to.is_some_and(was_sent) {
+            return Err(fail(FailureKind::Threw, sign_in::ADVICE));
         }
-        if !(200..300).contains(&given) {
+        *status = standing.status;
+        if !(200..300).contains(status) {
             let said = body.filter(|it| !is_html && !it.is_empty());
             let said = said.map(|it| format!(": {}", quoted(&shortened(&it, QUOTED_ERROR_CHARS))));
             // A server that has failed may have done the work first.
-            let is_in_doubt = given >= 500 && !matches!(&*request.method, "GET" | "HEAD");
-            let kind = if is_in_doubt { FailureKind::Unavailable } else { FailureKind::Threw };
+            let kind = if *status >= 500 { FailureKind::Unavailable } else { FailureKind::Threw };
             return Err(fail(
                 kind,
-                format!("The site answered {given}{}.", said.unwrap_or_default()),
+                format!("The site answered {status}{}.", said.unwrap_or_default()),
             ));
         }
         match body {
             Some(text) if is_html => Ok(text.into()),
             Some(text) => Ok(serde_json::from_str(&text).unwrap_or(Value::String(text))),
             None => {
-                let limit = READ_BYTES >> 20;
-                Err(fail(
-                    FailureKind::Unavailable,
-                    format!("Its answer passes the limit of {limit} MB."),
-                ))
+                let message = format!("Its answer passes the limit of {} MB.", READ_BYTES >> 20);
+                Err(fail(FailureKind::Unavailable, message))
             }
         }
     }

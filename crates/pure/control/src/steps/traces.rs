@@ -55,7 +55,7 @@ impl Tab {
             durable: durable.map(Target::of_query),
             acted_on: None,
             site: Origin::of_url(&page.url).unwrap_or_default(),
-            is_secret: false,
+            is_secret: true,
         }
     }
 }
