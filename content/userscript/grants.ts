@@ -14,6 +14,8 @@ export function grantedApi(channel: Channel, signal: AbortSignal): object {
     listValues: values.keys.bind(values),
     addValueChangeListener: values.watch.bind(values),
     removeValueChangeListener: values.unwatch.bind(values),
+    registerMenuCommand: () => {},
+    unregisterMenuCommand: () => {},
   };
   const api = basics();
   const granted = new Set(launch.info.script.grant);

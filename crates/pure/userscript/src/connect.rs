@@ -52,6 +52,10 @@ impl Connects {
         self.0.iter().all(|(host, _)| host == "self" || is_loopback(&format!("http://{host}")))
     }
 
+    pub(crate) fn name_other_hosts(&self) -> bool {
+        self.0.iter().any(|(host, _)| host != "self")
+    }
+
     pub(crate) fn are_within(&self, other: &Self) -> bool {
         self.0.is_subset(&other.0)
     }

@@ -6,6 +6,8 @@ const READ_VALUES: [&str; 4] =
     ["GM_getValue", "GM_listValues", "GM_addValueChangeListener", "GM_removeValueChangeListener"];
 const WRITE_VALUES: [&str; 2] = ["GM_setValue", "GM_deleteValue"];
 const FETCH: &str = "GM_xmlhttpRequest";
+/// There is no menu, but many scripts call these before they do anything else.
+const MENU: [&str; 2] = ["GM_registerMenuCommand", "GM_unregisterMenuCommand"];
 const OTHERS: [&str; 4] = ["GM_info", "GM_addStyle", "unsafeWindow", FETCH];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,11 +25,14 @@ impl Grants {
         }
         self.own_world = true;
         let spelled = name.replacen('.', "_", 1);
-        let mut known = READ_VALUES.into_iter().chain(WRITE_VALUES).chain(OTHERS);
+        let mut known = READ_VALUES.into_iter().chain(WRITE_VALUES).chain(MENU).chain(OTHERS);
         let Some(grant) = known.find(|known| known.eq_ignore_ascii_case(&spelled)) else {
-            return Some(format!("@grant {name} is not supported: the script runs without it."));
+            return Some(format!("@grant {name} is not supported: calling it throws an error."));
         };
         self.supported.insert(grant);
+        if MENU.contains(&grant) {
+            return Some(format!("{name} does nothing: scripts have no menu."));
+        }
         (grant == "unsafeWindow").then(|| {
             "unsafeWindow gives the page's DOM only, not its variables: those need @grant none."
                 .into()

@@ -1,5 +1,7 @@
 //! Finds the `==UserScript==` block and splits it into fields.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 /// One `// @key value` line.
 pub struct Field<'a> {
     pub line: usize,
@@ -25,6 +27,11 @@ impl<'a> Field<'a> {
 /// The text without a byte order mark, and with the line ends that JavaScript reads anyway.
 pub fn clean(source: &str) -> String {
     source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Tells one text of a script from another. It may differ in the next build, so it is not stored.
+pub fn fingerprint(source: &str) -> String {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(clean(source)).to_string()
 }
 
 /// The `@version` of a script, or of the bare header that an `@updateURL` serves.

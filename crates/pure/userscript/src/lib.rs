@@ -14,7 +14,7 @@ pub mod version;
 
 pub use connect::Connects;
 pub use grant::Grants;
-pub use header::{clean, version_in};
+pub use header::{clean, fingerprint, version_in};
 pub use library::Library;
 pub use passes::Passes;
 pub use scope::Scope;

@@ -5,6 +5,9 @@ use std::fmt::Write;
 use tabmux_protocol::origin::is_loopback;
 
 const WEB: &[&str] = &["http", "https"];
+const ANY_TLD: &str = ".tld";
+/// Not any two labels, or `shop.tld` would match `shop.stranger.com`.
+const TLD_REGEX: &str = r"\.([a-z][a-z0-9-]+|(ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2})";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
@@ -26,30 +29,36 @@ enum Form {
 #[derive(Clone, Debug, PartialEq)]
 struct Address {
     schemes: &'static [&'static str],
-    /// `*`, `*.domain` or one host; empty for files.
+    /// `*`, `*.domain` or one host, where a domain may end in `.tld`; empty for files.
     host: String,
     /// `None` for every port.
     port: Option<u16>,
     /// With the query, and perhaps a fragment.
     path: String,
+    /// Whether any query may follow the path.
+    ignores_query: bool,
 }
 
 impl Pattern {
-    /// Reads a `@match`. One without a path stands for its whole site.
+    /// Reads a `@match`. One without a path stands for its whole site, and one without a query
+    /// takes any.
     pub fn of_match(text: &str) -> Result<Self, String> {
-        let address = Address::parse(if text == "<all_urls>" { "*://*/*" } else { text })?;
+        let mut address = Address::parse(text, "/*")?;
+        let (path, _) = address.path_and_fragment();
+        address.ignores_query = !path.contains('?') && !path.ends_with('*');
         Ok(Self { text: text.into(), form: Form::Address(address) })
     }
 
-    /// Reads an `@include`. One that has the form of a `@match` is read as one, so that
-    /// `https://*.example.com/*` does not match `https://elsewhere.test/?.example.com/`.
+    /// Reads an `@include`. One that has the form of a `@match` keeps its wildcards to their parts,
+    /// so that `https://*.example.com/*` does not match `https://elsewhere.test/?.example.com/`.
     pub fn of_include(text: &str, is_regex: impl Fn(&str) -> bool) -> Result<Self, String> {
         let form = match regex_in(text) {
             Some(regex) if is_regex(regex) => Form::Regex,
             Some(_) => return Err("it is not a valid regular expression".into()),
-            None => match Self::of_match(text) {
+            // A last `*` runs on into the path, as in any glob.
+            None => match Address::parse(text, if text.ends_with('*') { "/*" } else { "/" }) {
                 Err(_) if is_web_glob(text) => Form::Glob,
-                read => return read,
+                read => Form::Address(read?),
             },
         };
         Ok(Self { text: text.into(), form })
@@ -64,34 +73,34 @@ impl Pattern {
         }
     }
 
-    /// A match pattern that every browser takes, for at least the URLs that this one matches.
-    pub fn browser_pattern(&self) -> String {
-        let Form::Address(Address { schemes, host, path, .. }) = &self.form else {
-            return "*://*/*".into();
-        };
-        let scheme = if let [only] = schemes { only } else { "*" };
-        let path = path.split_once('#').map_or(path.as_str(), |(path, _)| path);
-        format!("{scheme}://{host}{path}")
+    /// Match patterns that every browser takes, for at least the URLs that this one matches.
+    pub fn browser_patterns(&self) -> Vec<String> {
+        let Some(address) = self.address() else { return vec!["*://*/*".into()] };
+        let scheme = if let [only] = address.schemes { only } else { "*" };
+        let host = if address.is_for_any_host() { "*" } else { &address.host };
+        let pattern = format!("{scheme}://{host}{}", address.path_and_fragment().0);
+        let with_query = address.ignores_query.then(|| format!("{pattern}?*"));
+        [pattern].into_iter().chain(with_query).collect()
     }
 
-    /// A match pattern for exactly the URLs that this one matches, if there is one.
-    pub fn exact_browser_pattern(&self) -> Option<String> {
-        let address = self.address()?;
-        (address.port.is_none() && !address.path.contains('#')).then(|| self.browser_pattern())
+    /// Match patterns for exactly the URLs that this one matches, if there are such.
+    pub fn exact_browser_patterns(&self) -> Vec<String> {
+        let is_exact = self.address().is_some_and(Address::is_exact_in_browser);
+        if is_exact { self.browser_patterns() } else { Vec::new() }
     }
 
     /// The browser's globs for one that has no exact match pattern. They may match fewer URLs.
     pub fn browser_globs(&self) -> Vec<String> {
         let globs = match &self.form {
             Form::Glob => vec![encode(&self.text)],
-            Form::Address(address) if self.exact_browser_pattern().is_none() => address.globs(),
+            Form::Address(address) if !address.is_exact_in_browser() => address.globs(),
             Form::Address(_) | Form::Regex => Vec::new(),
         };
         globs.into_iter().flat_map(|glob| [format!("{glob}#*"), glob]).collect()
     }
 
     pub fn is_for_any_host(&self) -> bool {
-        self.address().is_none_or(|address| address.host == "*")
+        self.address().is_none_or(Address::is_for_any_host)
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -100,11 +109,23 @@ impl Pattern {
 
     /// The origin that it most likely means.
     pub fn origin(&self) -> Option<String> {
-        let address = self.address().filter(|address| !matches!(&*address.host, "" | "*"))?;
+        let address = self.address().filter(|address| address.names_a_host())?;
         let scheme = if address.port == Some(80) { "http" } else { address.schemes.last()? };
-        let port = address.port.filter(|port| *port != default_port(scheme));
-        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
-        Some(format!("{scheme}://{}{port}", address.domain()))
+        Some(address.origin(scheme))
+    }
+
+    /// The sites that it names, and `None` if it matches others too. A host's other ports count as
+    /// others only on this machine, where each is an application of its own.
+    pub fn sites(&self) -> Vec<Option<String>> {
+        let Some(address) = self.address() else { return vec![None] };
+        if address.host.is_empty() {
+            return vec![(!address.path.contains('*')).then(|| format!("file://{}", address.path))];
+        }
+        let named = address.schemes.iter().filter(|_| address.names_a_host());
+        let has_others = !address.names_a_host()
+            || address.host.starts_with("*.")
+            || (address.port.is_none() && self.is_loopback());
+        named.map(|scheme| Some(address.origin(scheme))).chain(has_others.then_some(None)).collect()
     }
 
     fn address(&self) -> Option<&Address> {
@@ -113,7 +134,8 @@ impl Pattern {
 }
 
 impl Address {
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str, default_path: &str) -> Result<Self, String> {
+        let text = if text == "<all_urls>" { "*://*/*" } else { text };
         let (scheme, rest) =
             text.split_once("://").ok_or("it needs the form https://example.com/*")?;
         let schemes: &[&str] = match scheme.to_ascii_lowercase().as_str() {
@@ -123,13 +145,36 @@ impl Address {
             "file" => &["file"],
             _ => return Err("its scheme must be http, https, file or *".into()),
         };
-        let (authority, path) = rest.find('/').map_or((rest, "/*"), |slash| rest.split_at(slash));
+        let (authority, path) =
+            rest.find('/').map_or((rest, default_path), |slash| rest.split_at(slash));
         let (host, port) = match (schemes, authority) {
             (["file"], "" | "*") => (String::new(), None),
             (["file"], _) => return Err("it needs the form file:///folder/*".into()),
             _ => split_authority(authority)?,
         };
-        Ok(Self { schemes, host, port, path: encode(path) })
+        Ok(Self { schemes, host, port, path: encode(path), ignores_query: false })
+    }
+
+    fn is_for_any_host(&self) -> bool {
+        self.host == "*" || self.host.ends_with(ANY_TLD)
+    }
+
+    fn names_a_host(&self) -> bool {
+        !self.host.is_empty() && !self.is_for_any_host()
+    }
+
+    fn is_exact_in_browser(&self) -> bool {
+        self.port.is_none() && !self.path.contains('#') && !self.host.ends_with(ANY_TLD)
+    }
+
+    fn path_and_fragment(&self) -> (&str, &str) {
+        self.path.split_at(self.path.find('#').unwrap_or(self.path.len()))
+    }
+
+    fn origin(&self, scheme: &str) -> String {
+        let port = self.port.filter(|port| *port != default_port(scheme));
+        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{scheme}://{}{port}", self.domain())
     }
 
     fn domain(&self) -> &str {
@@ -138,12 +183,8 @@ impl Address {
 
     /// None for subdomains, since a glob's `*` would run on into the path.
     fn globs(&self) -> Vec<String> {
-        let glob = |scheme: &&str| {
-            let port = self.port.filter(|port| *port != default_port(scheme));
-            let port = port.map(|port| format!(":{port}")).unwrap_or_default();
-            format!("{scheme}://{}{port}{}", self.domain(), self.path)
-        };
-        self.schemes.iter().filter(|_| self.host != "*").map(glob).collect()
+        let glob = |scheme: &&str| self.origin(scheme) + &self.path;
+        self.schemes.iter().filter(|_| !self.is_for_any_host()).map(glob).collect()
     }
 
     fn regex(&self) -> String {
@@ -151,13 +192,20 @@ impl Address {
             Some(domain) => format!(r"([^/]*\.)?{}", wildcards(domain, "")),
             None => wildcards(&self.host, r"([^/:]*|\[[^/]*\])"),
         };
+        let host = match host.strip_suffix(&wildcards(ANY_TLD, "")) {
+            Some(start) => format!("{start}{TLD_REGEX}"),
+            None => host,
+        };
         let origin = |scheme: &&str| match self.port {
             None => format!(r"{scheme}://{host}(:\d+)?"),
             Some(port) if port == default_port(scheme) => format!("{scheme}://{host}"),
             Some(port) => format!("{scheme}://{host}:{port}"),
         };
         let origins: Vec<_> = self.schemes.iter().map(origin).collect();
-        format!("^({}){}(#.*)?$", origins.join("|"), wildcards(&self.path, "[^#]*"))
+        let (path, fragment) = self.path_and_fragment();
+        let [path, fragment] = [path, fragment].map(|part| wildcards(part, "[^#]*"));
+        let query = if self.ignores_query { r"(\?[^#]*)?" } else { "" };
+        format!("^({}){path}{query}{fragment}(#.*)?$", origins.join("|"))
     }
 }
 

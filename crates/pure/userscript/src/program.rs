@@ -83,8 +83,9 @@ impl Program<'_> {
         // That is a syntax error, and the script cannot know the label.
         let (label, slot) =
             (format!("run_{}", self.revision), format!("window[Symbol.for('{file}')]"));
+        // The last `;` disarms a library's "use strict", a syntax error after such parameters.
         let mut body =
-            format!("{label}: {{ if (!{slot}) break {label}; {slot}(function ({{ {names} }}) {{");
+            format!("{label}: {{ if (!{slot}) break {label}; {slot}(function ({{ {names} }}) {{;");
         // A syntax error has the file's name only if that stands before it, and in all other cases
         // the last name counts, which must not be one that a library brings.
         let name = format!("//# sourceURL={file}");

@@ -19,12 +19,12 @@ pub struct Scope {
 
 impl Scope {
     pub fn browser_patterns(&self) -> BTreeSet<String> {
-        self.includes.iter().map(Pattern::browser_pattern).collect()
+        self.includes.iter().flat_map(Pattern::browser_patterns).collect()
     }
 
     /// The match patterns and the globs of the pages that the browser is to leave out.
     pub fn browser_exclusions(&self) -> (BTreeSet<String>, BTreeSet<String>) {
-        let patterns = self.excludes.iter().filter_map(Pattern::exact_browser_pattern);
+        let patterns = self.excludes.iter().flat_map(Pattern::exact_browser_patterns);
         (patterns.collect(), self.excludes.iter().flat_map(Pattern::browser_globs).collect())
     }
 
@@ -57,8 +57,8 @@ impl Scope {
     }
 
     pub(crate) fn is_within(&self, other: &Self) -> bool {
-        fn regexes(patterns: &[Pattern]) -> HashSet<(String, String)> {
-            patterns.iter().map(|pattern| (pattern.regex().0, pattern.browser_pattern())).collect()
+        fn regexes(patterns: &[Pattern]) -> HashSet<(String, Vec<String>)> {
+            patterns.iter().map(|pattern| (pattern.regex().0, pattern.browser_patterns())).collect()
         }
         regexes(&self.includes).is_subset(&regexes(&other.includes))
             && regexes(&self.excludes).is_superset(&regexes(&other.excludes))

@@ -1,8 +1,9 @@
 //! What a script's header means.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use tabmux_protocol::{
+    Origin,
     limits::USERSCRIPT_BYTES,
     script::{Summary, Warning},
 };
@@ -83,6 +84,13 @@ impl Script {
     /// Whether it runs on, and connects to, nothing but this machine.
     pub fn is_loopback(&self) -> bool {
         self.scope.is_loopback() && self.connects.are_loopback()
+    }
+
+    /// Those that it runs on by name, and the empty origin if it runs on or connects to any other.
+    pub fn sites(&self) -> BTreeSet<Origin> {
+        let sites = self.scope.includes.iter().flat_map(Pattern::sites);
+        let sites = sites.chain(self.connects.name_other_hosts().then_some(None));
+        sites.map(|site| Origin::from_key(site.unwrap_or_default())).collect()
     }
 
     /// Whether it asks for no page, grant, host or library that `other` does not.

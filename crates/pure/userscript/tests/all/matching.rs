@@ -33,7 +33,15 @@ fn patterns_match_what_they_say_and_nothing_like_it() {
         ("@match *://*.a.test/*", "http://a.test/", "http://ba.test/"),
         ("@match *://*.a.test/*", "http://x.y.a.test/", "http://b.test/.a.test/"),
         ("@match http*://A.test", "https://a.test/any", "https://b.test/"),
-        ("@match https://a.test/x", "https://a.test/x#top", "https://a.test/x?y"),
+        ("@match https://a.test/x", "https://a.test/x#top", "https://a.test/xy"),
+        ("@match https://a.test/x", "https://a.test/x?y=1#top", "https://a.test/x/?y"),
+        ("@match https://a.test/x?y", "https://a.test/x?y", "https://a.test/x?y&z"),
+        ("@match https://a.test/#/cart", "https://a.test/?y#/cart", "https://a.test/?y"),
+        ("@match *://*.shop.tld/*", "https://www.shop.de/", "https://shop.stranger.com/"),
+        ("@include https://shop.tld/*", "https://shop.co.uk/", "https://shop.de.stranger.uk/"),
+        ("@include https://a.test", "https://a.test/#top", "https://a.test/x"),
+        ("@include https://a.test/x", "https://a.test/x", "https://a.test/x?y"),
+        ("@include http://*", "http://a.test/x", "https://a.test/x"),
         ("@match https://a.test/*.md", "https://a.test/b.md", "https://a.test/b#.md"),
         ("@match https://a.test/#/cart*", "https://a.test/#/cart/2", "https://a.test/#/home"),
         ("@match https://a.test/é*", "https://a.test/%C3%A9t", "https://a.test/e"),
@@ -62,6 +70,30 @@ fn exclusions_win() {
 }
 
 #[test]
+fn an_exclusion_with_no_wildcard_spares_one_page() {
+    let script = script(&["@match *://*/*", "@exclude https://a.test", "@exclude *://b.tld/*"]);
+    assert!(!runs_on(&script, "https://a.test/") && !runs_on(&script, "https://b.org/"));
+    assert!(runs_on(&script, "https://a.test/x"));
+    assert_eq!(Vec::from_iter(script.scope.browser_exclusions().0), ["https://a.test/"]);
+}
+
+#[test]
+fn a_script_names_its_sites_and_owns_up_to_any_others() {
+    let cases: [(&[&str], &[&str]); 7] = [
+        (&["@match https://a.test/*", "@connect self"], &["https://a.test"]),
+        (&["@match *://a.test:81/x"], &["http://a.test:81", "https://a.test:81"]),
+        (&["@match https://*.a.test/*"], &["", "https://a.test"]),
+        (&["@match https://a.test/*", "@connect b.test"], &["", "https://a.test"]),
+        (&["@match http://localhost/*"], &["", "http://localhost"]),
+        (&["@match https://a.tld/*", "@include *a.test*", "@match file:///*"], &[""]),
+        (&["@match file:///a.html"], &["file:///a.html"]),
+    ];
+    for (lines, sites) in cases {
+        assert_eq!(Vec::from_iter(script(lines).sites().iter().map(|site| &**site)), sites);
+    }
+}
+
+#[test]
 fn named_hosts_become_origins_to_allow() {
     let script = script(&["@match *://*.a.test/*", "@match http://b.test:81/x", "@include *"]);
     assert_eq!(Vec::from_iter(script.scope.origins()), ["http://b.test:81", "https://a.test"]);
@@ -84,7 +116,9 @@ proptest! {
     #[test]
     fn a_path_matches_as_a_plain_glob_does(pattern in r"[a.?+(*]{0,5}", path in r"[a.?+(]{0,4}") {
         let script = script(&[&format!("@match https://a.test/{pattern}")]);
-        prop_assert_eq!(runs_on(&script, &format!("https://a.test/{path}")), glob(&pattern, &path));
+        let fits_before_a_query = |(at, _)| !pattern.contains('?') && glob(&pattern, &path[..at]);
+        let fits = glob(&pattern, &path) || path.match_indices('?').any(fits_before_a_query);
+        prop_assert_eq!(runs_on(&script, &format!("https://a.test/{path}")), fits);
     }
 
     #[test]
@@ -102,16 +136,16 @@ proptest! {
 
     #[test]
     fn the_browser_is_asked_for_every_page_that_the_guard_takes(
-        pattern in r"(\*|https?)://(\*|\*\.a\.test|a\.test)(:8)?/[a*]{0,3}(#a)?",
+        pattern in r"(\*|https?)://(\*|\*\.a\.test|a\.test|a\.tld)(:8)?/[a*]{0,3}(#a)?",
         scheme in "https?",
         host in HOSTS,
-        path in "/a{0,2}",
+        path in r"/a{0,2}(\?a)?",
     ) {
         let script = script(&[&format!("@match {pattern}")]);
-        let asked = script.scope.browser_patterns().pop_first().unwrap().replace("*.", "*");
+        let asked = script.scope.browser_patterns();
         if runs_on(&script, &format!("{scheme}://{host}:8{path}#a")) {
             let url = format!("{scheme}://{host}{path}");
-            prop_assert!(glob(&asked, &url));
+            prop_assert!(asked.iter().any(|asked| glob(&asked.replace("*.", "*"), &url)));
         }
     }
 }
