@@ -1,6 +1,7 @@
 // The browser wakes a worker only for listeners attached in its first turn, and WASM loads later.
 // So this attaches them, and holds their events until Rust is ready.
 import load, { on_event as onEvent, start } from '#wasm/background';
+import './syntax.ts';
 
 declare const browser: { sidebarAction: { open(): Promise<void> } };
 

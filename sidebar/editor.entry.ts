@@ -30,6 +30,9 @@ class TabmuxEditor {
       indentOnInput(),
       highlightActiveLine(),
       keymap.of([...defaultKeymap, ...historyKeymap]),
+      EditorView.updateListener.of(
+        ({ docChanged }) => docChanged && parent.dispatchEvent(new Event('change', { bubbles: true })),
+      ),
     ];
     const extensions = [
       [lineNumbers(), bracketMatching(), javascript(), syntaxHighlighting(colours), theme],

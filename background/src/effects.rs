@@ -8,8 +8,7 @@ use tabmux_protocol::{chat::ToChat, host::ToHost, log::LogEntry, panel::ToPanel,
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
-    call_log, chats, control, host, panels, providers, question_window, requests, scripts, storage,
-    tabs,
+    call_log, chats, control, host, panels, providers, question_window, scripts, storage, tabs,
 };
 
 const BADGE_READY: &str = "#2563eb";
@@ -95,6 +94,9 @@ impl Outbox {
                 action::set_badge(Some(tab), text.as_deref(), colour);
             }
             Effect::ShowWork(titles) => show_work(&titles),
+            Effect::ExamineScript(call, source) => {
+                spawn_local(scripts::examine_proposal(call, source))
+            }
             Effect::ListTabs => spawn_local(control::list_tabs()),
             Effect::Survey(ticket, tab) => spawn_local(control::survey(ticket, tab)),
             Effect::Release(tab) => control::release(tab),
@@ -114,8 +116,8 @@ impl Outbox {
             }
             Touch::CloseTab(tab) => spawn_local(tabs::close(tab)),
             Touch::Control(errand) => spawn_local(control::perform(permit, *errand)),
-            Touch::InstallScript { asker, review, trusts_saves } => {
-                requests::serve(asker, scripts::install_for_command(*review, trusts_saves));
+            Touch::InstallScript { installer, review, trusts_saves } => {
+                spawn_local(scripts::install_approved(installer, *review, trusts_saves));
             }
         }
     }

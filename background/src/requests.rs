@@ -42,7 +42,9 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
         }
         HostRequest::Ping => serve(asker, ready(Ok(()))),
         HostRequest::Damage => serve(asker, ready(Ok(damage::all()))),
-        HostRequest::Script(ScriptRequest::List) => serve(asker, scripts::list()),
+        HostRequest::Script(ScriptRequest::List) => start(asker, async move {
+            Ok(to_hub(CommandRequest::ListScripts(scripts::list().await?)).into())
+        }),
         HostRequest::Script(ScriptRequest::Remove(name)) => {
             serve(asker, scripts::remove_by_name(name))
         }

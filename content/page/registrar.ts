@@ -72,6 +72,8 @@ export class Registrar {
         // The browser rejects a registration that is withdrawn early, but only a signal's owner expects it.
         if (tool?.removed.aborted) return;
         tool?.remove();
+        // Chrome gives it none, and only a stack says which userscript's line it is.
+        if (error instanceof DOMException && !error.stack) error.stack = new Error(error.message).stack;
         this.#provider.reject((given as { name?: unknown } | undefined)?.name, error);
         throw error;
       }

@@ -3,9 +3,10 @@ import { PortLink } from '../link/port.ts';
 import { announceChanges, createContext, type ModelContext, type Peer } from './context.ts';
 import { Provider } from './provider.ts';
 import { Registrar } from './registrar.ts';
+import type { Registry } from './registry.ts';
 
 /** It connects at the first tool, and again whenever the port closes, until `signal` aborts. */
-export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSignal): ModelContext {
+export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSignal): [ModelContext, Registry] {
   const provider = new Provider((events) => {
     const link = new PortLink(connect, events);
     if (signal.aborted) link.stop();
@@ -15,5 +16,5 @@ export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSign
   const { registry } = provider;
   const alone = (): Peer[] => [{ window, registry }];
   registry.watchers.add(announceChanges(alone));
-  return createContext(provider, new Registrar(provider), alone);
+  return [createContext(provider, new Registrar(provider), alone), registry];
 }

@@ -6,7 +6,11 @@ export const PAYLOAD_BYTES = 33554432;
 
 export type RequestId = number;
 
-export type FromScript = { "error": { message: string, line: number | null, } } | { "store": { id: RequestId, entry: Entry, } } | { "fetch": { id: RequestId, request: HttpRequest, } } | { "abort": RequestId };
+export type FromScript = { "error": { message: string, line: number | null, } } | { "started": { 
+/**
+ * By their own names.
+ */
+tools: Array<string>, } } | { "store": { id: RequestId, entry: Entry, } } | { "fetch": { id: RequestId, request: HttpRequest, } } | { "abort": RequestId };
 
 export type ToScript = { "value": Entry } | "ready" | "retire" | { "stored": { id: RequestId, error: string | null, } } | { "fetched": { id: RequestId, outcome: { Ok : HttpResponse } | { Err : string }, } };
 

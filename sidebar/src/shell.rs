@@ -47,7 +47,7 @@ const ENTRIES: [Entry; 8] = [
         page: Page::Scripts,
         icon: Icon::Code,
         view: scripts::view,
-        count: Some(recipes::attention),
+        count: Some(|| (scripts::count().0 + recipes::broken(), Tone::Error)),
     },
     Entry { page: Page::Chat, icon: Icon::Chat, view: chat::view, count: None },
     Entry { page: Page::Settings, icon: Icon::Sliders, view: settings::view, count: None },

@@ -10,6 +10,8 @@ const test = base.extend({
   fox: [
     async ({ sharedBrowser }, use) => {
       const firefox = await Firefox.launch(sharedBrowser.home);
+      // Commands reach only the browsers that have connected by then.
+      await eventually(async () => (await firefox.home.cli('script', 'list')).stderr).toContain('Firefox');
       await use(firefox);
       await firefox.close();
     },
@@ -87,6 +89,17 @@ test('userscripts run once the user allows them, with and without grants', async
     for (const slip of ['granted slip', 'plain slip']) await shows(panel, slip);
     expect(await panel.evaluate(() => document.body.innerText.match(/plain slip/g))).toHaveLength(1);
   });
+
+  await test.step('an agent hears how its script started', async () => {
+    const { tabs } = (await agent.call('list_tabs')).structuredContent;
+    const { tab } = tabs.find(({ origin }) => origin === site.origin);
+    for (const grant of ['none', 'GM_getValue']) {
+      const source = userscript('Proposed', [matching(site), `@grant ${grant}`], `${offering(grant)}\nmissing();`);
+      const { text } = await agent.call('call_tool', { name: 'propose_script', arguments: { source }, tab });
+      expect(text).toContain('Line 7: "ReferenceError');
+      expect(text).toContain(`Its tools: ["${(await agent.tool(site, grant)).name}"]`);
+    }
+  });
   await scripts.removeAll();
 });
 
@@ -119,6 +132,7 @@ test('containers count as separate accounts, and a pin reopens in its own', asyn
 
   await close(personal);
   await eventually(tabs).toHaveLength(1);
+  await shows(panel, 'Pin');
   await panel.evaluate(() =>
     [...document.querySelectorAll('label')].find((it) => it.innerText.startsWith('Pin')).click(),
   );

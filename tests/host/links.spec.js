@@ -16,6 +16,7 @@ test('with no browser, the built-in tools say so', async ({ home }) => {
     'page_act',
     'page_read',
     'page_screenshot',
+    'propose_script',
     'request_access',
   ]);
   expect((await agent.call('list_tabs')).structuredContent).toMatchObject({

@@ -1,18 +1,10 @@
 // The Scripts view.
 import { readFileSync } from 'node:fs';
-import { eventually, expect, matching, offering, test, userscript } from './support.js';
+import { eventually, expect, installFile, matching, offering, openFile, test, userscript } from './support.js';
 
 const button = (within, name) => within.getByRole('button', { name, exact: true });
 const review = (panel) => panel.getByRole('region', { name: 'Review' });
 const editor = (panel) => panel.getByRole('textbox', { name: 'Script' });
-
-async function openFile(panel, file) {
-  const [chooser] = await Promise.all([
-    panel.waitForEvent('filechooser'),
-    button(panel, 'Install or import a file').click(),
-  ]);
-  await chooser.setFiles(file);
-}
 
 async function type(panel, source) {
   await editor(panel).press('ControlOrMeta+a');
@@ -165,11 +157,11 @@ for (const grant of ['none', 'GM_info']) {
   test(`with @grant ${grant}, errors show with their line`, async ({ chrome, site, scripts }) => {
     const header = [matching(site), `@grant ${grant}`, '@run-at document-start'];
     const library = site.file('/library.js', 'text/javascript', '\nfunction fail() { throw new Error("deep"); }');
-    await scripts.add(userscript('Broken', header, '\nlet = = 1;'));
+    const panel = await chrome.openPanel('scripts');
+    await installFile(panel, scripts.write(userscript('Broken', header, '\nlet = = 1;')));
     const code = 'setTimeout(() => null.late);\nsetTimeout(fail);\nthrow new Error("at once");';
     await scripts.add(userscript('Throws', [...header, `@require ${library}`], code));
     await chrome.open(site.page(() => null.ofThePage));
-    const panel = await chrome.openPanel('scripts');
     for (const error of [
       /Line 8 SyntaxError/,
       /Line 8 TypeError.*late/,
@@ -179,6 +171,10 @@ for (const grant of ['none', 'GM_info']) {
       await expect(panel.getByText(error)).toBeVisible();
     }
     await expect(panel.getByText('ofThePage')).toHaveCount(0);
+    await expect(panel.getByRole('link', { name: 'Scripts' })).toHaveText('Scripts2');
+    await panel.getByRole('link', { name: 'Problems' }).click();
+    await expect(panel.getByRole('region', { name: 'Problems' })).toContainText('Line 10: Error: at once');
+    await panel.getByRole('link', { name: 'Scripts' }).click();
     await button(panel, 'Line 10').click();
     await expect(panel.locator('.cm-activeLine')).toHaveText('throw new Error("at once");');
   });
@@ -188,4 +184,88 @@ test('a file in another encoding is refused, not mangled', async ({ chrome, site
   const panel = await chrome.openPanel('scripts');
   await openFile(panel, scripts.write(Buffer.from(userscript('Café', [matching(site)], ''), 'latin1')));
   await expect(panel.getByText('is not UTF-8 text')).toBeVisible();
+});
+
+test('a newer version is refused if it is a bare header, says what it undoes, and stays off', async ({
+  chrome,
+  site,
+  scripts,
+}) => {
+  const version = (number, code) =>
+    userscript('Kept', [matching(site), `@version ${number}`, `@updateURL ${site.origin}/k.meta.js`], code);
+  await scripts.add(version(1, offering('first')));
+  const panel = await chrome.openPanel('scripts');
+  site.file('/k.meta.js', 'text/plain', version(2, ''));
+  await button(panel, 'Update Kept').click();
+  await expect(panel.getByText('has a header and no code')).toBeVisible();
+
+  await button(panel, 'Edit Kept').click();
+  await type(panel, version(1, 'half('));
+  await button(panel, 'Save').click();
+  await expect(panel.getByText(/Line 7: SyntaxError.*stays as it is/)).toBeVisible();
+  await type(panel, version(1, offering('mine')));
+  await button(panel, 'Save').click();
+  await expect(panel.getByRole('status')).toHaveText('Saved');
+  await button(panel, 'Back to the scripts').click();
+  await panel.getByRole('checkbox', { name: 'Run Kept' }).click();
+  await eventually(() => scripts.list()).toMatchObject([{ enabled: false }]);
+
+  site.file('/k.meta.js', 'text/plain', version(2, offering('second')));
+  await button(panel, 'Update Kept').click();
+  await expect(review(panel)).toContainText(/Your changes will be lost.*It stays switched off/);
+  expect(await scripts.tryAdd(version(3, offering('third')))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('switched off'),
+  });
+  await button(panel, 'Install').click();
+  await expect(review(panel)).toContainText('changed or deleted during the review');
+  expect(await scripts.list()).toMatchObject([{ version: '3', enabled: false }]);
+});
+
+test('the editor keeps unsaved text through a reload, and asks before it overwrites a newer script', async ({
+  chrome,
+  site,
+  scripts,
+}) => {
+  const version = (number) => userscript('Shared', [matching(site), `@version ${number}`], offering('tool'));
+  await scripts.add(version(1));
+  const panel = await chrome.openPanel('scripts');
+  await button(panel, 'Edit Shared').click();
+  await type(panel, version('typed'));
+  await scripts.add(version(2));
+  await panel.reload();
+  const left = panel.locator('.notice', { hasText: 'Shared has changes that were not saved' });
+  await button(left, 'Go on with them').click();
+  await expect(editor(panel)).toContainText('@version typed');
+
+  panel.once('dialog', (dialog) => dialog.dismiss());
+  await button(panel, 'Save').click();
+  await expect(panel.getByText('Not saved: the script was changed elsewhere')).toBeVisible();
+  expect(await scripts.list()).toMatchObject([{ version: '2' }]);
+  panel.once('dialog', (dialog) => dialog.accept());
+  await button(panel, 'Save').click();
+  await eventually(() => scripts.list()).toMatchObject([{ version: 'typed' }]);
+});
+
+test('the keyboard’s focus follows from screen to screen', async ({ chrome, site, scripts }) => {
+  const panel = await chrome.openPanel('scripts');
+  const press = async (name, next) => {
+    await expect(button(panel, name)).toBeEnabled();
+    await button(panel, name).press('Enter');
+    await expect(button(panel.locator(':focus'), next)).toBeVisible();
+  };
+  await press('New', 'Save');
+  await type(panel, userscript('Keys', [matching(site)], offering('tool')));
+  await press('Save', 'Cancel');
+  await press('Cancel', 'Save');
+  await press('Save', 'Install');
+  await press('Install', 'Save');
+  await press('Back to the scripts', 'New');
+  await press('Edit Keys', 'Save');
+  await press('Back to the scripts', 'New');
+  await panel.getByRole('checkbox', { name: 'Run Keys' }).press('Space');
+  await expect(panel.locator('.script.off').getByRole('checkbox')).toBeFocused();
+  panel.once('dialog', (dialog) => dialog.accept());
+  await press('Delete Keys', 'New');
+  expect(await scripts.list()).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // Where and when a script runs, and how it is replaced.
 import { readFileSync } from 'node:fs';
 import { fromRoot } from '../support/paths.js';
-import { eventually, expect, matching, offering, STRICT_CSP, test, userscript } from './support.js';
+import { eventually, expect, installFile, matching, offering, STRICT_CSP, test, userscript } from './support.js';
 
 const example = (name) => readFileSync(fromRoot(`examples/userscripts/${name}.user.js`), 'utf8');
 const marks = (target) => target.evaluate(() => Object.keys(document.documentElement.dataset).sort());
@@ -25,20 +25,22 @@ test('the header decides the pages, the frames and the moment', async ({ chrome,
   const headers = {
     all: [matching(site)],
     top: [matching(site), '@noframes'],
+    query: [`@match ${site.origin}/outer`],
+    anyTld: [`@match http://${host.replace(/localhost$/, 'tld')}:${port}/inner`, `@exclude ${site.origin}`],
     glob: [`@include *${host}:${port}/inner*`],
-    regex: [`@include /:${port}\\/OUTER$/`],
-    excluded: [matching(site), '@exclude */outer', `@exclude-match *://${host}/inner`],
+    regex: [`@include /:${port}\\/OUTER\\?a$/`],
+    excluded: [matching(site), '@exclude */outer*', `@exclude-match *://${host}/inner`],
     port: [`@match http://${host}:1/*`],
   };
   for (const [name, header] of Object.entries(headers)) await scripts.add(marking(name, header));
   await scripts.add(userscript('Early', [matching(site), '@run-at document-start'], 'window.early = !document.body;'));
   await scripts.add(userscript('Late', ['@match *://*.localhost/*', '@run-at document-idle'], 'window.late = true;'));
   const inner = site.page(null, { path: '/inner' });
-  const page = await chrome.open(site.page(null, { path: '/outer', body: `<iframe src="${inner}"></iframe>` }));
+  const page = await chrome.open(`${site.page(null, { path: '/outer', body: `<iframe src="${inner}"></iframe>` })}?a`);
   const elsewhere = await chrome.open((await newSite()).page());
   for (const frame of [...page.frames(), elsewhere]) await frame.waitForFunction(() => window.late);
-  expect(await marks(page)).toEqual(['all', 'regex', 'top']);
-  expect(await marks(page.frames()[1])).toEqual(['all', 'glob']);
+  expect(await marks(page)).toEqual(['all', 'query', 'regex', 'top']);
+  expect(await marks(page.frames()[1])).toEqual(['all', 'anyTld', 'glob']);
   expect(await marks(elsewhere)).toEqual([]);
   expect(await page.evaluate(() => window.early)).toBe(true);
 });
@@ -46,12 +48,12 @@ test('the header decides the pages, the frames and the moment', async ({ chrome,
 test('a bad line is named, and the rest of a Windows file runs', async ({ chrome, agent, site, scripts }) => {
   const source = userscript(
     'Sloppy',
-    ['@match\tgopher://a.test/*', matching(site), '@grant GM_download'],
-    offering('works'),
+    ['@match\tgopher://a.test/*', matching(site), '@grant GM_download', '@grant GM_registerMenuCommand'],
+    `GM_registerMenuCommand('Settings', () => {}); ${offering('works')}`,
   );
   const { stderr } = await scripts.add(`\ufeff/* Licence */\n${source}`.replaceAll('\n', '\r\n'));
   expect(stderr).toContain(':4: warning: @match gopher://a.test/* is ignored');
-  expect(stderr).toContain(':6: warning: @grant GM_download is not supported');
+  expect(stderr).toContain(':6: warning: @grant GM_download is not supported: calling it throws');
   await chrome.open(site.page());
   expect((await agent.run(site, 'works')).text).toBe('works');
 });
@@ -59,10 +61,15 @@ test('a bad line is named, and the rest of a Windows file runs', async ({ chrome
 test('what cannot be installed is refused with the cause, and the old script stays', async ({ site, scripts }) => {
   const huge = site.file('/huge.js', 'text/javascript', ' '.repeat(6 << 20));
   const library = site.file('/library.js', 'text/javascript', '');
-  const version = (...header) => userscript('Kept', [matching(site), ...header], '');
+  const signIn = site.file('/sign-in.js', 'text/html', '<!doctype html>');
+  const version = (...header) => userscript('Kept', [matching(site), ...header], 'let kept;');
   await scripts.add(version('@version 1'));
   const causes = [
     ['run();', 'no `// ==UserScript==` line'],
+    [`${version()}run(() => {\n`, 'Line 6: SyntaxError'],
+    [`${version()}let kept;`, 'Line 6: SyntaxError'],
+    [version().replace('let kept;', '// The rest is cut off'), 'no code'],
+    [version(`@require ${signIn}`), 'sign-in.js: Line 1: SyntaxError'],
     [version().padEnd(6 << 20), '5 MB'],
     [version(`@require ${huge}`), '5 MB'],
     [version(`@require ${site.origin}/missing.js`), 'answered 404'],
@@ -76,7 +83,7 @@ test('what cannot be installed is refused with the cause, and the old script sta
 });
 
 test('libraries run first, and stay out of the page', async ({ chrome, agent, site, scripts }) => {
-  const library = site.file('/library.js', 'text/javascript', 'var double = (n) => 2 * n // no line end');
+  const library = site.file('/library.js', 'text/javascript', '"use strict"; var double = (n) => 2 * n // no line end');
   await scripts.add(userscript('Doubles', [matching(site), `@require ${library}`], offering('double', 'double(21)')));
   const page = await chrome.open(site.page());
   expect((await agent.run(site, 'double')).text).toBe('42');
@@ -96,7 +103,15 @@ for (const grant of ['none', 'GM_getValue']) {
 
     watcher.save('half a file');
     await eventually(() => watcher.output).toContain('not a userscript');
+    watcher.save(version('missing();', offering('kept')));
+    await eventually(() => watcher.output).toMatch(/user\.js:6: error: ReferenceError: missing .*\nIt has 0 tools/);
+    expect(await scripts.list()).toMatchObject([{ errors: [{ line: 6, origin: site.origin }] }]);
+    expect(await scripts.home.cli('lint', site.origin)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('error Live: Line 6: ReferenceError'),
+    });
     watcher.save(version(offering('kept', '2'), offering('new')));
+    await eventually(() => watcher.output).toMatch(/It has 2 tools: \S*kept\S*, \S*new/);
     await eventually(() => agent.names(site)).toEqual(['kept', 'new', 'own']);
     await page.evaluate(() => document.dispatchEvent(new Event('later')));
     expect((await agent.run(site, 'kept')).text).toBe('2');
@@ -159,10 +174,12 @@ test('a script cannot break out into the pages that it excludes', async ({ chrom
   const exclusions = [`@exclude-match *://${host}/match*`, '@exclude */glob', `@exclude http://${host}:${port}/port*`];
   const escape = 'document.documentElement.dataset.escaped = "";';
   const header = [matching(site), ...exclusions, '@exclude /regex$/'];
-  await scripts.add(userscript('Wrapper', header, `}).call(this); }); ${escape} (function () { (function () {`));
-  await scripts.add(userscript('Block', header, `}).call(this); }); } ${escape} { (function () { (function () {`));
+  const panel = await chrome.openPanel('scripts');
+  const install = (source) => installFile(panel, scripts.write(source));
+  await install(userscript('Wrapper', header, `}).call(this); }); ${escape} (function () { (function () {`));
+  await install(userscript('Block', header, `}).call(this); }); } ${escape} { (function () { (function () {`));
   await scripts.add(userscript('Last', [matching(site), '@run-at document-idle'], 'window.done = true;'));
-  const registered = await (await chrome.openPanel()).evaluate(() => chrome.userScripts.getScripts());
+  const registered = await panel.evaluate(() => chrome.userScripts.getScripts());
   expect(registered.find((script) => script.excludeMatches)).toMatchObject({
     excludeMatches: [`*://${host}/match*`],
     excludeGlobs: expect.arrayContaining(['*/glob', `http://${host}:${port}/port*`]),

@@ -15,7 +15,8 @@ for (const [grant, listen] of [
   }) => {
     const page = await chrome.open(site.page());
     for (const version of ['1', '2']) {
-      await scripts.add(userscript('Bell', [matching(site), `@grant ${grant}`], bell, { version, listen }));
+      const source = userscript('Bell', [matching(site), `@grant ${grant}`], bell, { version, listen });
+      expect((await scripts.add(source)).stderr).toMatch(/It has 1 tool: \S*ring/);
       await eventually(() => agent.tools(site)).toMatchObject([{ description: version }]);
       await agent.run(site, 'ring');
     }

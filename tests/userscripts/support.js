@@ -82,6 +82,35 @@ export class Scripts {
   }
 }
 
+/** Waits for the window in which `start` has a script reviewed. Gives it, with what `start` gave. */
+export async function reviewOf(browser, start) {
+  const opening = browser.context.waitForEvent('page');
+  const started = start();
+  const window = await opening;
+  const click = async (name) => {
+    const button = window.getByRole('button', { name, exact: true });
+    await expect(button).toBeEnabled();
+    await Promise.all([window.waitForEvent('close'), button.evaluate((it) => void setTimeout(() => it.click()))]);
+  };
+  return { started, window, click };
+}
+
+/** Opens a file in the Scripts view, which leads to its review. */
+export async function openFile(panel, file) {
+  const [chooser] = await Promise.all([
+    panel.waitForEvent('filechooser'),
+    panel.getByRole('button', { name: 'Install or import a file' }).click(),
+  ]);
+  await chooser.setFiles(file);
+}
+
+/** Only the panel stores a script that has a syntax error. */
+export async function installFile(panel, file) {
+  await openFile(panel, file);
+  await panel.getByRole('button', { name: 'Install', exact: true }).click();
+  await expect(panel.getByRole('region', { name: 'Review' })).toBeHidden();
+}
+
 const allowed = new WeakSet();
 
 export const test = base.extend({

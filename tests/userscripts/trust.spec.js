@@ -2,9 +2,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { EXTENSION } from '../support/paths.js';
-import { allowUserScripts, eventually, expect, matching, offering, test, userscript } from './support.js';
-
-const button = (within, name) => within.getByRole('button', { name, exact: true });
+import { allowUserScripts, eventually, expect, matching, offering, reviewOf, test, userscript } from './support.js';
 
 test('a script waits for the switch, and outlives a restart and an update', async ({
   home,
@@ -63,20 +61,10 @@ test('from the command line, a script that reaches beyond this machine needs a c
   const remote = await newSite({ remote: true });
   const versions = async () => (await scripts.list()).map(({ name, version }) => `${name} ${version}`);
   const version = (number, ...header) => userscript('Remote', [`@version ${number}`, ...header], '');
-  /** Starts a command, and gives the window that it opens. */
   const asked = async (start) => {
-    const opening = browser.context.waitForEvent('page');
-    const started = start();
-    const window = await opening;
-    await expect(window.getByText('A command on this computer')).toBeVisible();
-    const click = async (name) => {
-      await expect(button(window, name)).toBeEnabled();
-      await Promise.all([
-        window.waitForEvent('close'),
-        button(window, name).evaluate((it) => void setTimeout(() => it.click())),
-      ]);
-    };
-    return { started, window, click };
+    const review = await reviewOf(browser, start);
+    await expect(review.window.getByText('A command on this computer')).toBeVisible();
+    return review;
   };
 
   await test.step('one for loopback does not', () =>

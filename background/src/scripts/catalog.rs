@@ -8,9 +8,15 @@ use futures::{
 };
 use serde::{Deserialize, Serialize};
 use tabmux_browser::Store;
-use tabmux_protocol::{ScriptId, script::Listed, stored};
-use tabmux_userscript::{Passes, Script, program::Program};
+use tabmux_protocol::{
+    ScriptId,
+    script::{Listed, Previous},
+    stored,
+};
+use tabmux_userscript::{Passes, Script, fingerprint, program::Program};
 use wasm_bindgen::prelude::*;
+
+use super::errors;
 
 /// Stored, so a new field needs a default.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,6 +33,9 @@ pub struct Record {
     /// Where it was downloaded.
     pub url: Option<String>,
     pub enabled: bool,
+    /// Its text has changes of the user's own, which a download would undo.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
 }
 
 pub struct Installed {
@@ -59,7 +68,14 @@ impl Installed {
 
     pub fn listed(&self) -> Listed {
         let Record { id, enabled, .. } = &self.record;
-        Listed { id: id.clone(), enabled: *enabled, summary: self.script.summary() }
+        let (summary, errors) = (self.script.summary(), errors::of(self));
+        Listed { id: id.clone(), enabled: *enabled, summary, errors }
+    }
+
+    pub fn as_previous(&self) -> Previous {
+        let Record { source, enabled, edited, .. } = &self.record;
+        let (summary, fingerprint) = (self.script.summary(), fingerprint(source));
+        Previous { summary, fingerprint, enabled: *enabled, edited: *edited }
     }
 
     pub fn download_url(&self) -> Option<&String> {

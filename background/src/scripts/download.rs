@@ -9,7 +9,7 @@ use tabmux_protocol::{limits::USERSCRIPT_BYTES, origin::is_loopback};
 use tabmux_userscript::{Library, Script, clean};
 use web_sys::{RequestCache, RequestCredentials, RequestInit};
 
-use super::catalog::Installed;
+use super::{catalog::Installed, soundness};
 
 const TIMEOUT_SECONDS: u32 = 30;
 
@@ -58,7 +58,10 @@ async fn library_text(url: &str, library: &Library) -> Result<String, String> {
     options.set_integrity(library.integrity.as_deref().unwrap_or_default());
     // The browser gives the same error for a wrong hash as for no connection.
     let hint = if library.integrity.is_some() { " Is its hash right?" } else { "" };
-    text(url, options).await.map_err(|error| format!("{error}{hint}"))
+    let text = text(url, options).await.map_err(|error| format!("{error}{hint}"))?;
+    // A sign-in page in its place would stop the whole script.
+    soundness::check_syntax(&text).await.map_err(|why| format!("@require {url}: {why}"))?;
+    Ok(text)
 }
 
 async fn text(url: &str, options: RequestInit) -> Result<String, String> {

@@ -5,8 +5,10 @@ use std::{cell::RefCell, collections::BTreeMap};
 use tabmux_browser::session;
 use tabmux_protocol::{Origin, script::ScriptError};
 
-use super::catalog::{self, Installed};
-use crate::inbox::{self, Mail};
+use super::{
+    announce_change,
+    catalog::{self, Installed},
+};
 
 const SESSION_KEY: &str = "userscript-errors";
 const KEPT: usize = 20;
@@ -60,5 +62,5 @@ fn edit(change: impl FnOnce(&mut ByRevision)) {
         change(errors);
         session::set(SESSION_KEY, errors);
     });
-    inbox::post(Mail::ScriptsChanged);
+    announce_change();
 }

@@ -4,14 +4,20 @@ use std::{rc::Rc, sync::LazyLock};
 
 use futures::{channel::oneshot, lock::Mutex};
 use tabmux_browser::user_scripts;
-use tabmux_protocol::{ScriptId, script::Draft};
-use tabmux_userscript::{Script, clean};
+use tabmux_protocol::{
+    ScriptId,
+    script::{Draft, Review},
+};
+use tabmux_userscript::{Script, clean, fingerprint};
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
     catalog::{self, Installed, Record, random_token},
     download, errors, live, registration, values,
 };
+
+const OVERTAKEN: &str = "A script of this name was installed, changed or deleted during the review, \
+    so this one is not installed. Try again.";
 
 /// The installed script that a draft would replace.
 pub fn predecessor(draft: &Draft, script: &Script) -> Result<Option<Rc<Installed>>, String> {
@@ -25,15 +31,21 @@ pub fn predecessor(draft: &Draft, script: &Script) -> Result<Option<Rc<Installed
     }
 }
 
-/// Once this succeeds, the next page load runs the script, unless the browser forbids all scripts.
-pub async fn install(draft: Draft) -> Result<Rc<Installed>, String> {
+/// Once this succeeds, the next page load runs the script, unless it is switched off or the browser
+/// forbids all scripts.
+pub async fn install(review: Review) -> Result<Rc<Installed>, String> {
+    let (draft, reviewed) = (review.draft, review.previous.map(|previous| previous.fingerprint));
     let script = catalog::parse(&draft.source)?;
     let previous = predecessor(&draft, &script)?;
     let url = draft.url.clone().or_else(|| previous.as_ref()?.record.url.clone());
     let libraries = download::libraries(&script, url.as_deref(), previous.as_deref()).await?;
     change(async move {
-        // Looked up again: another change may have come first during the downloads.
-        let id = predecessor(&draft, &script)?.map(|previous| previous.record.id.clone());
+        // Looked up again: another change may have come first during the review or the downloads.
+        let previous = predecessor(&draft, &script)?;
+        if previous.as_ref().map(|previous| fingerprint(&previous.record.source)) != reviewed {
+            return Err(OVERTAKEN.into());
+        }
+        let id = previous.as_ref().map(|previous| previous.record.id.clone());
         let record = Record {
             id: id.unwrap_or_else(|| short_token().into()),
             revision: short_token(),
@@ -41,12 +53,22 @@ pub async fn install(draft: Draft) -> Result<Rc<Installed>, String> {
             source: clean(&draft.source),
             libraries,
             url,
-            enabled: !draft.disabled,
+            edited: is_edited(&draft, previous.as_deref()),
+            enabled: !draft.disabled && previous.is_none_or(|previous| previous.record.enabled),
         };
         values::import(&record.id, draft.values).await?;
         put(Installed { record, script }).await
     })
     .await
+}
+
+/// A file in the place of a download is as much the user's own as a text from the editor.
+fn is_edited(draft: &Draft, previous: Option<&Installed>) -> bool {
+    let inherits = |previous: &Installed| match previous.record.source == clean(&draft.source) {
+        true => previous.record.edited,
+        false => previous.download_url().is_some(),
+    };
+    draft.edited || (draft.url.is_none() && previous.is_some_and(inherits))
 }
 
 pub async fn switch(id: ScriptId, enabled: bool) -> Result<(), String> {

@@ -1,12 +1,12 @@
 //! The ports of running scripts.
 //!
-//! A port is named `<purpose> <revision> <secret>`. Without the secret it can only report errors.
+//! A port is named `<purpose> <revision> <secret>`. Without the secret it can only report its errors and its start.
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::{FutureExt, future::RemoteHandle};
 use tabmux_browser::{OpenPort, Port};
-use tabmux_hub::LinkId;
+use tabmux_hub::{Event, LinkId, ScriptEvent};
 use tabmux_protocol::{
     Origin, RequestId, batch,
     page::Signal,
@@ -121,6 +121,11 @@ fn receive(link_id: LinkId, batch: &str) {
     for message in batch::decode(batch) {
         match message {
             FromScript::Error { message, line } => instance.report(&message, line),
+            FromScript::Started { tools } => {
+                let revision = instance.installed.record.revision.clone();
+                let site = instance.site.clone().unwrap_or_default();
+                inbox::post(Event::Script(ScriptEvent::Started { revision, site, tools }));
+            }
             _ if !instance.has_secret => {
                 log::warn!("skipped a message without its script's secret")
             }

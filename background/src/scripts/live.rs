@@ -2,14 +2,17 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use tabmux_browser::{
-    tabs,
+    scripting,
+    tabs::{self, Tab},
     user_scripts::{Injection, World},
 };
-use tabmux_protocol::{Json, TabId};
+use tabmux_hub::{Event, ScriptEvent};
+use tabmux_protocol::TabId;
 
 use super::catalog::{self, Installed};
+use crate::inbox;
 
 pub struct Start {
     installed: Rc<Installed>,
@@ -45,44 +48,66 @@ pub async fn update_tabs(retired: BTreeSet<String>, started: Vec<Start>) {
     if retired.is_empty() && started.is_empty() {
         return;
     }
-    let probe = probe(&retired, &started);
     let tabs = tabs::all().await.unwrap_or_default().into_iter();
-    let tabs = tabs.filter(|tab| !tab.discarded && tab.url.is_some());
-    join_all(tabs.map(|tab| update_tab(tab.id, &probe, &started))).await;
+    let (frozen, awake): (Vec<_>, Vec<_>) =
+        tabs.filter(|tab| !tab.discarded && tab.url.is_some()).partition(|tab| tab.frozen);
+    let update = |tabs: Vec<Tab>| {
+        join_all(tabs.into_iter().map(|tab| update_tab(tab.id, &retired, &started)))
+    };
+    let update_awake = async {
+        let counts = update(awake).await;
+        for (index, start) in started.iter().enumerate() {
+            let revision = start.installed.record.revision.clone();
+            let documents = counts.iter().map(|counts| counts[index]).sum();
+            inbox::post(Event::Script(ScriptEvent::Injected { revision, documents }));
+        }
+    };
+    join(update_awake, update(frozen)).await;
 }
 
-/// Retires the old revisions, and says for each new one whether it belongs in the document. It runs
-/// out of the page's reach, so no page gets the text of a script that is not meant for it.
-fn probe(retired: &BTreeSet<String>, started: &[Start]) -> Injection {
+/// Says for each script whether it belongs in the document. It runs out of the page's reach, so no
+/// page gets the text of a script that is not meant for it.
+fn probe(started: &[Start]) -> Injection {
     let conditions: Vec<_> = started.iter().map(|start| start.condition.as_str()).collect();
-    let text = format!(
-        "for (const revision of {}) dispatchEvent(new Event('tabmux-retire-' + revision)); [{}]",
-        Json::of(retired).text(),
-        conditions.join(", ")
-    );
+    let text = format!("[{}]", conditions.join(", "));
     Injection { world: World::Shared, texts: vec![text], run_at: "document_start" }
 }
 
-/// A failure means that the document is closed to extensions, or gone.
-async fn update_tab(tab: TabId, probe: &Injection, started: &[Start]) {
-    let documents = probe.execute(tab, None).await.unwrap_or_default();
-    let mut injected = Vec::new();
-    for (index, start) in started.iter().enumerate() {
-        let wanted = documents.iter().filter(|document| document.result[index] == true);
-        injected.extend(wanted.map(|document| inject(start, tab, &document.document_id)));
+/// Gives for each script the number of documents that have got it. A failure means that the
+/// document is closed to extensions, or gone.
+async fn update_tab(tab: TabId, retired: &BTreeSet<String>, started: &[Start]) -> Vec<usize> {
+    if !retired.is_empty() {
+        // Not as a userscript, since a script runs on after the browser's switch has gone off.
+        let events = retired.iter().map(|revision| format!("tabmux-retire-{revision}"));
+        drop(scripting::dispatch_everywhere(tab, events.collect()).await);
     }
-    join_all(injected).await;
+    let documents = match started {
+        [] => Vec::new(),
+        _ => probe(started).execute(tab, None).await.unwrap_or_default(),
+    };
+    let documents = &documents;
+    join_all(started.iter().enumerate().map(|(index, start)| async move {
+        let wanted = documents.iter().filter(|document| document.result[index] == true);
+        let injected = join_all(wanted.map(|document| inject(start, tab, &document.document_id)));
+        injected.await.into_iter().filter(|has_it| *has_it).count()
+    }))
+    .await
 }
 
-async fn inject(start: &Start, tab: TabId, document: &str) {
+/// Whether the document has got the script, and been asked how its start went.
+async fn inject(start: &Start, tab: TabId, document: &str) -> bool {
     let record = &start.installed.record;
     for injection in &start.injections {
         if injection.world == World::Own(second_world(&record.id)) {
             drop(injection.world.configure().await);
         }
         // A later save may have overtaken this one.
-        if catalog::running(&record.revision).is_some() {
-            drop(injection.execute(tab, Some(document)).await);
+        if catalog::running(&record.revision).is_none() {
+            return false;
         }
+        drop(injection.execute(tab, Some(document)).await);
     }
+    let ask = format!("dispatchEvent(new Event('tabmux-ask-start-{}'))", record.revision);
+    let ask = Injection { world: World::Shared, texts: vec![ask], run_at: "document_start" };
+    ask.execute(tab, Some(document)).await.is_ok()
 }

@@ -15,7 +15,7 @@ pub async fn from_panel(request: PanelScriptRequest) -> Result<Json, String> {
         Review(draft) => Json::of(&review::of(draft).await?),
         Download(url) => Json::of(&review::of_url(url).await?),
         CheckUpdate(id) => Json::of(&review::of_update(&*catalog::get(&id)?).await?),
-        Install(draft) => Json::of(&install::install(draft).await?.record.id),
+        Install(review) => Json::of(&install::install(*review).await?.record.id),
         Source(id) => Json::of(&catalog::get(&id)?.record.source),
         Switch { id, on } => Json::of(&install::switch(id, on).await?),
         Remove(id) => Json::of(&install::remove(id).await?),
@@ -37,6 +37,7 @@ async fn export(with_secrets: bool) -> Result<Bundle, String> {
             url,
             disabled: !record.enabled,
             values,
+            edited: record.edited,
             replaces: None,
         });
     }

@@ -1,7 +1,7 @@
 //! Keeps the browser's registrations equal to the enabled scripts.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
     sync::LazyLock,
 };
@@ -17,26 +17,39 @@ use tabmux_userscript::RunAt;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
+    announce_change,
     catalog::{self, Installed},
     download, errors, instances, live,
 };
-use crate::inbox::{self, Mail};
 
 /// No event says that the user has turned the switch on.
 const SWITCH_POLL_MS: u32 = 1_000;
 /// A script in the page's world has a second registration, which passes on its errors.
 const REPORTER: &str = "-reporter";
+const BLOCKED_KEY: &str = "userscripts-blocked";
 const RESCUED_KEY: &str = "userscripts-rescued";
 
 thread_local! {
     static BLOCKED: Cell<bool> = const { Cell::new(false) };
+    /// Pages may have loaded while the browser ran no script, registered or not.
+    static MISSED_PAGES: Cell<bool> = const { Cell::new(false) };
     static WORLDS_CONFIGURED: Cell<bool> = const { Cell::new(false) };
+    /// The revisions that open tabs may be running.
+    static LIVE: RefCell<BTreeSet<String>> = RefCell::default();
     static POLLING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// How to let userscripts run, while the browser does not.
 pub fn blocked() -> Option<String> {
     BLOCKED.get().then(user_scripts::how_to_allow)
+}
+
+/// The user may have moved the switch since the last worker looked.
+pub async fn start() -> Result<(), String> {
+    if session::get(BLOCKED_KEY).await == Some(true) {
+        MISSED_PAGES.set(true);
+    }
+    follow_catalog().await.map(drop)
 }
 
 /// Notices that the user has moved the switch.
@@ -56,23 +69,31 @@ pub async fn follow_catalog() -> Result<BTreeMap<ScriptId, String>, String> {
     instances::retire_replaced();
     let registered = user_scripts::registered_ids().await;
     BLOCKED.set(registered.is_err());
+    session::set(BLOCKED_KEY, &registered.is_err());
+    let enabled = catalog::all().into_iter().filter(|installed| installed.record.enabled);
+    let live: BTreeSet<_> = enabled.map(|installed| installed.record.revision.clone()).collect();
+    let retired = &LIVE.replace(live.clone()) - &live;
     let refusals = match registered {
-        Ok(registered) => reconcile(registered).await,
+        Ok(registered) => reconcile(registered, retired).await,
         Err(_) => {
+            MISSED_PAGES.set(true);
+            spawn_local(live::update_tabs(retired, Vec::new()));
             spawn_local(poll_switch());
             Ok(BTreeMap::new())
         }
     };
-    inbox::post(Mail::ScriptsChanged);
+    announce_change();
     refusals
 }
 
-async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>, String> {
+async fn reconcile(
+    registered: Vec<String>,
+    mut retired: BTreeSet<String>,
+) -> Result<BTreeMap<ScriptId, String>, String> {
     if !WORLDS_CONFIGURED.get() {
         configure_worlds().await?;
         WORLDS_CONFIGURED.set(true);
     }
-    let mut retired = BTreeSet::new();
     for id in &registered {
         let revision = id.trim_end_matches(REPORTER);
         if catalog::running(revision).is_none() {
@@ -81,8 +102,10 @@ async fn reconcile(registered: Vec<String>) -> Result<BTreeMap<ScriptId, String>
         }
     }
     let (mut started, mut refusals) = (Vec::new(), BTreeMap::new());
+    let missed_pages = MISSED_PAGES.take();
     for installed in catalog::all() {
-        if installed.record.enabled && !registered.contains(&installed.record.revision) {
+        let is_new = !registered.contains(&installed.record.revision);
+        if installed.record.enabled && (is_new || missed_pages) {
             match register(&installed, &registered).await {
                 Ok(injections) => started.push(live::Start::everywhere(installed, injections)),
                 Err(error) => {

@@ -7,27 +7,38 @@ use tabmux_protocol::{
     Origin,
     script::{Draft, Review},
 };
-use tabmux_userscript::{Scope, version, version_in};
+use tabmux_userscript::{Scope, Script, version, version_in};
 
 use super::{
     catalog::{self, Installed, compile_regex},
-    download, install,
+    download, install, soundness,
 };
 
 const OFFERED_ORIGINS: usize = 20;
 /// A page chooses its URL, and a regular expression may be slow on a long one.
 const MATCHED_URL_BYTES: usize = 512;
 
+/// The user may store a script that cannot run yet, though not in the place of one that can.
 pub async fn of(draft: Draft) -> Result<Review, String> {
     let script = catalog::parse(&draft.source)?;
-    let previous = install::predecessor(&draft, &script)?;
+    let checked = soundness::check(&draft.source, &script).await;
+    of_checked(draft, &script, checked).await
+}
+
+pub async fn of_checked(
+    draft: Draft,
+    script: &Script,
+    checked: Result<bool, String>,
+) -> Result<Review, String> {
+    let previous = install::predecessor(&draft, script)?;
+    soundness::protect(previous.as_deref(), checked).await?;
     Ok(Review {
         draft,
         summary: script.summary(),
         widens: previous.as_ref().is_none_or(|previous| !script.is_within(&previous.script)),
-        previous: previous.map(|previous| previous.script.summary()),
+        previous: previous.map(|previous| previous.as_previous()),
         origins: origins_to_offer(&script.scope).await,
-        watching: false,
+        ..Review::default()
     })
 }
 
@@ -53,9 +64,9 @@ pub async fn of_update(installed: &Installed) -> Result<Option<Review>, String> 
     if !is_newer(&source, url)? {
         return Ok(None);
     }
-    let (url, replaces) = (Some(url.clone()), Some(record.id.clone()));
-    let draft = Draft { source, url, replaces, disabled: !record.enabled, ..Draft::default() };
-    of(draft).await.map(Some)
+    let replaces = Some(record.id.clone());
+    let review = of(Draft { source, url: Some(url.clone()), replaces, ..Draft::default() }).await;
+    review.map(Some).map_err(|why| format!("{url}: {why}"))
 }
 
 /// Those that the patterns name, and those of the open tabs that they match.

@@ -15,8 +15,8 @@ use crate::{browsers::Browsers, origin, output};
 /// Show what is wrong with the open pages' tools
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 on an error: a rejected registration or an invalid schema. What Tabmux repairs is a
-warning.
+Exits with 1 on an error: a rejected registration, an invalid schema or a userscript's error. What
+Tabmux repairs is a warning.
 
 Examples:
   tabmux lint

@@ -14,7 +14,8 @@ use serde::Serialize;
 use tabmux_protocol::{
     host::HostRequest,
     limits::USERSCRIPT_BYTES,
-    script::{Added, Listed, Listing, ScriptRequest},
+    script::{Added, Listed, Listing, ScriptError, ScriptRequest, Start},
+    tool::Finding,
 };
 use tokio::time::sleep;
 
@@ -129,17 +130,31 @@ impl Adder<'_> {
     }
 
     fn announce(&mut self, browser: &str, added: Added) -> Result<()> {
-        let Added { summary, replaced, pass, blocked } = added;
+        let Added { summary, replaced, pass, hindrance, start } = added;
         self.passes.extend(pass.map(|pass| (browser.to_owned(), pass)));
         for warning in &summary.warnings {
             let message = output::printable(&warning.message);
             eprintln!("{}:{}: warning: {message}", self.file.display(), warning.line);
         }
-        if let Some(fix) = blocked {
-            bail!("\"{}\" is stored, and will start once userscripts may run. {fix}", summary.name);
+        if let Some(hindrance) = hindrance {
+            bail!("\"{}\" is stored, but does not run yet. {hindrance}", summary.name);
         }
         let verb = if replaced { "Replaced" } else { "Installed" };
-        Ok(output::line(&format!("{verb} \"{}\" in {browser}.", summary.name))?)
+        output::line(&format!("{verb} \"{}\" in {browser}.", summary.name))?;
+        let Start { has_run, errors, tools } = start;
+        errors.iter().for_each(|error| eprintln!("{}", output::printable(&self.describe(error))));
+        match (has_run, tools.len()) {
+            (false, _) => eprintln!("No open tab of an allowed site has run it yet."),
+            (_, 0) => eprintln!("It has 0 tools so far."),
+            (_, n) => eprintln!("It has {}: {}", output::count(n, "tool"), tools.join(", ")),
+        }
+        Ok(())
+    }
+
+    fn describe(&self, ScriptError { message, line, library, origin }: &ScriptError) -> String {
+        let file = library.clone().unwrap_or_else(|| self.file.display().to_string());
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{file}{line}: error: {message} (on {})", origin.as_deref().unwrap_or_default())
     }
 
     /// Adds each save, whatever became of the one before.
@@ -204,7 +219,7 @@ async fn list(json: bool) -> Result<()> {
     } else if rows.is_empty() {
         eprintln!("No script is installed. Add one with `tabmux script add FILE`.");
     } else {
-        let cells = |Row { script: Listed { id, enabled, summary }, browser }| {
+        let cells = |Row { script: Listed { id, enabled, summary, .. }, browser }| {
             let state = if enabled { "on" } else { "off" }.to_owned();
             [
                 id.to_string(),
@@ -216,7 +231,12 @@ async fn list(json: bool) -> Result<()> {
             ]
         };
         let heading = ["ID", "NAME", "VERSION", "STATE", "BROWSER", "MATCHES"];
+        let findings: Vec<_> = rows.iter().flat_map(|row| row.script.findings()).collect();
         output::table(heading, rows.into_iter().map(cells))?;
+        for Finding { origin, tool, problem } in findings {
+            let error = format!("{tool}: error: {} (on {origin})", problem.message);
+            eprintln!("{}", output::printable(&error));
+        }
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use tabmux_protocol::{
     step::{self, Verb},
 };
 use tabmux_toolset::{
-    control::{NO_SUCH_TAB, PAGE_ACT, REQUEST_ACCESS},
+    control::{NO_SUCH_TAB, PAGE_ACT, PROPOSE_SCRIPT, REQUEST_ACCESS},
     request::Arguments,
 };
 use tokio::{
@@ -36,6 +36,10 @@ impl Gateway {
         let tab = given.optional::<TabHandle>("tab")?.or(options.tab.clone());
         let connection = self.browser_for(tab.as_ref().filter(|_| name != REQUEST_ACCESS)).await?;
         let operation = Operation::tool(name, arguments);
+        if name == PROPOSE_SCRIPT {
+            let reply = self.send_over(&connection, operation, &options, None).await?;
+            return Ok(Reply { outcome: reply.outcome.map(|it| self.as_offered(&it)), ..reply });
+        }
         if name != PAGE_ACT {
             return self.send_over(&connection, operation, &options, None).await;
         }
@@ -140,6 +144,17 @@ impl Gateway {
             }
             time::timeout(LIVENESS_INTERVAL, changes.changed()).await.ok();
         }
+    }
+
+    /// With each stable name that its text quotes as this server lists it.
+    fn as_offered(&self, result: &Json) -> Json {
+        let mut whole: Value = result.parse().unwrap_or_default();
+        if let Some(Value::String(text)) = whole.pointer_mut("/content/0/text") {
+            for (name, tool) in self.view().tools.iter().filter(|(name, it)| **name != it.name) {
+                *text = text.replace(&format!("\"{}\"", tool.name), &format!("\"{name}\""));
+            }
+        }
+        Json::of(&whole)
     }
 
     fn place_downloads(&self, result: &Json, notice: &mut Option<String>) -> Json {

@@ -19,7 +19,7 @@ pub struct SelectionFlags {
     /// With one --site, keep the page's own names and resource URIs
     #[arg(long, requires = "sites")]
     plain_names: bool,
-    /// Leave out the tools that read and work pages, and request_access
+    /// Leave out the tools that read and work pages, request_access and propose_script
     #[arg(long)]
     no_control: bool,
 }

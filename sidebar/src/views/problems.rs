@@ -1,4 +1,4 @@
-//! The Problems view: rejected registrations and lints, each with its fix.
+//! The Problems view: rejected registrations, lints and userscripts' errors, each with its fix.
 
 use std::{collections::BTreeMap, rc::Rc};
 
@@ -21,7 +21,7 @@ use crate::{
 
 struct Found {
     tool: String,
-    /// `None` for a registration that was rejected.
+    /// `None` for a registration that was rejected, and for a userscript.
     stable_name: Option<String>,
     problem: Problem,
     haystack: Haystack,
@@ -39,6 +39,9 @@ type Findings = BTreeMap<Origin, Vec<Rc<Found>>>;
 
 fn for_each_problem(mut visit: impl FnMut(&Origin, &str, Option<&String>, &Problem)) {
     for finding in app().sites.get_clone().values().flat_map(|site| &site.rejections) {
+        visit(&finding.origin, &finding.tool, None, &finding.problem);
+    }
+    for finding in app().scripts.get_clone().scripts.iter().flat_map(|it| it.listed.findings()) {
         visit(&finding.origin, &finding.tool, None, &finding.problem);
     }
     for tool in app().tools.get_clone().values() {

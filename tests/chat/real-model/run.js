@@ -35,6 +35,7 @@ async function perform({ sites, message, wish, effect }, { browser, agent, demo,
   if (message) await chat.send(message);
   else {
     await chat.button('Add tools to this site').first().click();
+    await chat.click('Give control of this tab');
     await chat.view.getByLabel('What should the tools do?').fill(wish);
     await chat.click('Draft the tools');
   }

@@ -14,8 +14,8 @@ use crate::{setup::WASM_TARGET, workspace::Workspace};
 
 pub const FILE: &str = "THIRD-PARTY-LICENSES.txt";
 
-/// The script editor, and all that it depends on. No other npm package is shipped.
-const BUNDLED: &str = "[name^=@codemirror/], [name^=@codemirror/] *";
+/// The script editor with all that it depends on, and the parser. No other npm package is shipped.
+const BUNDLED: &str = "[name^=@codemirror/], [name^=@codemirror/] *, #acorn";
 
 struct Package {
     title: String,

@@ -3,9 +3,9 @@
 //! Nothing here has I/O, a clock or a browser API. The side panel asks an [`Agent`] for its next
 //! [`Action`], performs it, and tells the agent how that went.
 
+pub mod add_tools;
 mod agent;
 pub mod conversation;
-pub mod draft;
 mod outcome;
 mod prompt;
 pub mod settings;

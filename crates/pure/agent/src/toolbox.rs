@@ -13,7 +13,7 @@ use tabmux_toolset::{
     Catalog, View,
     answers::Sources,
     builtin::{self, LIST_TABS, OPEN_PAGE},
-    control::{self, REQUEST_ACCESS},
+    control::{self, PROPOSE_SCRIPT, REQUEST_ACCESS},
     request::FindTools,
     search,
     view::{Offers, Selection, by_recency},
@@ -140,6 +140,15 @@ impl<'a> Toolbox<'a> {
         let mut tabs = self.controlled_tabs();
         let named = tabs.find(|it| *tab == *it.tab || self.tab.is_some());
         named.map(|tab| tab.origin.clone()).unwrap_or_default()
+    }
+
+    /// A script is bound to no tab, so the choice of one confines it to that tab's sites.
+    pub(crate) fn scope_for(&self, tool: &str) -> Scope {
+        let sites = || Some(self.front.iter().map(|site| site.origin.clone()).collect());
+        match tool == PROPOSE_SCRIPT && self.tab.is_some() {
+            true => Scope { sites: sites(), ..Scope::default() },
+            false => self.scope.clone(),
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Listed> {

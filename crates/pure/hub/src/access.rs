@@ -12,7 +12,7 @@ use tabmux_protocol::{
     site::{Rule, SiteRecord},
 };
 use tabmux_schema::Tool;
-use tabmux_toolset::control::{PAGE_ACT, REQUEST_ACCESS, SAVE_TOOL};
+use tabmux_toolset::control::{PAGE_ACT, PROPOSE_SCRIPT, REQUEST_ACCESS, SAVE_TOOL};
 
 pub use self::{grants::Grants, records::Records};
 use crate::{Client, LinkId, questions::Consent};
@@ -68,6 +68,8 @@ pub enum Action<'a> {
     RequestAccess,
     /// A script names its own sites, so this is asked of no origin in particular.
     InstallScript(ScriptReach),
+    /// Asked of each site that the script names, and of the empty origin for any other.
+    ProposeScript,
 }
 
 /// Only this module can make one.
@@ -219,6 +221,10 @@ impl Access {
             _ if site == Some(Rule::Block) => Err(Refusal::SiteBlocked),
             Action::NameSite => Ok(None),
             Action::RequestAccess => Ok(Some(Ground::Rule)),
+            Action::ProposeScript if self.grants.is_stopped => Err(Refusal::ControlStopped),
+            Action::ProposeScript => {
+                Ok((!self.stands_for_user(party.client)).then_some(Ground::Rule))
+            }
             // Its review is the question.
             Action::SeeControlled(tab) | Action::Control(tab, SAVE_TOOL) => {
                 self.controls(tab, origin).map(|()| None)
@@ -242,6 +248,7 @@ impl Access {
             Action::GiveControl(_) => !origin.is_server(),
             Action::Control(_, tool) => scope.has_site(origin) && scope.has_name(tool),
             Action::RequestAccess => scope.has_site(origin) && scope.has_name(REQUEST_ACCESS),
+            Action::ProposeScript => scope.has_site(origin) && scope.has_name(PROPOSE_SCRIPT),
             Action::ReadRule => !origin.is_server(),
             _ if is_kept_inside => false,
             Action::SeeTool(tool) | Action::CallTool(tool) | Action::RunRecipe(tool) => {

@@ -21,7 +21,7 @@ use crate::{
 const NAMES_IN_A_NOTICE: usize = 40;
 
 impl Hub {
-    fn permit_tool(&self, party: Party, tool: &Tool) -> Option<Permit> {
+    pub(crate) fn permit_tool(&self, party: Party, tool: &Tool) -> Option<Permit> {
         let permit = self.access.permit(party, Action::SeeTool(tool), &tool.origin);
         permit.filter(|_| tool.mcp().is_some())
     }

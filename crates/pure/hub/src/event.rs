@@ -14,12 +14,12 @@ use tabmux_protocol::{
     provider::{Order, Report},
     question::Decision,
     recipe::{RecipeRequest, StoredRecipe},
-    script::{Review, ScriptReach},
+    script::{Listing, Review, ScriptReach},
     site::{Backup, Rule, Settings, SiteRecord},
     tool::Definition,
 };
 
-use crate::Permit;
+use crate::{Installer, Permit, ScriptEvent};
 
 /// One connection to the worker. What connects again gets a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -191,6 +191,7 @@ pub enum ControlEvent {
 pub enum Event {
     Control(ControlEvent),
     Recipes(RecipeEvent),
+    Script(ScriptEvent),
     ProviderOpened {
         id: ProviderId,
         origin: Origin,
@@ -260,6 +261,7 @@ pub enum CommandRequest {
     Lint { origin: Option<Origin> },
     ProbePages,
     AddScript { review: Box<Review>, reach: ScriptReach },
+    ListScripts(Listing),
 }
 
 #[derive(Clone, Debug)]
@@ -305,6 +307,8 @@ pub enum Effect {
     },
     /// The titles of the tabs that agents work in.
     ShowWork(Vec<String>),
+    /// Answer with [`ScriptEvent::Examined`].
+    ExamineScript(CallId, String),
     ListTabs,
     Survey(Ticket, TabId),
     /// Stop following the tab, and detach from it.
@@ -337,9 +341,9 @@ pub enum Touch {
     },
     CloseTab(TabId),
     Control(Box<Errand>),
-    /// Install it, then answer the asker.
+    /// Answer with [`ScriptEvent::Installed`].
     InstallScript {
-        asker: Asker,
+        installer: Installer,
         review: Box<Review>,
         trusts_saves: bool,
     },

@@ -21,6 +21,7 @@ mod questions;
 mod recipes;
 mod registry;
 mod requests;
+mod scripts;
 mod tabs;
 mod visits;
 
@@ -34,6 +35,7 @@ use tabmux_protocol::{
 
 pub use access::Permit;
 pub use event::*;
+pub use scripts::{Installation, Installer, Proposal, ScriptEvent};
 
 /// Which browser profile this is.
 pub struct Profile {
@@ -55,6 +57,7 @@ pub struct Hub {
     recipes: recipes::Recipes,
     visits: visits::Visits,
     probes: requests::Probes,
+    scripts: scripts::Scripts,
     publisher: publish::Publisher,
     now: Timestamp,
     next_wake: Option<Timestamp>,
@@ -78,6 +81,7 @@ impl Hub {
             recipes: Default::default(),
             visits: Default::default(),
             probes: Default::default(),
+            scripts: Default::default(),
             publisher: Default::default(),
             now: 0.0,
             next_wake: None,
@@ -99,6 +103,7 @@ impl Hub {
         // Visits judge by the frames that are left, and both may end calls that would otherwise wait.
         self.drop_departed();
         self.advance_visits();
+        self.finish_starts();
         self.advance_calls();
         // Calls put questions, whose time limits must be among the moments to wake for.
         self.expire_questions();
@@ -130,6 +135,7 @@ impl Hub {
         match event {
             Event::Control(event) => self.apply_to_control(event),
             Event::Recipes(event) => self.apply_to_recipes(event),
+            Event::Script(event) => self.apply_to_scripts(event),
             Event::ProviderOpened { id, origin, place } => self.open_provider(id, origin, place),
             Event::Report(id, report) => self.take_report(id, report),
             Event::ProviderClosed(id) => self.close_provider(id),

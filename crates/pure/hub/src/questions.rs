@@ -10,6 +10,8 @@ use tabmux_protocol::{
 
 use crate::{AfterSaving, Asker, Effect, Hub, access::Conditional, recipes::Proposal};
 
+pub const REVIEW_LIMIT_MS: f64 = 300_000.0;
+
 /// The user's yes. Only this module can make one.
 pub struct Consent(());
 

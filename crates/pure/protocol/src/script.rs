@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Origin, RequestId, ScriptId};
+use crate::{
+    Json, Origin, RequestId, ScriptId,
+    call::Caller,
+    tool::{Finding, Problem, Severity},
+};
 
 /// The port that a tab opens when it shows a `.user.js` file. Nothing is sent on it.
 pub const LINK_PORT_NAME: &str = "userscript-link";
@@ -31,14 +35,24 @@ pub enum ScriptRequest {
     Remove(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Added {
     pub summary: Summary,
     pub replaced: bool,
     /// Spares later saves the click, while they ask for no more than this one.
     pub pass: Option<String>,
-    /// As in [`Listing`].
-    pub blocked: Option<String>,
+    /// What keeps it from running, and what the user can do about that.
+    pub hindrance: Option<String>,
+    pub start: Start,
+}
+
+/// What a script did as it started in the open tabs, on the sites that the asker may see.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub has_run: bool,
+    pub errors: Vec<ScriptError>,
+    /// By stable name.
+    pub tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +68,27 @@ pub struct Listed {
     pub enabled: bool,
     #[serde(flatten)]
     pub summary: Summary,
+    /// Those of its present text, oldest first.
+    pub errors: Vec<ScriptError>,
+}
+
+impl Listed {
+    /// Its errors as problems of the sites where they happened.
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.errors.iter().filter_map(|error| {
+            let problem = Problem {
+                severity: Severity::Error,
+                code: "userscript-error".into(),
+                message: format!("{}{}", error.place(), error.message),
+                fix: "Correct the userscript, or clear its errors under Scripts.".into(),
+            };
+            Some(Finding {
+                origin: error.origin.clone()?,
+                tool: self.summary.name.clone(),
+                problem,
+            })
+        })
+    }
 }
 
 /// What a script's header says.
@@ -96,8 +131,8 @@ pub enum PanelScriptRequest {
     Download(String),
     /// Answers the [`Review`] of a newer version, or `null`.
     CheckUpdate(ScriptId),
-    /// Answers the script's id.
-    Install(Draft),
+    /// Answers the script's id. Fails if what it would replace is not what the review says.
+    Install(Box<Review>),
     /// Answers its text.
     Source(ScriptId),
     Switch {
@@ -123,23 +158,40 @@ pub struct Draft {
     pub disabled: bool,
     #[serde(default)]
     pub values: Values,
+    /// It has changes that the user made in the editor.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
     /// The script that it replaces even if its name has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<ScriptId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub draft: Draft,
     pub summary: Summary,
     /// The installed script that it would replace.
-    pub previous: Option<Summary>,
+    pub previous: Option<Previous>,
     /// It would run or connect somewhere new, or gain a grant or a library.
     pub widens: bool,
     /// Origins that it matches, which the user may want to allow.
     pub origins: Vec<Origin>,
     /// It comes from `tabmux script add --watch`.
     pub watching: bool,
+    /// The agent that sent it with `propose_script`.
+    pub proposer: Option<Caller>,
+    /// Those of `origins` that the user has put under that agent's control.
+    pub controlled: Vec<Origin>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Previous {
+    pub summary: Summary,
+    /// Of its text.
+    pub fingerprint: String,
+    pub enabled: bool,
+    /// It has changes of the user's own.
+    pub edited: bool,
 }
 
 /// Where a userscript would run and connect.
@@ -174,8 +226,6 @@ pub struct ScriptsView {
 pub struct ScriptView {
     pub listed: Listed,
     pub updatable: bool,
-    /// Those of its present text, oldest first.
-    pub errors: Vec<ScriptError>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -188,6 +238,17 @@ pub struct ScriptError {
     pub origin: Option<Origin>,
 }
 
+impl ScriptError {
+    /// What stands before the message.
+    pub fn place(&self) -> String {
+        match (self.line, &self.library) {
+            (Some(line), Some(library)) => format!("Line {line} of {library}: "),
+            (Some(line), None) => format!("Line {line}: "),
+            (None, _) => String::new(),
+        }
+    }
+}
+
 /// From a running script. It sends nothing before [`ToScript::Ready`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -197,6 +258,11 @@ pub enum FromScript {
     Error {
         message: String,
         line: Option<usize>,
+    },
+    /// Its top level has ended, and its errors have been sent. Only in answer to the worker's event.
+    Started {
+        /// By their own names.
+        tools: Vec<String>,
     },
     /// Answered with [`ToScript::Stored`].
     Store {

@@ -10,7 +10,9 @@ pub const PAGE_READ: &str = "page_read";
 pub const PAGE_ACT: &str = "page_act";
 pub const PAGE_SCREENSHOT: &str = "page_screenshot";
 pub const SAVE_TOOL: &str = "save_tool";
-pub const NAMES: [&str; 5] = [PAGE_READ, PAGE_ACT, REQUEST_ACCESS, PAGE_SCREENSHOT, SAVE_TOOL];
+pub const PROPOSE_SCRIPT: &str = "propose_script";
+pub const NAMES: [&str; 6] =
+    [PAGE_READ, PAGE_ACT, REQUEST_ACCESS, PAGE_SCREENSHOT, SAVE_TOOL, PROPOSE_SCRIPT];
 
 /// The same for a tab that is not there and one that is not granted, so that guessing tells nothing.
 pub const NO_SUCH_TAB: &str = "That tab is closed, or its site is not under control. Nothing was done. \
@@ -35,7 +37,7 @@ pub fn tools() -> &'static [Arc<Listed>] {
     &TOOLS
 }
 
-fn definitions() -> [Value; 5] {
+fn definitions() -> [Value; 6] {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let tab = text("From list_tabs or open_page.");
     let part = text("Only this part: a target, as in page_act.");
@@ -119,6 +121,18 @@ fn definitions() -> [Value; 5] {
             "annotations": { "readOnlyHint": true },
         }),
         save_tool(),
+        json!({
+            "name": PROPOSE_SCRIPT,
+            "title": "Propose a userscript",
+            "description": "Asks the user to install a userscript that gives a site tools with \
+                document.modelContext.registerTool({name, description, inputSchema, execute}). Gives \
+                its errors and tools. It replaces the script of the same @name.",
+            "inputSchema": {
+                "type": "object",
+                "properties": { "source": text("With a ==UserScript== header: @name, @match.") },
+                "required": ["source"],
+            },
+        }),
     ]
 }
 

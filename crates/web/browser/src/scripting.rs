@@ -17,6 +17,12 @@ extern "C" {
     fn probe() -> Function;
 }
 
+#[wasm_bindgen(inline_js = "export const dispatcher = () => (types) =>
+    types.forEach((type) => window.dispatchEvent(new Event(type)))")]
+extern "C" {
+    fn dispatcher() -> Function;
+}
+
 #[derive(Clone)]
 pub struct Joined {
     /// The page's own scripts ran first, and may have found no `modelContext`.
@@ -90,12 +96,23 @@ async fn needs_reload(tab: TabId) -> Result<bool> {
     }
     let injection =
         json!({ "target": { "tabId": tab }, "world": "MAIN", "injectImmediately": true });
-    let injection = JsValue::from_serde(&injection)?;
-    Reflect::set(&injection, &"func".into(), &probe())?;
+    let answers: Vec<Answer> = from_js(&execute(&injection, probe()).await?)?;
+    Ok(answers.iter().any(|answer| answer.result))
+}
+
+/// Fires events of these types at the window of each frame of the tab.
+pub async fn dispatch_everywhere(tab: TabId, types: Vec<String>) -> Result<()> {
+    let target = json!({ "tabId": tab, "allFrames": true });
+    let injection = json!({ "target": target, "args": [types], "injectImmediately": true });
+    execute(&injection, dispatcher()).await.map(drop)
+}
+
+async fn execute(injection: &Value, function: Function) -> Result<JsValue> {
+    let injection = JsValue::from_serde(injection)?;
+    Reflect::set(&injection, &"func".into(), &function)?;
     let execute: Function = lookup("scripting.executeScript").dyn_into()?;
     let answers = Promise::resolve(&execute.call1(&lookup("scripting"), &injection)?);
-    let answers: Vec<Answer> = from_js(&JsFuture::from(answers).await?)?;
-    Ok(answers.iter().any(|answer| answer.result))
+    Ok(JsFuture::from(answers).await?)
 }
 
 /// Both Chrome and Firefox speak of a permission for an ordinary site, and also for some pages

@@ -2,12 +2,10 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use sycamore::{prelude::*, web::tags::*};
-use tabmux_agent::draft::is_userscript;
 
 use crate::{
     dom,
-    views::scripts::review_draft,
-    widgets::{Icon, icon_button, text_button},
+    widgets::{Icon, icon_button},
 };
 
 const DEPTH: usize = 32;
@@ -73,16 +71,9 @@ fn web_link(address: &str, content: View) -> View {
 }
 
 fn code_block(source: String) -> View {
-    let review = is_userscript(&source).then(|| {
-        let source = source.clone();
-        View::from(
-            text_button("Review and install", move || review_draft(source.clone()))
-                .class("primary"),
-        )
-    });
     let shown = pre().attr("tabindex", "0").children(source.clone());
     let copy = icon_button(Icon::Copy, "Copy the code", move || dom::copy(&source));
-    div().class("chat-code").children((shown, copy, review)).into()
+    div().class("chat-code").children((shown, copy)).into()
 }
 
 /// The text up to the end of the element that is open, however deep its children go.

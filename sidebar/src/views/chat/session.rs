@@ -96,7 +96,11 @@ impl Chat {
     }
 
     pub fn start_new(self) {
-        let conversation = Conversation { choice: self.choice(), ..Conversation::default() };
+        self.start_with(self.choice());
+    }
+
+    pub fn start_with(self, choice: Choice) {
+        let conversation = Conversation { choice, ..Conversation::default() };
         self.show(new_id(), 0.0, conversation);
     }
 

@@ -57,11 +57,10 @@ pub fn view() -> View {
         .into()
 }
 
-/// The broken ones.
-pub fn attention() -> (usize, Tone) {
+pub fn broken() -> usize {
     let sites = app().sites.get_clone();
     let recipes = sites.values().flat_map(|site| &site.recipes);
-    (recipes.filter(|recipe| recipe.broken.is_some()).count(), Tone::Warning)
+    recipes.filter(|recipe| recipe.broken.is_some()).count()
 }
 
 async fn ask<T: DeserializeOwned>(request: RecipeRequest) -> Result<T, String> {

@@ -10,10 +10,17 @@ use tabmux_protocol::{
     ScriptId,
     script::{Draft, PanelScriptRequest, ScriptView},
 };
+use tabmux_userscript::{clean, fingerprint};
 use web_sys::{KeyboardEvent, Url};
 
-use super::{ask, attempt, code::Code, findings, review, review_of, screens};
+use super::{
+    ask, attempt,
+    code::Code,
+    findings, review, review_of, screens,
+    unsaved::{self, Unsaved},
+};
 use crate::{
+    dom,
     state::app,
     task,
     widgets::{Icon, Tone, icon_button, notice, text_button, toast},
@@ -21,16 +28,18 @@ use crate::{
 
 const TEMPLATE: &str = include_str!("template.user.js");
 const TEMPLATE_SITE: &str = "https://example.com";
+const OVERWRITE: &str = "This script was changed elsewhere after you opened it. Overwrite that?";
 
 pub struct Editing {
-    draft: Draft,
+    unsaved: Unsaved,
     line: Option<usize>,
-    failure: Option<String>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Editor {
     code: Code,
+    /// Of its unsaved text in the store.
+    key: Signal<String>,
     /// As it was last saved or opened.
     draft: Signal<Draft>,
     failure: Signal<Option<String>>,
@@ -46,14 +55,22 @@ pub fn open_template() {
     open_draft(Draft { source, ..Draft::default() }, None);
 }
 
-pub fn open_draft(draft: Draft, failure: Option<String>) {
-    replace(Some(Editing { draft, line: None, failure }));
+/// `line` is where the cursor starts.
+pub fn open_draft(draft: Draft, line: Option<usize>) {
+    let key = window().crypto().expect("every window has it").random_uuid();
+    let unsaved = Unsaved { key, name: String::new(), text: draft.source.clone(), draft };
+    replace(Some(Editing { unsaved, line }));
+}
+
+pub fn resume(unsaved: Unsaved) {
+    replace(Some(Editing { unsaved, line: None }));
 }
 
 /// Asks first, if that would lose what the user has typed.
 fn replace(editing: Option<Editing>) {
-    let is_changed = screens().editor.get_untracked().is_some_and(Editor::is_changed);
-    if !is_changed || window().confirm_with_message("Discard your changes?") == Ok(true) {
+    let changed = screens().editor.get_untracked().filter(|editor| editor.is_changed());
+    if changed.is_none() || dom::confirm("Discard your changes?") {
+        changed.into_iter().for_each(|editor| unsaved::forget(editor.key.get_clone()));
         screens().editing.set(editing.map(Rc::new));
     }
 }
@@ -61,30 +78,29 @@ fn replace(editing: Option<Editing>) {
 pub fn open_installed(id: ScriptId, line: Option<usize>) {
     attempt(async move {
         let source = ask(PanelScriptRequest::Source(id.clone())).await?;
-        let draft = Draft { source, replaces: Some(id), ..Draft::default() };
-        replace(Some(Editing { draft, line, failure: None }));
+        open_draft(Draft { source, replaces: Some(id), ..Draft::default() }, line);
         Ok(())
     });
 }
 
 pub fn view(editing: &Editing) -> View {
-    let (code, code_view) = Code::mount(editing.draft.source.clone(), false, editing.line);
-    let draft = create_signal(editing.draft.clone());
-    let editor = Editor { code, draft, failure: create_signal(editing.failure.clone()) };
+    let Unsaved { key, draft, text, .. } = editing.unsaved.clone();
+    let (code, code_view) = Code::mount(text, false, editing.line);
+    let (key, draft) = (create_signal(key), create_signal(draft));
+    let editor = Editor { code, key, draft, failure: Signal::default() };
     screens().editor.set_silent(Some(editor));
     let installed = create_selector(move || editor.installed());
-    let name = move || {
-        installed.get_clone().map_or("New script".into(), |script| script.listed.summary.name)
-    };
     let toolbar = div().class("toolbar").children((
         icon_button(Icon::Back, "Back to the scripts", || replace(None)),
-        h2().class("grow clip").children(name),
+        h2().class("grow clip").children(move || editor.name()),
         text_button("Save", move || editor.save()).class("primary"),
     ));
     let failure = move || editor.failure.get_clone().map(|why| notice(Tone::Error, why));
     let findings = move || {
-        installed.get_clone().map(|ScriptView { listed, errors, .. }| {
-            findings::view(&listed.summary.warnings, &errors, move |line| code.show_line(line))
+        installed.get_clone().map(|ScriptView { listed, .. }| {
+            findings::view(&listed.summary.warnings, &listed.errors, move |line| {
+                code.show_line(line)
+            })
         })
     };
     let on_key = move |event: KeyboardEvent| {
@@ -95,7 +111,8 @@ pub fn view(editing: &Editing) -> View {
     };
     let footer =
         div().class("footer stack").attr("aria-live", "polite").children((failure, findings));
-    div().class("screen").on(events::keydown, on_key).children((toolbar, code_view, footer)).into()
+    let screen = div().class("screen").on(events::change, move |_| editor.keep_unsaved());
+    screen.on(events::keydown, on_key).children((toolbar, code_view, footer)).into()
 }
 
 impl Editor {
@@ -103,7 +120,20 @@ impl Editor {
     pub fn saved(self, id: ScriptId, source: String) {
         if self.draft.is_alive() {
             self.draft.set(Draft { source, replaces: Some(id), ..Draft::default() });
+            self.keep_unsaved();
         }
+    }
+
+    fn keep_unsaved(self) {
+        let (key, draft) = (self.key.get_clone(), self.draft.get_clone());
+        match self.code.text().filter(|_| self.is_changed()) {
+            Some(text) => unsaved::keep(Unsaved { key, name: self.name(), draft, text }),
+            None => unsaved::forget(key),
+        }
+    }
+
+    fn name(self) -> String {
+        self.installed().map_or("New script".into(), |script| script.listed.summary.name)
     }
 
     fn installed(self) -> Option<ScriptView> {
@@ -114,25 +144,32 @@ impl Editor {
 
     fn save(self) {
         let Some(source) = self.code.text() else { return };
-        let disabled = self.installed().is_some_and(|script| !script.listed.enabled);
-        let draft = Draft { source, disabled, ..self.draft.get_clone() };
+        let opened = self.draft.get_clone();
+        let draft = Draft { source, edited: opened.edited || self.is_changed(), ..opened };
         task::spawn(async move { self.failure.set(self.submit(draft).await.err()) });
     }
 
     async fn submit(self, draft: Draft) -> Result<(), String> {
         let review = review_of(draft).await?;
+        let opened = self.draft.with(|draft| fingerprint(&draft.source));
+        // The text of a download was never the installed one.
+        let is_installed = self.installed().is_some() && review.draft.url.is_none();
+        let previous = review.previous.as_ref().filter(|_| is_installed);
+        if previous.is_some_and(|it| it.fingerprint != opened) && !dom::confirm(OVERWRITE) {
+            return Err("Not saved: the script was changed elsewhere after you opened it.".into());
+        }
         if review.widens || self.installed().is_none() {
             review::queue(review, review::Source::Editor(self));
         } else {
             let source = review.draft.source.clone();
-            self.saved(ask(PanelScriptRequest::Install(review.draft)).await?, source);
+            self.saved(ask(PanelScriptRequest::Install(Box::new(review))).await?, source);
             toast("Saved");
         }
         Ok(())
     }
 
     fn is_changed(self) -> bool {
-        let saved = || self.draft.with(|draft| tabmux_userscript::clean(&draft.source));
+        let saved = || self.draft.with(|draft| clean(&draft.source));
         self.draft.is_alive() && self.code.text().is_some_and(|text| text != saved())
     }
 }

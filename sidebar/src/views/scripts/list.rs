@@ -11,7 +11,7 @@ use tabmux_protocol::{
     script::{Listed, PanelScriptRequest, Review, ScriptView},
 };
 
-use super::{ask, attempt, editor, findings, review, screens, transfer};
+use super::{ask, attempt, editor, findings, review, screens, transfer, unsaved};
 use crate::{
     dom,
     route::Page,
@@ -41,8 +41,10 @@ pub fn view() -> View {
         let option = checkbox("Export stored values too", hint, checked, set);
         (!scripts.with(Vec::is_empty)).then(|| View::from(div().class("pad").children(option)))
     };
-    let content =
-        (notices.children((blocked_notice, failure)), ul().class("scripts").children(rows));
+    let content = (
+        notices.children((blocked_notice, failure, unsaved::notices())),
+        ul().class("scripts").children(rows),
+    );
     (toolbar(*with_secrets), div().class("scroll").children((content, export_option, nothing)))
         .into()
 }
@@ -90,8 +92,8 @@ fn toolbar(with_secrets: ReadSignal<bool>) -> View {
     div().class("toolbar").children(controls).into()
 }
 
-fn row(ScriptView { listed, updatable, errors }: ScriptView) -> View {
-    let Listed { id, enabled, summary } = listed;
+fn row(ScriptView { listed, updatable }: ScriptView) -> View {
+    let Listed { id, enabled, summary, errors } = listed;
     let name = &summary.name;
     let action = |glyph, verb: &str, act: fn(ScriptId, String)| -> View {
         let (id, name) = (id.clone(), name.clone());
@@ -99,7 +101,7 @@ fn row(ScriptView { listed, updatable, errors }: ScriptView) -> View {
     };
     let switch =
         input().r#type("checkbox").checked(enabled).attr("aria-label", format!("Run {name}"));
-    let switch = switch.on(events::change, {
+    let switch = switch.id(dom::id_for("run", &id)).on(events::change, {
         let id = id.clone();
         move |event: web_sys::Event| {
             attempt(ask(PanelScriptRequest::Switch {

@@ -3,9 +3,11 @@
 pub mod code;
 mod editor;
 mod findings;
+mod focus;
 mod list;
 mod review;
 mod transfer;
+mod unsaved;
 
 use std::rc::Rc;
 
@@ -14,14 +16,14 @@ use sycamore::{prelude::*, web::tags::*};
 use tabmux_protocol::{
     QuestionId,
     panel::PanelRequest,
-    script::{Draft, LINK_ROUTE, PanelScriptRequest, Review},
+    script::{Draft, LINK_ROUTE, PanelScriptRequest, Review, ScriptsView},
 };
 
 use self::{
     editor::{Editing, Editor},
     review::Pending,
 };
-use crate::{route::Page, state::app, task, worker};
+use crate::{route::Page, state::app, task, widgets::Tone, worker};
 
 #[derive(Clone, Copy)]
 struct Screens {
@@ -46,23 +48,18 @@ fn screens() -> Screens {
     SCREENS.with(|screens| *screens)
 }
 
-/// Shows a script for review. Nothing of it runs unless the user installs it.
-pub fn review_draft(source: String) {
-    Page::Scripts.open("");
-    attempt(async move {
-        match review_of(Draft { source: source.clone(), ..Draft::default() }).await {
-            Ok(review) => review::queue(review, review::Source::User),
-            // The user can mend its header there.
-            Err(why) => editor::open_draft(Draft { source, ..Draft::default() }, Some(why)),
-        }
-        Ok(())
-    });
-}
-
-/// The question that `tabmux script add` has put.
+/// The question that `tabmux script add` or `propose_script` has put.
 pub fn review_for_command(question: QuestionId, review: Review) -> View {
     let pending = Rc::new(Pending { review, source: review::Source::Command(question) });
     div().class("view view-scripts").children(review::view(pending)).into()
+}
+
+/// The scripts that have errors.
+pub fn count() -> (usize, Tone) {
+    let failing = |view: &ScriptsView| {
+        view.scripts.iter().filter(|script| !script.listed.errors.is_empty()).count()
+    };
+    (app().scripts.with(failing), Tone::Error)
 }
 
 pub fn view() -> View {
@@ -79,6 +76,12 @@ pub fn view() -> View {
     let reviewing = move || pending.with(Option::is_some);
     let editor = move || editing.get_clone().map(|editing| untrack(|| editor::view(&editing)));
     let review = move || pending.get_clone().map(|pending| untrack(|| review::view(pending)));
+    focus::keep(move || {
+        pending.track();
+        editing.track();
+        app().scripts.track();
+        unsaved::left().track();
+    });
     (
         screen(move || !reviewing() && editing.with(Option::is_none), list::view()),
         screen(move || !reviewing() && editing.with(Option::is_some), editor),
@@ -88,7 +91,8 @@ pub fn view() -> View {
 }
 
 fn screen(shown: impl Fn() -> bool + 'static, content: impl Into<View>) -> View {
-    div().class("screen").bool_attr("hidden", move || !shown()).children(content).into()
+    let screen = div().class("screen").attr("tabindex", "-1");
+    screen.bool_attr("hidden", move || !shown()).children(content).into()
 }
 
 /// The worker sends a tab here for a `.user.js` link.

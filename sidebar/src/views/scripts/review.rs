@@ -8,11 +8,13 @@ use sycamore::{
 };
 use tabmux_protocol::{
     Origin, QuestionId,
+    call::Caller,
     panel::{PanelRequest, SiteEdit},
     question::Decision,
-    script::{PanelScriptRequest, Review, Summary},
+    script::{PanelScriptRequest, Previous, Review, Summary},
     site::Rule,
 };
+use tabmux_userscript::fingerprint;
 
 use super::{
     ask,
@@ -31,7 +33,7 @@ use crate::{
 pub enum Source {
     User,
     Editor(Editor),
-    /// `tabmux script add`.
+    /// `tabmux script add`, or `propose_script`.
     Command(QuestionId),
 }
 
@@ -66,13 +68,19 @@ pub fn view(pending: Rc<Pending>) -> View {
 }
 
 fn cautions(pending: &Pending) -> Vec<View> {
-    let Review { draft, summary, previous, widens, .. } = &pending.review;
-    let command = matches!(pending.source, Source::Command(_)).then(|| {
-        let text = "A command on this computer wants to install this script. If you did not run \
-                    it, an agent may have.";
+    let Review { draft, summary, previous, widens, proposer, .. } = &pending.review;
+    let is_from_outside = matches!(pending.source, Source::Command(_));
+    let command = is_from_outside.then(|| {
+        let text = match proposer {
+            None => "A command on this computer wants to install this script. If you did not run \
+                     it, an agent may have."
+                .into(),
+            Some(Caller::Client(name)) => format!("An agent proposes this script: {name}."),
+            Some(_) => "An agent proposes this script: the chat.".into(),
+        };
         notice(Tone::Warning, text)
     });
-    let replaces = previous.as_ref().map(|Summary { name, version, .. }| {
+    let replaces = previous.as_ref().map(|Previous { summary: old, .. }| {
         // Scripts made from a template are named alike, so this one may be meant as a second.
         let by_name_alone = draft.replaces.is_none() && draft.url.is_none();
         let tone = if *widens || by_name_alone { Tone::Warning } else { Tone::Info };
@@ -81,14 +89,23 @@ fn cautions(pending: &Pending) -> Vec<View> {
             count => format!("overwrites up to {count} of its values"),
         };
         let more = if *widens { "more" } else { "no more" };
-        let advice = if by_name_alone { " To keep both, change the @name." } else { "" };
-        let old = format!("{name} {version}");
+        let advice = if by_name_alone { " To keep both, it needs another @name." } else { "" };
+        let old = format!("{} {}", old.name, old.version);
         notice(tone, format!("It replaces {}, {values} and asks for {more}.{advice}", old.trim()))
     });
+    let is_its_edit = matches!(pending.source, Source::Editor(_))
+        && draft.replaces.is_some()
+        && draft.url.is_none();
+    let undoes = |it: &Previous| it.edited && it.fingerprint != fingerprint(&draft.source);
+    let edits = (!is_its_edit && previous.as_ref().is_some_and(undoes)).then(|| {
+        notice(Tone::Warning, "You have edited the installed script. Your changes will be lost.")
+    });
+    let off = (draft.disabled || previous.as_ref().is_some_and(|previous| !previous.enabled))
+        .then(|| notice(Tone::Info, "It stays switched off."));
     let any_site = summary
         .any_site
         .then(|| notice(Tone::Warning, "It can read and change any site that you open, as you."));
-    [command, replaces, any_site].into_iter().flatten().collect()
+    [command, replaces, edits, off, any_site].into_iter().flatten().collect()
 }
 
 fn facts(summary: &Summary, url: &[String]) -> View {
@@ -114,15 +131,20 @@ fn facts(summary: &Summary, url: &[String]) -> View {
 }
 
 /// Offers the sites that have no rule yet. They start ticked only if the user chose both the script
-/// and, by its patterns, the sites.
+/// and, by its patterns, the sites; or has given the script's author control of them.
 fn sites_to_allow(pending: &Pending) -> (Signal<BTreeSet<Origin>>, Option<View>) {
     let known = app().sites.get_clone();
     let is_new = |origin: &&Origin| known.get(*origin).is_none_or(|site| site.rule.is_none());
     let offered: BTreeSet<_> = pending.review.origins.iter().filter(is_new).cloned().collect();
-    let ticked = !pending.review.summary.any_site && !matches!(pending.source, Source::Command(_));
-    let chosen = create_signal(if ticked { offered.clone() } else { BTreeSet::new() });
+    let Review { summary, controlled, .. } = &pending.review;
+    let is_ticked = |origin: &Origin| match pending.source {
+        Source::Command(_) => controlled.contains(origin),
+        _ => !summary.any_site,
+    };
+    let chosen =
+        create_signal(BTreeSet::from_iter(offered.iter().filter(|it| is_ticked(it)).cloned()));
     let choice = |origin: Origin| -> View {
-        let name = origin.to_string();
+        let (name, ticked) = (origin.to_string(), is_ticked(&origin));
         let on_change = move |event: web_sys::Event| {
             chosen.update(|chosen| match dom::is_checked(&event) {
                 true => chosen.insert(origin.clone()),
@@ -199,7 +221,7 @@ impl Pending {
             return worker::request(PanelRequest::Decide { question, decision }).await;
         }
         if decision != Decision::No {
-            let id = ask(PanelScriptRequest::Install(draft.clone())).await?;
+            let id = ask(PanelScriptRequest::Install(Box::new(self.review.clone()))).await?;
             if let Source::Editor(editor) = self.source {
                 editor.saved(id, draft.source.clone());
             }

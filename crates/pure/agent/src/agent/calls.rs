@@ -89,11 +89,6 @@ fn dispatch(
     };
     call.state = CallState::Running;
     wanted.push(name.clone());
-    Ok(Action::Call {
-        name,
-        origin,
-        arguments,
-        tab: toolbox.tab.clone(),
-        scope: toolbox.scope.clone(),
-    })
+    let scope = toolbox.scope_for(&name);
+    Ok(Action::Call { name, origin, arguments, tab: toolbox.tab.clone(), scope })
 }

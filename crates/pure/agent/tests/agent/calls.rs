@@ -152,3 +152,12 @@ fn results_are_cut_at_a_character_and_binary_data_never_becomes_text() {
     assert_eq!(mixed.text.matches("Left out").count(), 3);
     assert!(mixed.text.ends_with("notes") && !mixed.text.contains("BBBB"));
 }
+
+#[test]
+fn a_script_for_this_tab_is_confined_to_its_site() {
+    let mut rig = Rig::new(OpenAi);
+    rig.agent.choose(Choice::Tab);
+    rig.model_calls(&[("propose_script", r#"{"source":""}"#)]);
+    let Some(Action::Call { scope, .. }) = rig.step() else { panic!("expected a call") };
+    assert_eq!(scope.sites, Some([rig.tabs[0].origin.clone()].into()));
+}

@@ -13,7 +13,7 @@ use tabmux_schema::{Arguments, Tool};
 use tabmux_toolset::{
     answers::STOPPED,
     builtin::OPEN_PAGE,
-    control::{self, REQUEST_ACCESS},
+    control::{self, PROPOSE_SCRIPT, REQUEST_ACCESS},
 };
 
 use super::{Call, Running, Stage, Target, TargetKind};
@@ -49,6 +49,7 @@ impl Hub {
                 match name {
                     OPEN_PAGE => self.try_to_open_page(id, arguments),
                     REQUEST_ACCESS => self.request_access(id, arguments),
+                    PROPOSE_SCRIPT => self.propose_script(id, arguments),
                     _ => self.start_work(id, name, arguments),
                 }
             }

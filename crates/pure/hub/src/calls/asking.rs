@@ -59,6 +59,7 @@ impl Hub {
         let Some(call) = self.calls.open.get_mut(&id) else { return };
         let provider = match call.stage {
             Stage::Asking { provider, .. } => provider,
+            Stage::Proposing(_) => return self.settle_proposal(id, settlement),
             Stage::Working(_) => return self.settle_work(id, settlement, is_in_chat),
             Stage::Requesting(_) => return self.settle_access_request(id, settlement),
             _ => return,

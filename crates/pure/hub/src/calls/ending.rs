@@ -74,6 +74,7 @@ impl Hub {
     /// Fails a call at whatever stage it is, and says what that means for its work.
     pub(super) fn cut_short(&mut self, id: CallId, kind: FailureKind, cause: &str) {
         let fate = match &self.calls.open[&id].stage {
+            Stage::Proposing(proposing) => proposing.fate(),
             Stage::Working(work) => &work.fate(),
             Stage::Placing(_) => "It did not run.",
             Stage::Saving(saving) if saving.question.is_some() => "Nothing is stored.",
@@ -269,7 +270,7 @@ impl Hub {
         let (kind, message) = match self.calls.open[&id].stage {
             Stage::Navigating(_) => return self.end_navigated(id),
             Stage::Opening => return self.cut_visit_short(&Purpose::OpenPage(id)),
-            Stage::Working(_) | Stage::Requesting(_) => {
+            Stage::Proposing(_) | Stage::Working(_) | Stage::Requesting(_) => {
                 return self.cut_short(
                     id,
                     FailureKind::TimedOut,

@@ -6,6 +6,7 @@ mod asking;
 mod ending;
 mod open_page;
 mod placing;
+mod propose_script;
 mod request_access;
 mod save_tool;
 mod steps;
@@ -117,6 +118,7 @@ enum Stage {
     },
     /// It has moved its page, and is held until the caller can be told where to.
     Navigating(AwaitedArrival),
+    Proposing(propose_script::Proposing),
     Placing(Box<placing::Placing>),
     /// It is one of page control, or a recipe's.
     Working(Box<steps::Work>),
@@ -152,6 +154,10 @@ struct Finished {
 impl Calls {
     pub fn tabs(&self) -> impl Iterator<Item = TabId> {
         self.open.values().filter_map(|call| call.tab)
+    }
+
+    pub fn party_of(&self, id: CallId) -> Option<Party<'_>> {
+        self.open.get(&id).map(Call::party)
     }
 
     pub fn fresh_id(&mut self) -> CallId {
@@ -212,6 +218,7 @@ impl Call {
     fn question(&self) -> Option<QuestionId> {
         match &self.stage {
             Stage::Asking { question, .. } => Some(*question),
+            Stage::Proposing(proposing) => proposing.question(),
             Stage::Working(work) => work.question(),
             Stage::Saving(saving) => saving.question,
             Stage::Requesting(requesting) => requesting.question,
@@ -308,6 +315,7 @@ impl Hub {
                 Stage::Working(_) => self.advance_work(id),
                 Stage::Saving(_) => {}
                 Stage::Opening | Stage::Running(_) | Stage::Requesting(_) => {}
+                Stage::Proposing(_) => self.void_if_forbidden(id),
                 Stage::Lost { .. } => self.explain_loss(id),
                 Stage::Navigating(_) => self.await_arrival(id),
             }

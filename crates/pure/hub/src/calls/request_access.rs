@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Also for a blocked site.
-const DECLINED: &str = "The user declined. Do not ask again unless they tell you to.";
+pub(super) const DECLINED: &str = "The user declined. Do not ask again unless they tell you to.";
 
 pub struct Requesting {
     request: RequestAccess,

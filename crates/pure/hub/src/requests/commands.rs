@@ -14,13 +14,12 @@ use tabmux_protocol::{
 };
 
 use crate::{
-    Asker, CommandRequest, Effect, Hub, ProviderId, Touch,
+    Asker, CommandRequest, Effect, Hub, Installer, ProviderId, Touch,
     access::{Action, Conditional, Party, Permit, Verdict},
-    questions::{Settlement, Waiter},
+    questions::{REVIEW_LIMIT_MS, Settlement, Waiter},
 };
 
 const PROBE_LIMIT_MS: f64 = 2_000.0;
-const REVIEW_LIMIT_MS: f64 = 300_000.0;
 
 /// Round trips to pages, for `tabmux doctor`.
 #[derive(Default)]
@@ -47,11 +46,12 @@ impl Hub {
                 return self.answer(asker, &self.site_rules(asker.client.into()));
             }
             CommandRequest::ProbePages => return self.probe_pages(asker),
+            CommandRequest::ListScripts(listing) => {
+                return self.answer(asker, &self.sift_listing(asker.client.into(), listing));
+            }
             CommandRequest::SetRule { origin, rule } => self.propose_rule(asker, &origin, rule),
             CommandRequest::SetControl { origin, on } => self.propose_control(asker, &origin, on),
-            CommandRequest::AddScript { review, reach } => {
-                self.propose_script(asker, review, reach)
-            }
+            CommandRequest::AddScript { review, reach } => self.add_script(asker, review, reach),
             CommandRequest::Lint { origin } => {
                 self.lint(asker.client.into(), origin).map(|found| self.answer(asker, &found))
             }
@@ -92,7 +92,7 @@ impl Hub {
         }
     }
 
-    fn propose_script(
+    fn add_script(
         &mut self,
         asker: Asker,
         review: Box<Review>,
@@ -158,7 +158,8 @@ impl Hub {
                 self.save(asker, None);
             }
             Subject::Script(review) => {
-                let install = Touch::InstallScript { asker, review, trusts_saves: always };
+                let installer = Installer::Command(asker);
+                let install = Touch::InstallScript { installer, review, trusts_saves: always };
                 self.effects.push(Effect::Touch(permit, install));
             }
             Subject::Control { .. } => {
@@ -183,11 +184,12 @@ impl Hub {
         let sites = self.known_origins().into_iter().filter(is_wanted);
         let sites: Vec<Permit> =
             sites.filter_map(|origin| self.access.permit(party, Action::SeeSite, origin)).collect();
-        if let Some(origin) = only.as_ref().filter(|_| sites.is_empty()) {
+        let mut findings: Vec<Finding> = self.script_findings(party).collect();
+        findings.retain(|finding| only.as_ref().is_none_or(|only| *only == finding.origin));
+        if let Some(origin) = only.as_ref().filter(|_| sites.is_empty() && findings.is_empty()) {
             return Err(format!("{origin} is not allowed, or has no open page with tools."));
         }
-        let mut findings: Vec<Finding> =
-            sites.iter().flat_map(|permit| self.rejections(permit.origin())).collect();
+        findings.extend(sites.iter().flat_map(|permit| self.rejections(permit.origin())));
         for (provider, tool) in self.registry.names().filter_map(|name| self.leading(name)) {
             if is_wanted(&&tool.origin)
                 && let Some(permit) = self.access.permit(party, Action::SeeTool(tool), &tool.origin)

@@ -11,4 +11,5 @@ mod questions;
 mod recipes;
 mod rig;
 mod rules;
+mod scripts;
 mod stale_news;

@@ -1,14 +1,8 @@
 use serde_json::json;
 use tabmux_hub::{Asker, CommandRequest, Effect, Event, Touch};
 use tabmux_protocol::{
-    Json,
-    call::FailureKind,
-    limits::OPEN_QUESTIONS,
-    panel::SiteEdit,
-    question::Decision,
-    script::{Review, ScriptReach},
-    site::Rule,
-    tool::Definition,
+    Json, call::FailureKind, limits::OPEN_QUESTIONS, panel::SiteEdit, question::Decision,
+    script::ScriptReach, site::Rule, tool::Definition,
 };
 
 use crate::rig::*;
@@ -21,9 +15,7 @@ fn on_ask() -> Rig {
 }
 
 fn add_script(rig: &mut Rig, reach: ScriptReach) -> Asker {
-    let (draft, summary, previous, widens, origins, watching) = Default::default();
-    let review = Box::new(Review { draft, summary, previous, widens, origins, watching });
-    rig.request(CommandRequest::AddScript { review, reach })
+    rig.request(CommandRequest::AddScript { review: Box::default(), reach })
 }
 
 fn installs(rig: &Rig) -> Vec<bool> {
