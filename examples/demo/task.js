@@ -49,7 +49,7 @@ export async function teach(call, { tab, steps: [fill, ...rest] }) {
     inputSchema: { type: 'object', required: ['walker'], properties: { walker } },
     steps: [{ ...fill, value: '{{walker}}' }, ...rest, { do: 'read', target: 'css=#walkers', as: 'walkers' }],
   });
-  return /Saved as ([\w-]+)/.exec(saved.content[0].text)[1];
+  return /Saved as "(.*?)"/.exec(saved.content[0].text)[1];
 }
 
 export const TASK = 'Find the hiking invitation, put it in the calendar, get a headlamp, reply, and sign up.';

@@ -14,7 +14,7 @@ test('--no-control and --tool remove the tools, from call_tool too', async ({ ch
     await chrome.home.connect(['--no-control']),
     await chrome.home.connect(['--tool', 'page_read']),
   ];
-  expect((await names(none)).join()).not.toMatch(/page_(read|act|screenshot)|request_access|propose_script/);
+  expect((await names(none)).join()).not.toMatch(/page_(read|act|screenshot)|request_access|propose_script|save_tool/);
   expect((await none.call('list_tabs')).text).not.toMatch(new RegExp(`${tab}|request_access`));
   expect(await none.call('call_tool', { name: 'page_read', arguments: { tab } })).toMatchObject({ isError: true });
   const steps = [step('click', 'button "Pay"')];

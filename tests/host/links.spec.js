@@ -18,6 +18,7 @@ test('with no browser, the built-in tools say so', async ({ home }) => {
     'page_screenshot',
     'propose_script',
     'request_access',
+    'save_tool',
   ]);
   expect((await agent.call('list_tabs')).structuredContent).toMatchObject({
     tabs: [],

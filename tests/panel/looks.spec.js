@@ -2,6 +2,7 @@
 
 import { join } from 'node:path';
 import axe from 'axe-core';
+import { Notes } from '../recipes/support.js';
 import { allowUserScripts, offering, userscript } from '../userscripts/support.js';
 import { expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
 import { ORDER, registrar, troubled } from './pages.js';
@@ -119,4 +120,34 @@ test("the scripts' review, list and editor pass axe in both themes and fit 320 p
   await panel.button('New').click();
   await expect(panel.field('Script')).toBeVisible();
   await inspect(panel.page, 'scripts-editor');
+});
+
+test('recording a recipe, its review, list and editor pass axe in both themes and fit 320 px', async ({
+  chrome,
+  site,
+  openPanel,
+}) => {
+  const [panel, notes] = [await openPanel(chrome, 'recipes'), new Notes(site)];
+  const page = await chrome.open(`${site.origin}/new`);
+  await panel.button('Record').click();
+  await expect(panel.view.getByRole('listitem')).toHaveCount(1);
+  await page.getByLabel('Title').fill('The kettle leaks');
+  await page.getByRole('button', { name: notes.button }).click();
+  await expect(panel.view.getByRole('listitem')).toHaveCount(3);
+  await panel.page.bringToFront();
+  await inspect(panel.page, 'recipes-recording');
+  await panel.button('Stop').click();
+  await panel.field('Name').fill('tidy_note');
+  await panel.field('Description').fill('Adds a note.');
+  await inspect(panel.page, 'recipes-naming');
+  await panel.button('Review and save').click();
+  await expect(panel.button('Save')).toBeEnabled();
+  await inspect(panel.page, 'recipes-review');
+  await panel.button('Save').click();
+  await expect(panel.button('Edit tidy_note')).toBeVisible();
+  await inspect(panel.page, 'recipes-list');
+  await panel.button('Edit tidy_note').click();
+  await expect(panel.field('Script')).toBeVisible();
+  await inspect(panel.page, 'recipes-editor');
+  await chrome.home.cli('recipe', 'remove', site.origin);
 });

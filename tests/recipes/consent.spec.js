@@ -52,7 +52,7 @@ test('nothing is stored without the click, which sees plain words and then what 
   saving = save();
   await expect(question(panel)).toContainText('test-client');
   await answer(panel, 'Save');
-  const [, name] = /Saved as (\w+)/.exec((await saving).text);
+  const [, name] = /Saved as "(.*?)"/.exec((await saving).text);
 
   await browser.stopWorker();
   await eventually(async () => (await agent.call(name)).structuredContent?.notes).toMatchObject([

@@ -231,7 +231,7 @@ test('save_tool turns the refs of pages that have gone into lasting targets', as
   expect((await save('leak', fill('hunter2', key))).text).toContain('would store a secret');
   expect((await save('stale', { do: 'click', target: 'e9999' })).text).toContain('e9999 is stale');
   const saved = await save('add', fill('{{title}}'), { do: 'click', target: create });
-  expect(saved.text).toContain(`Saved as ${(await agent.tool(site, 'add')).name}`);
+  expect(saved.text).toContain(`Saved as "${(await agent.tool(site, 'add')).name}"`);
   await save('remove', remove, { do: 'accept' });
   const { tools } = JSON.parse((await chrome.home.cli('recipe', 'export', site.origin)).stdout);
   expect(tools.map(({ steps }) => steps.map((step) => step.target ?? step.value))).toEqual([

@@ -14,7 +14,7 @@ use tabmux_protocol::{
     step::{self, Verb},
 };
 use tabmux_toolset::{
-    control::{NO_SUCH_TAB, PAGE_ACT, PROPOSE_SCRIPT, REQUEST_ACCESS},
+    control::{NO_SUCH_TAB, PAGE_ACT, PROPOSE_SCRIPT, REQUEST_ACCESS, SAVE_TOOL},
     request::Arguments,
 };
 use tokio::{
@@ -36,7 +36,7 @@ impl Gateway {
         let tab = given.optional::<TabHandle>("tab")?.or(options.tab.clone());
         let connection = self.browser_for(tab.as_ref().filter(|_| name != REQUEST_ACCESS)).await?;
         let operation = Operation::tool(name, arguments);
-        if name == PROPOSE_SCRIPT {
+        if [PROPOSE_SCRIPT, SAVE_TOOL].contains(&name) {
             let reply = self.send_over(&connection, operation, &options, None).await?;
             return Ok(Reply { outcome: reply.outcome.map(|it| self.as_offered(&it)), ..reply });
         }

@@ -101,9 +101,13 @@ impl Chat {
             }
             Action::Call { name, origin, arguments, tab, scope } => {
                 let previous_tab = last_tabs.get(&origin).cloned();
+                let is_recipe =
+                    super::port::catalog().tools.get(&name).is_some_and(|it| it.recipe.is_some());
+                let has_steps = is_recipe || name == PAGE_ACT;
                 let call = Call::of(Operation::tool(name, arguments));
-                let reply = self.call(Call { tab, previous_tab, scope, ..call }).await;
-                last_tabs.extend(reply.tab.clone().map(|tab| (origin, tab)));
+                let reply = self.call(Call { tab, previous_tab, scope, ..call }, has_steps).await;
+                // A recipe picks its own tab.
+                last_tabs.extend(reply.tab.clone().filter(|_| !is_recipe).map(|tab| (origin, tab)));
                 let (result, notice) = (reply.without_notice(), reply.notice.as_deref());
                 let limits = self.settings.with(|settings| settings.limits);
                 self.agent.update(|agent| agent.end_call(&result, notice, limits));
@@ -111,9 +115,8 @@ impl Chat {
         }
     }
 
-    async fn call(self, call: Call) -> Reply {
+    async fn call(self, call: Call, has_steps: bool) -> Reply {
         self.activity.set(RUNNING.into());
-        let has_steps = call.operation.target() == PAGE_ACT;
         let (mut running, mut done) = (Running::start(call), None);
         loop {
             match running.next().await {

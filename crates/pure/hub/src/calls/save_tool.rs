@@ -75,10 +75,10 @@ impl Hub {
         let text = match (outcome, self.listed_tool(call.party(), name)) {
             (Err(why), _) => return self.fail(id, FailureKind::Declined, &why),
             (Ok(()), Some(_)) => format!(
-                "Saved as {name}. It needs no control. call_tool runs it if your list lacks it."
+                "Saved as \"{name}\". It needs no control. call_tool runs it if your list lacks it."
             ),
             (Ok(()), None) => format!(
-                "Saved as {name}, but hidden from you: {site} is not allowed, or --tool leaves it out."
+                "Saved as \"{name}\", but hidden from you: {site} is not allowed, or --tool leaves it out."
             ),
         };
         let result = Json::of(&json!({ "content": [{ "type": "text", "text": text }] }));
