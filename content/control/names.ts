@@ -22,6 +22,15 @@ const labelsIn = perCommand((root: Document | ShadowRoot) =>
 export const labelsOf = (element: Element): HTMLLabelElement[] =>
   labelsIn(element.getRootNode() as Document | ShadowRoot).get(element) ?? [];
 
+/** Some tooltips copy themselves into it at the first hover, and a name must not change under the pointer. */
+function ariaLabelOf(element: Element): string | undefined {
+  const label = element.getAttribute('aria-label');
+  const isTooltip = (name: string): boolean => TOOLTIP.test(name) && element.getAttribute(name) === label;
+  return !label || (element.getAttributeNames().some(isTooltip) && /\p{L}/u.test(element.textContent))
+    ? undefined
+    : label;
+}
+
 /** Its text as it would be read out, as far as a name goes. */
 export function contentOf(root: Element): { text: string; isWhole: boolean } {
   let [text, visited] = ['', 0];
@@ -36,7 +45,7 @@ export function contentOf(root: Element): { text: string; isWhole: boolean } {
       const { display, visibility } = getComputedStyle(child);
       if ((display === 'none' && child.localName !== 'title') || visibility === 'hidden') continue;
       const gap = display === 'inline' && child.localName !== 'br' ? '' : ' ';
-      const label = child.getAttribute('aria-label') || child.getAttribute('alt');
+      const label = ariaLabelOf(child) || child.getAttribute('alt');
       text += label ? ` ${label} ` : gap;
       if (!label) visit(child);
       text += gap;
@@ -52,8 +61,7 @@ const textOf = (elements: (Element | null)[]): string => elements.map((it) => (i
 function authoredName(element: Element): string {
   const root = element.getRootNode() as Document;
   const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
-  const named =
-    squeezed(textOf(ids.map((id) => root.getElementById(id)))) || element.getAttribute('aria-label')?.trim();
+  const named = squeezed(textOf(ids.map((id) => root.getElementById(id)))) || ariaLabelOf(element)?.trim();
   if (named) return named;
   if (element instanceof HTMLInputElement && ['submit', 'button', 'reset'].includes(element.type)) {
     return element.value || element.type;

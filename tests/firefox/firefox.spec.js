@@ -1,5 +1,6 @@
 // What is particular to Firefox. The main job's tests run there too, as the `firefox` project.
 
+import { Notes, recipesOf } from '../recipes/support.js';
 import { Firefox } from '../support/firefox.js';
 import { eventually, expect, test as base } from '../support/fixtures.js';
 import { oneTool, toolbox } from '../support/toolbox.js';
@@ -157,4 +158,38 @@ test('a script that is an MCP server runs once after an update', async ({ fox, a
   expect(await page.title()).toBe('Test page12');
   await scripts.removeAll();
   await eventually(() => agent.names(site)).toEqual([]);
+});
+
+test('a task is recorded across pages, and its recipe runs', async ({ fox, agent, site }) => {
+  const [panel, notes] = [await fox.openPanel('recipes'), new Notes(site)];
+  const page = await fox.open(site.origin);
+  const press = (text) =>
+    eventually(() =>
+      panel.$$eval(
+        'button:enabled',
+        (all, wanted) =>
+          all.filter((it) => it.checkVisibility() && it.textContent === wanted).map((it) => it.click()).length,
+        text,
+      ),
+    ).toBe(1);
+  await press('Record');
+  await shows(panel, 'go to "/"');
+  await Promise.all([page.waitForNavigation(), page.click('a')]);
+  await page.type('[name=title]', 'Kettle');
+  await Promise.all([page.waitForNavigation(), page.click('button')]);
+  await shows(panel, 'click button "Create"');
+  await press('Stop');
+  await shows(panel, 'New tool');
+  await panel.$$eval('form input', (fields) => {
+    for (const field of fields.slice(0, 2)) Object.assign(field, { value: 'jot' }).dispatchEvent(new Event('input'));
+  });
+  await press('Review and save');
+  await press('Save');
+  const result = await agent.run(site, 'jot', { title: 'Toaster' });
+  expect([notes.titles, result.structuredContent], result.text).toEqual([
+    ['Kettle', 'Toaster'],
+    { url: `${site.origin}/note` },
+  ]);
+  await fox.home.cli('recipe', 'remove', site.origin);
+  expect(await recipesOf(fox.home, site)).toEqual([]);
 });

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { answer, eventually, expect, question, Tab, test } from '../control/user.js';
+import { answer, eventually, expect, question, Tab, test as base } from '../control/user.js';
 import { fromRoot } from '../support/paths.js';
-import { ADD_NOTE, addRecipes, fileOf, Notes, recipesOf, tool, writeFile } from './support.js';
+import { ADD_NOTE, addRecipes, fileOf, Notes, recipesOf, tidily, tool, writeFile } from './support.js';
+
+const test = tidily(base);
 
 test('nothing is stored without the click, which sees plain words and then what changes', async ({
   launch,

@@ -1,5 +1,7 @@
-import { answer, eventually, expect, question, test } from '../control/user.js';
-import { ADD_NOTE, addRecipes, fileOf, Notes, recipesOf } from './support.js';
+import { answer, eventually, expect, question, test as base } from '../control/user.js';
+import { ADD_NOTE, addRecipes, fileOf, Notes, recipesOf, tidily } from './support.js';
+
+const test = tidily(base);
 
 const exported = async ({ home }, site) => JSON.parse((await home.cli('recipe', 'export', site.origin)).stdout).tools;
 
@@ -29,7 +31,9 @@ test('a task that is recorded across pages becomes a tool, with no secret in it'
   await page.keyboard.press('Enter');
   await page.getByRole('heading', { name: 'Kettle' }).waitFor();
   await page.goto(site.origin);
+  await panel.page.bringToFront();
   await panel.button('Mark what to return').click();
+  await page.bringToFront();
   await eventually(async () => {
     await page.getByRole('cell', { name: 'Kettle' }).hover();
     return page.locator('html > div').count();
@@ -49,6 +53,7 @@ test('a task that is recorded across pages becomes a tool, with no secret in it'
     'read css=table',
   ]);
   expect(JSON.stringify(await panel.page.evaluate(() => chrome.storage.session.get()))).not.toContain('hunter2');
+  await panel.page.bringToFront();
   await panel.button('Stop').click();
 
   await panel.button('Leave out: click button "Delete" in "Old"').click();

@@ -4,9 +4,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test as base } from '../control/fixtures.js';
-import { ADD_NOTE, addRecipes, Notes, recipesOf, TOKEN, tool } from './support.js';
+import { ADD_NOTE, addRecipes, Notes, recipesOf, tidily, TOKEN, tool } from './support.js';
 
-const test = base.extend({
+const test = tidily(base).extend({
   add: ({ chrome, site }, use) => use((...tools) => addRecipes(chrome.home, site, ...tools)),
   run: ({ agent, site }, use) =>
     use(async (name, args) => {

@@ -28,6 +28,15 @@ export async function addRecipes(home, site, ...tools) {
   expect(added.code, added.stderr).toBe(0);
 }
 
+/** A recipe is listed with no tab, so it would be in the lists of the tests that share the browser. */
+export const tidily = (test) =>
+  test.extend({
+    site: async ({ site, chrome }, use) => {
+      await use(site);
+      await chrome.home.cli('recipe', 'remove', site.origin);
+    },
+  });
+
 export const recipesOf = async (home, site) =>
   JSON.parse((await home.cli('recipe', 'list', '--json')).stdout).filter((it) => it.site === site.origin);
 

@@ -90,3 +90,16 @@ test('a bad step is refused before any runs', async ({ show }) => {
   expect(await tab.fail(step('click', 'css=a[['))).toContain('no valid CSS');
   expect(await tab.read()).not.toContain('Paid');
 });
+
+test('a target is narrowed by its own row or section alone, and keeps its name under a tooltip', async ({ show }) => {
+  const button = (id) => `<button onclick="say('Took ${id}')">Take</button>`;
+  const card = (name, extra = button(name)) => `<div class=card><b>${name}</b><div>${extra}</div></div>`;
+  const tab = await show(`<article>${card('Kettle', 'Sold')}${card('Toaster')}${card('Toaster lid')}</article>
+    <section><h2>Garden</h2><p>${button('rake')}</section>
+    <button data-tooltip="Tip" onmouseover="this.ariaLabel = 'Tip'" onclick="say('Tipped')">Hint</button>`);
+  const take = (text) => step('click', `button "Take" in "${text}"`);
+  expect(await tab.act(take('Toaster'), take('Garden'), step('click', 'button "Hint"'))).toMatch(
+    /"Took Toaster"\n.*"Took rake"\n.*"Tipped"/,
+  );
+  expect(await tab.act(step('wait_gone', take('Kettle').target))).toContain('It is gone');
+});

@@ -102,7 +102,7 @@ impl Chat {
             Action::Call { name, origin, arguments, tab, scope } => {
                 let previous_tab = last_tabs.get(&origin).cloned();
                 let is_recipe =
-                    super::port::catalog().tools.get(&name).is_some_and(|it| it.recipe.is_some());
+                    port::catalog().tools.get(&name).is_some_and(|it| it.recipe.is_some());
                 let has_steps = is_recipe || name == PAGE_ACT;
                 let call = Call::of(Operation::tool(name, arguments));
                 let reply = self.call(Call { tab, previous_tab, scope, ..call }, has_steps).await;

@@ -59,7 +59,7 @@ fn shelf(site: Origin) -> View {
     let rows = Indexed(IndexedProps::builder().list(recipes).view(row).build());
     let heading =
         div().class("toolbar shelf").children((h2().class("grow clip").children(label), export));
-    (heading, ul().children(rows)).into()
+    (heading, ul().class("scripts").children(rows)).into()
 }
 
 fn row(recipe: RecipeSummary) -> View {
