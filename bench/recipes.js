@@ -57,8 +57,8 @@ async function openingIssues({ quick }) {
       }
     });
     for (const error of errors) console.error(error);
-    const made = Map.groupBy(await allTitles(gitea), String);
-    const notOnce = runs.filter((title) => made.get(title)?.length !== 1);
+    const made = await allTitles(gitea);
+    const notOnce = runs.filter((title) => made.filter((it) => it === title).length !== 1);
     return [
       {
         measure: 'Opening an issue by recipe: the whole result',

@@ -47,19 +47,24 @@ test('nothing is stored without the click, which sees plain words and then what 
   await answer(panel, 'Give control');
   await granting;
   const tab = new Tab(agent, (await agent.call('open_page', { url: site.origin })).structuredContent.tab);
-  const save = () => tab.call('save_tool', tool('titles', [{ do: 'read', target: 'css=table', as: 'notes' }]));
-  let saving = save();
+  const save = (own) => tab.call('save_tool', tool(own, [{ do: 'read', target: 'css=table', as: 'notes' }]));
+  let saving = save('vague');
   await answer(panel, 'Deny');
   expect([(await saving).text, await agent.names(site)]).toEqual([expect.stringContaining('declined'), ['add_note']]);
-  saving = save();
+  expect((await save('vague')).text).toContain('Do not ask again');
+  saving = save('titles');
   await expect(question(panel)).toContainText('test-client');
   await answer(panel, 'Save');
   const [, name] = /Saved as "(.*?)"/.exec((await saving).text);
 
-  await browser.stopWorker();
-  await eventually(async () => (await agent.call(name)).structuredContent?.notes).toMatchObject([
-    { Title: notes.titles[0] },
-  ]);
+  adding = add(tool('slow', [ADD_NOTE.steps[0], { do: 'wait', value: 'Never' }]));
+  await answer(panel, 'Save');
+  await adding;
+  const lost = await agent.run(site, 'slow', {}, { onprogress: () => void browser.stopWorker() });
+  expect(lost.text).toMatch(/outcome is unknown.*Step 1 was done\. Step 2 and those after it may/);
+  await agent.run(site, 'add_note', { title: 'b' });
+  expect((await agent.call(name)).structuredContent.notes).toMatchObject([{ Title: 'a' }, { Title: 'b' }]);
+  expect(notes.titles).toEqual(['a', 'b']);
 });
 
 test("it is ruled, stopped and logged like a site's own tool", async ({ chrome, agent, site, panel }) => {

@@ -85,6 +85,28 @@ test('a sign-in page is known without a redirect or a password field, and a 404 
   expect((await run('title', { page: 'boxed' })).title).toBe('News');
 });
 
+test('what an earlier run has left, a half-filled form or another site, is not in the way', async ({
+  site,
+  newSite,
+  add,
+  run,
+  fail,
+}) => {
+  const other = await newSite();
+  const foreign = other.file('/Private', 'text/html', '<h1>Private</h1>');
+  site.route('/away', (_, response) => response.writeHead(302, { location: foreign }).end());
+  site.file('/form', 'text/html', '<h1>Form</h1><input aria-label=Text oninput="onbeforeunload = () => true">');
+  const read = { do: 'read', target: 'css=h1', as: 'title' };
+  const fill = { do: 'fill', target: 'textbox "Text"', value: 'a' };
+  await add(
+    tool('dirty', [goto('/form'), { do: 'click', target: fill.target }, fill, read]),
+    tool('away', [goto('/away'), read]),
+  );
+  for (let round = 0; round < 2; round++) expect((await run('dirty')).title).toBe('Form');
+  expect(await fail('away')).toContain(`gone on to ${other.origin}: the user may have to sign in`);
+  expect((await run('dirty')).title).toBe('Form');
+});
+
 test('a row is found by one whole text, and a question is answered only by a step', async ({
   site,
   add,

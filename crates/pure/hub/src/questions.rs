@@ -8,7 +8,7 @@ use tabmux_protocol::{
     question::{Decision, Question, Subject},
 };
 
-use crate::{AfterSaving, Asker, Effect, Hub, access::Conditional, recipes::Proposal};
+use crate::{AfterSaving, Asker, Effect, Hub, access::Conditional, recipes::Submission};
 
 pub const REVIEW_LIMIT_MS: f64 = 300_000.0;
 
@@ -33,7 +33,7 @@ pub enum Waiter {
     Call(CallId),
     /// A command's request to do what the subject says.
     Request(Asker, Conditional),
-    Recipes(Box<Proposal>, Conditional),
+    Recipes(Box<Submission>, Conditional),
 }
 
 pub enum Settlement {

@@ -7,6 +7,7 @@ mod ending;
 mod open_page;
 mod placing;
 mod propose_script;
+mod refusals;
 mod request_access;
 mod save_tool;
 mod steps;

@@ -1,9 +1,6 @@
 //! `propose_script`: an agent asks the user to install a userscript, and hears how it started.
 
-use std::{
-    collections::BTreeSet,
-    hash::{DefaultHasher, Hash, Hasher},
-};
+use std::collections::BTreeSet;
 
 use serde_json::json;
 use tabmux_protocol::{
@@ -14,7 +11,7 @@ use tabmux_protocol::{
 };
 use tabmux_toolset::{answers::STOPPED, control::PROPOSE_SCRIPT, request::Arguments};
 
-use super::{Call, Finished, Stage, request_access::DECLINED};
+use super::{Finished, Stage, request_access::DECLINED};
 use crate::{
     Effect, Hub, Installer, Permit, Proposal, Touch,
     access::{Action, Refusal, Verdict},
@@ -99,7 +96,7 @@ impl Hub {
             let message = format!("Another script is waiting for review. {NOT_INSTALLED}");
             return Err(Failure::new(FailureKind::Limit, message));
         }
-        if self.access.grants.has_refused(&refusal_key(&proposal.review), self.now) {
+        if self.was_declined(&proposal.review.draft.source) {
             return Err(Failure::new(FailureKind::Declined, DECLINED));
         }
         let (call, review) = (&self.calls.open[&id], &mut proposal.review);
@@ -107,10 +104,10 @@ impl Hub {
         review.controlled =
             origins.filter(|site| self.controls_a_tab_of(call.party(), site)).cloned().collect();
         review.proposer = Some(call.entry.caller.clone());
-        let (subject, pending) = (Subject::Script(Box::new(review.clone())), pending_key(call));
+        let subject = Subject::Script(Box::new(review.clone()));
         let asked = self.questions.ask(subject, self.now + REVIEW_LIMIT_MS, Waiter::Call(id));
         let question = asked.map_err(|full| Failure::new(FailureKind::Limit, full.message()))?;
-        self.access.grants.refusals.insert(pending, self.now);
+        self.note_review_begun(id);
         self.set_stage(id, Stage::Proposing(Proposing::Asking(question, proposal)));
         Ok(())
     }
@@ -128,15 +125,15 @@ impl Hub {
         let Some(Stage::Proposing(Proposing::Asking(_, proposal))) = self.take_stage(id) else {
             return;
         };
-        self.access.grants.refusals.remove(&pending_key(&self.calls.open[&id]));
         let message = match (settlement, self.judge_sites(id, &proposal.sites)) {
             (Settlement::Agreed { consent, .. }, Verdict::Ask(conditional)) => {
+                self.note_review_ended(id, None);
                 return self.install_proposal(id, conditional.meet(&consent), proposal.review);
             }
             (Settlement::Unanswered, _) => &format!("The user did not answer. {NOT_INSTALLED}"),
             _ => DECLINED,
         };
-        self.access.grants.refusals.insert(refusal_key(&proposal.review), self.now);
+        self.note_review_ended(id, Some(&proposal.review.draft.source));
         self.fail(id, FailureKind::Declined, message);
     }
 
@@ -168,19 +165,6 @@ fn failure_of(refusal: Refusal) -> Failure {
         Refusal::ControlStopped => Failure::new(FailureKind::NotAllowed, STOPPED),
         _ => Failure::new(FailureKind::Declined, DECLINED),
     }
-}
-
-/// A no is to one text, since the user may want it changed. It counts among the refusals of sites,
-/// and a few of those end all asking.
-fn refusal_key(review: &Review) -> Origin {
-    let mut hasher = DefaultHasher::new();
-    review.draft.source.split_whitespace().for_each(|word| word.hash(&mut hasher));
-    Origin::from_key(format!("script:{}", hasher.finish()))
-}
-
-/// A review counts as refused until it is answered, so that withdrawing it is no way to nag.
-fn pending_key(call: &Call) -> Origin {
-    Origin::from_key(format!("review:{}", call.entry.serial))
 }
 
 /// What a page could have written is in JSON quotes.

@@ -10,7 +10,7 @@ use tabmux_protocol::{
 
 use super::{Finished, Stage};
 use crate::{
-    AfterSaving, Hub, access::Party, naming::stable_name, provider::Kind, recipes::Proposal,
+    AfterSaving, Hub, access::Party, naming::stable_name, provider::Kind, recipes::Submission,
 };
 
 pub struct Saving {
@@ -46,13 +46,13 @@ impl Hub {
         let (client, scope, caller) =
             (call.asker.client, call.scope.clone(), call.entry.caller.clone());
         self.set_stage(id, Stage::Saving(Saving { site: site.clone(), name, question: None }));
-        let proposal = Proposal {
+        let submission = Submission {
             file: RecipeFile::of(site, vec![recipe]),
             replaces: None,
             caller: Some(caller),
             then: AfterSaving::EndCall(id),
         };
-        let asked = self.propose_recipes(Party { client, scope: &scope }, proposal);
+        let asked = self.propose_recipes(Party { client, scope: &scope }, submission);
         let asked = asked.map_err(|why| Failure::new(FailureKind::Declined, why))?;
         if let Some(Stage::Saving(saving)) = self.calls.open.get_mut(&id).map(|it| &mut it.stage) {
             saving.question = asked;

@@ -7,14 +7,14 @@ use std::{collections::BTreeMap, mem, rc::Rc};
 
 use tabmux_control::recipe;
 use tabmux_protocol::{
-    Origin, Timestamp,
+    Origin,
     recipe::{Recipe, RecipeSummary, StoredRecipe},
     tool::{Problem, Severity},
 };
 
 use tabmux_schema::Tool;
 
-pub use self::review::Proposal;
+pub use self::review::Submission;
 use crate::{
     Changes, Client, Effect, Hub, OwnTab, ProviderId, RecipeEvent,
     naming::stable_name,
@@ -28,8 +28,6 @@ pub struct Recipes {
     unwelcomed: Option<Vec<Client>>,
     unsaved: BTreeMap<String, Option<StoredRecipe>>,
     pub own_tabs: BTreeMap<Origin, OwnTab>,
-    /// When the user last declined what an agent wanted to save.
-    refusals: Vec<Timestamp>,
 }
 
 struct Shelf {

@@ -7,7 +7,7 @@ use tabmux_protocol::{
     recipe::{Recipe, RecipeFile, RecipeRequest, RecipeSummary},
 };
 
-use super::Proposal;
+use super::Submission;
 use crate::{AfterSaving, Asker, Client, Effect, Hub, Permit, access::Action, naming::stable_name};
 
 impl Hub {
@@ -79,7 +79,7 @@ impl Hub {
         let caller = matches!(asker.client, Client::Panel(_)).then_some(Caller::Panel);
         // A file for another site is a copy.
         let replaces = replaces.filter(|(site, _)| caller.is_some() && *site == file.site);
-        self.propose_recipes(asker.client.into(), Proposal { file, replaces, caller, then })
+        self.propose_recipes(asker.client.into(), Submission { file, replaces, caller, then })
             .map(drop)
     }
 }

@@ -5,7 +5,7 @@ use tabmux_protocol::{
     Origin, QuestionId,
     call::Caller,
     limits::{SITE_BYTES, TOOLS_PER_FRAME},
-    question::Subject,
+    question::{Question, Subject},
     recipe::{Recipe, RecipeFile, RecipeReview, StoredRecipe},
     site::Rule,
     tool::Severity,
@@ -15,15 +15,10 @@ use tabmux_schema::Tool;
 use crate::{
     AfterSaving, Effect, Hub, Permit,
     access::{Action, Conditional, Party, Verdict},
-    questions::{Settlement, Waiter},
+    questions::{REVIEW_LIMIT_MS, Settlement, Waiter},
 };
 
-const REVIEW_LIMIT_MS: f64 = 300_000.0;
-const REFUSAL_MS: f64 = 600_000.0;
-/// After this many, an agent must stop proposing.
-const REFUSALS: usize = 3;
-
-pub struct Proposal {
+pub struct Submission {
     pub file: RecipeFile,
     pub replaces: Option<(Origin, String)>,
     /// `None` for a command.
@@ -36,34 +31,36 @@ impl Hub {
     pub(crate) fn propose_recipes(
         &mut self,
         party: Party,
-        proposal: Proposal,
+        submission: Submission,
     ) -> Result<Option<QuestionId>, String> {
-        self.check_room(&proposal)?;
-        let conditional = match self.access.decide(party, Action::AddRecipes, &proposal.file.site) {
+        self.check_room(&submission)?;
+        let conditional = match self.access.decide(party, Action::AddRecipes, &submission.file.site)
+        {
             Verdict::Permit(permit) => {
-                self.store_recipes(&permit, proposal, false);
+                self.store_recipes(&permit, submission, false);
                 return Ok(None);
             }
             Verdict::Ask(conditional) => conditional,
             Verdict::Refuse(_) => return Err("That is not allowed.".into()),
         };
-        if proposal.caller != Some(Caller::Panel) {
-            self.recipes.refusals.retain(|at| self.now < at + REFUSAL_MS);
-            if proposal.caller.is_some() && self.recipes.refusals.len() >= REFUSALS {
-                return Err("The user has declined several tools. Propose no more for now.".into());
-            }
-            if self.questions.shown().any(|it| matches!(it.subject, Subject::Recipes(_))) {
-                return Err("Another recipe is waiting for review in the browser.".into());
-            }
+        let call = if let AfterSaving::EndCall(id) = submission.then { Some(id) } else { None };
+        let is_review = |question: &Question| matches!(question.subject, Subject::Recipes(_));
+        if submission.caller != Some(Caller::Panel) && self.questions.shown().any(is_review) {
+            return Err("Another recipe is waiting for review in the browser.".into());
         }
-        let subject = Subject::Recipes(self.review_of(&proposal));
-        let waiter = Waiter::Recipes(Box::new(proposal), conditional);
+        if call.is_some() && self.was_declined(&submission.file.text()) {
+            return Err("The user declined. Do not ask again unless they tell you to.".into());
+        }
+        let subject = Subject::Recipes(self.review_of(&submission));
+        let waiter = Waiter::Recipes(Box::new(submission), conditional);
         let asked = self.questions.ask(subject, self.now + REVIEW_LIMIT_MS, waiter);
-        asked.map(Some).map_err(|full| full.message())
+        let question = asked.map_err(|full| full.message())?;
+        call.into_iter().for_each(|id| self.note_review_begun(id));
+        Ok(Some(question))
     }
 
     /// What the registry would refuse must not be stored.
-    fn check_room(&self, Proposal { file, replaces, .. }: &Proposal) -> Result<(), String> {
+    fn check_room(&self, Submission { file, replaces, .. }: &Submission) -> Result<(), String> {
         let mut bytes = 0;
         for (index, new) in file.tools.iter().enumerate() {
             let tool = Tool::new(new.name.clone(), file.site.clone(), recipe::definition(new));
@@ -100,7 +97,7 @@ impl Hub {
         Ok(())
     }
 
-    fn review_of(&self, Proposal { file, replaces, caller, .. }: &Proposal) -> RecipeReview {
+    fn review_of(&self, Submission { file, replaces, caller, .. }: &Submission) -> RecipeReview {
         let edited = replaces.as_ref().and_then(|(site, name)| self.recipes.get(site, name));
         let tools = file.tools.iter().map(|new| {
             let old = self.recipes.get(&file.site, &new.name).or(edited);
@@ -111,30 +108,31 @@ impl Hub {
 
     pub(crate) fn settle_review(
         &mut self,
-        proposal: Proposal,
+        submission: Submission,
         conditional: Conditional,
         settlement: Settlement,
     ) {
+        if let AfterSaving::EndCall(id) = submission.then {
+            let is_declined = !matches!(settlement, Settlement::Agreed { .. });
+            self.note_review_ended(id, is_declined.then(|| submission.file.text()).as_deref());
+        }
         let message = match settlement {
             Settlement::Agreed { consent, always } => {
                 // Others may have been stored while the user was reading.
-                return match self.check_room(&proposal) {
-                    Ok(()) => self.store_recipes(&conditional.meet(&consent), proposal, always),
-                    Err(why) => self.note_recipes_saved(proposal.then, Err(why)),
+                return match self.check_room(&submission) {
+                    Ok(()) => self.store_recipes(&conditional.meet(&consent), submission, always),
+                    Err(why) => self.note_recipes_saved(submission.then, Err(why)),
                 };
             }
             Settlement::Declined => "The user declined, so nothing is stored.",
             Settlement::Unanswered => "Nobody reviewed it in the browser, so nothing is stored.",
             Settlement::Withdrawn => "The request was withdrawn.",
         };
-        if matches!(proposal.then, AfterSaving::EndCall(_)) {
-            self.recipes.refusals.push(self.now);
-        }
-        self.note_recipes_saved(proposal.then, Err(message.into()));
+        self.note_recipes_saved(submission.then, Err(message.into()));
     }
 
-    fn store_recipes(&mut self, permit: &Permit, proposal: Proposal, allows_site: bool) {
-        let (site, Proposal { file, replaces, then, .. }) = (permit.origin(), proposal);
+    fn store_recipes(&mut self, permit: &Permit, submission: Submission, allows_site: bool) {
+        let (site, Submission { file, replaces, then, .. }) = (permit.origin(), submission);
         if let Some((_, old)) = replaces {
             self.remove_recipe(site, &old);
             // A new name must not lift a block.
