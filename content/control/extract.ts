@@ -65,7 +65,8 @@ function fieldOf(item: Element, { selector, attribute }: Field): string | null {
 const cellsOf = (row: Element): Element[] => ownParts(row, CELLS, 'tr, [role=row]');
 const isHead = (row: Element): boolean =>
   row.parentElement?.localName === 'thead' ||
-  cellsOf(row).every((cell) => cell.matches('th:not([scope=row]), [role=columnheader]'));
+  (!row.matches('thead ~ * > tr') &&
+    cellsOf(row).every((cell) => cell.matches('th:not([scope=row]), [role=columnheader]')));
 
 /** A cell stands in each row and column that it spans. */
 function gridOf(rows: Element[]): string[][] {

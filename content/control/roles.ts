@@ -85,6 +85,7 @@ export function roleOf(element: Element): string {
   if (isEditor(element)) return 'textbox';
   if (GROUPS.has(declared)) return declared;
   if (declared === 'presentation' || declared === 'none') return '';
+  if (localName.endsWith('l') && element.matches(':is(ul, ol):is([aria-label], [aria-labelledby])')) return 'list';
   return own ?? (/^h[1-6]$/.test(localName) ? 'heading' : '');
 }
 

@@ -27,12 +27,16 @@ const goto = (value) => ({ do: 'goto', value });
 
 test('a recipe runs in one background tab, and returns only what it names', async ({ agent, site, add, run }) => {
   const notes = new Notes(site);
-  await add(ADD_NOTE);
+  const fromHome = ADD_NOTE.steps.with(0, { do: 'click', target: 'link "New note"' });
+  await add(tool('add_note', fromHome), tool('list', [{ do: 'read', target: 'css=table', as: 'rows' }]));
   const title = '"><b>{{title}}';
   expect(await run('add_note', { title })).toEqual({ heading: title, url: `${site.origin}/note` });
   const results = await Promise.all(['a', 'b', 'c'].map((it) => agent.run(site, 'add_note', { title: it })));
   expect(results.map((it) => it.structuredContent.heading)).toEqual(['a', 'b', 'c']);
   expect(notes.titles.toSorted()).toEqual([title, 'a', 'b', 'c']);
+  expect((await run('list')).rows).toHaveLength(4);
+  notes.titles = [];
+  expect((await run('list')).rows).toEqual([]);
   const [tab, ...others] = new Set(results.map((it) => it._meta['tabmux/tab']));
   expect(others).toEqual([]);
   expect((await agent.call('page_read', { tab })).text).toContain('not under control');
@@ -131,7 +135,7 @@ test('read gives text, tables and items, across pages up to its limit', async ({
     response.writeHead(200, { 'content-type': 'text/html' }).end(`${next}
       <table><thead><tr><th><th>Name<th colspan=2>Size</thead>
         <tr><td><td rowspan=2>File <b>${page}</b><td>1<td>kB<tr><td><td>2<td><input type=password value=Private></table>
-      <ul><li>One<li hidden>Private<li>Two<ul><li>Inner</ul></ul>
+      <ul aria-label=Things><li>One<li hidden>Private<li>Two<ul><li>Inner</ul></ul>
       <div id=cards>${card(2 * page - 1)}${card(2 * page)}</div><article><h2>Head</h2>Some  <b>bold</b> text<pre>a\n  b</pre></article>${next}`);
   });
   const cards = { do: 'read', target: 'css=#cards', each: '.card', next: 'link "Next"', as: 'cards' };
@@ -139,7 +143,7 @@ test('read gives text, tables and items, across pages up to its limit', async ({
     tool('page', [
       goto('/list'),
       { do: 'read', target: 'css=table', as: 'table' },
-      { do: 'read', target: 'css=body > ul', as: 'list' },
+      { do: 'read', target: 'list "Things"', as: 'list' },
       { do: 'read', target: 'css=article', as: 'text' },
       { ...cards, fields: { name: 'a', link: 'a@href', mark: 'i' } },
     ]),

@@ -31,8 +31,9 @@ pub fn account(recipe: &Recipe) -> Account {
     let cautions = recipe.steps.iter().enumerate().flat_map(|(index, step)| {
         cautions(step).into_iter().map(move |caution| format!("Step {} {caution}.", index + 1))
     });
-    let start = (recipe.steps.first().is_some_and(|it| it.verb != Verb::Goto))
-        .then(|| "It starts on whichever page of the site was used last.".into());
+    let start = (recipe.steps.first().is_some_and(|it| it.verb != Verb::Goto)).then(|| {
+        "It starts on the page of the site that you have open, or else its home page.".into()
+    });
     Account {
         name: recipe.name.clone(),
         description: recipe.description.clone(),

@@ -44,6 +44,10 @@ impl Bound {
         self.taken().all(touches_nothing)
     }
 
+    pub fn only_requests(&self) -> bool {
+        self.taken().all(|deed| deed.verb == Verb::Request)
+    }
+
     pub fn navigates_itself(&self) -> bool {
         self.taken()
             .any(|it| matches!(it.verb, Verb::Goto | Verb::Back | Verb::Reload | Verb::Close))

@@ -42,7 +42,7 @@ pub fn read_file(
     if text.len() > RECIPE_FILE_BYTES {
         return Err(format!("it passes the limit of {} MB", RECIPE_FILE_BYTES >> 20));
     }
-    let Outside { site, tools, .. } =
+    let Outside { site, mut tools, .. } =
         file::read(&file::open(text, RecipeFile::VERSION, &["tools"])?)?;
     let site = Origin::typed(other_site.as_deref().unwrap_or(&site), normalise)
         .ok()
@@ -50,6 +50,12 @@ pub fn read_file(
     let site = site.ok_or("`site` must be one origin, such as https://example.com")?;
     if !(1..=TOOLS_PER_FRAME).contains(&tools.len()) {
         return Err(format!("`tools` must have from 1 to {TOOLS_PER_FRAME}"));
+    }
+    let steps = tools.iter_mut().filter_map(|tool| tool.get_mut("steps")?.as_array_mut()).flatten();
+    for verb in steps.filter_map(|step| step.get_mut("do")) {
+        if let Value::String(verb) = verb {
+            *verb = verb.trim().to_lowercase();
+        }
     }
     let mut names = BTreeSet::new();
     let mut read = |tool: &Value| {

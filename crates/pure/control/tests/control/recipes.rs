@@ -119,6 +119,7 @@ fn a_wrong_step_is_refused_with_its_place() {
 #[test]
 fn a_wrong_file_says_why() {
     let good = file(json!([{ "do": "reload" }])).to_string();
+    assert_eq!(read(&good.replace("reload", "Reload ")), Ok(read(&good).unwrap()));
     for (from, to, words) in [
         ("\"version\":1", "\"version\":2", "newer Tabmux"),
         ("\"version\":1,", "", "needs `\"version\": 1`"),

@@ -123,18 +123,14 @@ impl Hub {
         let kept = self.recipes.own_tabs.get(site).cloned();
         let own = tabs.iter().find(|tab| Some(tab.id) == kept.as_ref().map(|it| it.tab));
         let is_own = |tab: &TabInfo| Some(tab.id) == own.map(|it| it.id);
+        let on_site = || tabs.iter().filter(is_on_site);
         let last_used = match call.named_tab.as_ref().map(|handle| self.tab_of_handle(handle)) {
-            Some(named) => {
-                Some(tabs.iter().filter(is_on_site).find(|it| Some(it.id) == named).ok_or_else(
-                    || {
-                        Failure::new(
-                            FailureKind::NotFound,
-                            format!("That tab is closed, or not on {site}. The tool did not run."),
-                        )
-                    },
-                )?)
-            }
-            None => last_used(tabs.iter().filter(is_on_site), kept.as_ref())?,
+            Some(named) => Some(on_site().find(|it| Some(it.id) == named).ok_or_else(|| {
+                let message =
+                    format!("That tab is closed, or not on {site}. The tool did not run.");
+                Failure::new(FailureKind::NotFound, message)
+            })?),
+            None => last_used(on_site().filter(|tab| !is_own(tab)))?,
         };
         let users = last_used.filter(|tab| !is_own(tab));
         let is_handed_over = |tab: &TabInfo| {
@@ -147,15 +143,21 @@ impl Hub {
             return Ok(());
         }
         let container = last_used.or(own).and_then(|tab| tab.container.clone());
-        let is_sound = kept.as_ref().is_some_and(|it| it.last_run != LastRun::Unfinished);
+        let last_run = kept.map(|it| it.last_run);
         let usable = own.filter(|tab| {
-            is_sound && (is_on_site(tab) || tab.url == BLANK) && tab.container == container
+            last_run != Some(LastRun::Unfinished)
+                && (is_on_site(tab) || tab.url == BLANK)
+                && tab.container == container
         });
-        let start = match (users, last_used) {
+        // What an earlier run has left is neither fresh nor the page that this one expects.
+        let start = match (last_used, usable) {
             _ if bound.starts_with_goto() => None,
+            (Some(tab), Some(own)) if tab.id == own.id => None,
             (Some(tab), _) => Some(tab.url.clone()),
-            (None, Some(_)) => None,
-            (None, None) => Some(format!("{site}/")),
+            (None, Some(_)) if bound.only_requests() && last_run == Some(LastRun::Succeeded) => {
+                None
+            }
+            (None, _) => Some(format!("{site}/")),
         };
         if let Some(tab) = usable {
             self.begin_recipe(id, tab.id, Place::Own(start));
@@ -196,21 +198,13 @@ impl Hub {
     }
 }
 
-/// Tabmux's own tab counts only if its last run ended well.
 fn last_used<'a>(
     tabs: impl Iterator<Item = &'a TabInfo> + Clone,
-    own: Option<&OwnTab>,
 ) -> Result<Option<&'a TabInfo>, Failure> {
-    let as_own = |tab: &TabInfo| own.filter(|own| own.tab == tab.id);
-    let users = tabs.clone().filter(|tab| as_own(tab).is_none());
-    if users.clone().zip(users.skip(1)).any(|(one, next)| one.container != next.container) {
+    if tabs.clone().zip(tabs.clone().skip(1)).any(|(one, next)| one.container != next.container) {
         let message = "The site is open in several containers, which may be signed in to different \
                        accounts. The tool did not run. Name a tab in call_tool, or close the others.";
         return Err(Failure::new(FailureKind::InvalidArguments, message));
     }
-    let usable =
-        tabs.filter(|tab| as_own(tab).is_none_or(|own| own.last_run == LastRun::Succeeded));
-    Ok(usable.max_by_key(|tab| {
-        (tab.active, as_own(tab).map_or(tab.last_accessed, |own| own.used_at) as u64)
-    }))
+    Ok(tabs.max_by_key(|tab| (tab.active, tab.last_accessed as u64)))
 }
