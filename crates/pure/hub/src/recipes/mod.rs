@@ -56,14 +56,7 @@ impl Recipes {
 
     pub fn summaries(&self, site: &Origin) -> Vec<RecipeSummary> {
         let recipes = self.sites.get(site).into_iter().flat_map(|shelf| shelf.recipes.values());
-        let summary = |(recipe, broken): &(Rc<Recipe>, Option<String>)| RecipeSummary {
-            site: site.clone(),
-            name: recipe.name.clone(),
-            listed_as: stable_name(site, &recipe.name),
-            description: recipe.description.clone(),
-            broken: broken.clone(),
-        };
-        recipes.map(summary).collect()
+        recipes.map(|(recipe, broken)| summary(site, recipe, broken.clone())).collect()
     }
 }
 
@@ -144,6 +137,16 @@ impl Hub {
             let changes = self.unsaved_changes();
             self.effects.push(Effect::Save(changes, None));
         }
+    }
+}
+
+fn summary(site: &Origin, recipe: &Recipe, broken: Option<String>) -> RecipeSummary {
+    RecipeSummary {
+        site: site.clone(),
+        name: recipe.name.clone(),
+        listed_as: stable_name(site, &recipe.name),
+        description: recipe.description.clone(),
+        broken,
     }
 }
 

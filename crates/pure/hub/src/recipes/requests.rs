@@ -4,11 +4,11 @@ use tabmux_control::recipe;
 use tabmux_protocol::{
     Json, Origin,
     call::Caller,
-    recipe::{Recipe, RecipeFile, RecipeRequest, RecipeSummary},
+    recipe::{Recipe, RecipeFile, RecipeRequest},
 };
 
-use super::Submission;
-use crate::{AfterSaving, Asker, Client, Effect, Hub, Permit, access::Action, naming::stable_name};
+use super::{Submission, summary};
+use crate::{AfterSaving, Asker, Client, Effect, Hub, Permit, access::Action};
 
 impl Hub {
     pub(super) fn serve_recipes(&mut self, asker: Asker, request: RecipeRequest) {
@@ -65,17 +65,8 @@ impl Hub {
     ) -> Result<(), String> {
         let file =
             recipe::read_file(text, site, self.profile.normalise).map_err(|why| why + ".")?;
-        let summary = |it: &Recipe| RecipeSummary {
-            site: file.site.clone(),
-            name: it.name.clone(),
-            listed_as: stable_name(&file.site, &it.name),
-            description: it.description.clone(),
-            broken: None,
-        };
-        let then = AfterSaving::Answer(
-            asker,
-            Json::of(&file.tools.iter().map(summary).collect::<Vec<_>>()),
-        );
+        let added: Vec<_> = file.tools.iter().map(|it| summary(&file.site, it, None)).collect();
+        let then = AfterSaving::Answer(asker, Json::of(&added));
         let caller = matches!(asker.client, Client::Panel(_)).then_some(Caller::Panel);
         // A file for another site is a copy.
         let replaces = replaces.filter(|(site, _)| caller.is_some() && *site == file.site);
