@@ -9,6 +9,7 @@ mod replay;
 mod script;
 mod sites;
 mod tools;
+mod waiting;
 
 use std::{
     io::{self, Write},

@@ -4,7 +4,6 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,10 +16,8 @@ use tabmux_protocol::{
     site::Rule,
 };
 
+use super::waiting;
 use crate::{browsers::Browsers, origin, output};
-
-/// A browser that takes longer than this is asking the user.
-const ASKING_AFTER: Duration = Duration::from_secs(1);
 
 /// Manage recipes: saved steps that agents call as a site's tools
 #[derive(clap::Args)]
@@ -91,13 +88,10 @@ async fn add(file: &Path, site: Option<Origin>) -> Result<()> {
         .and_then(read)
         .with_context(|| format!("cannot read {}", file.display()))?;
     let browsers = Browsers::running().await?;
-    let hint = tokio::spawn(async {
-        tokio::time::sleep(ASKING_AFTER).await;
-        eprintln!("Waiting for the browser: it may be asking you to review the recipe.");
-    });
     let request = HostRequest::Recipe(RecipeRequest::Add { text, site, replaces: None });
-    let answers = browsers.ask_all::<Vec<RecipeSummary>>(request).await;
-    hint.abort();
+    let answers =
+        waiting::for_user("review the recipe", browsers.ask_all::<Vec<RecipeSummary>>(request))
+            .await;
     let (mut refusals, rules) =
         (Vec::new(), browsers.ask_all::<Vec<SiteRule>>(HostRequest::Sites).await);
     for (browser, added) in answers {

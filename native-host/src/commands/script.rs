@@ -19,10 +19,9 @@ use tabmux_protocol::{
 };
 use tokio::time::sleep;
 
+use super::waiting;
 use crate::{browsers::Browsers, output};
 
-/// A browser that takes longer than this over a script is probably asking the user.
-const ASKING_AFTER: Duration = Duration::from_secs(1);
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Manage the userscripts of the running browsers
@@ -115,18 +114,12 @@ impl Adder<'_> {
             }
             roster.ready().map(|browser| (browser.label(), browser.connection.clone())).collect()
         };
-        let hint = tokio::spawn(async {
-            sleep(ASKING_AFTER).await;
-            eprintln!("Waiting for the browser: it may be asking you to review the script.");
-        });
         let answers = join_all(links.into_iter().map(|(browser, connection)| {
             let pass = self.passes.get(&browser).cloned();
             let request = ScriptRequest::Add { source: source.clone(), watching: self.watch, pass };
             async move { (browser, connection.request(HostRequest::Script(request)).await) }
         }));
-        let answers = answers.await;
-        hint.abort();
-        Ok(answers)
+        Ok(waiting::for_user("review the script", answers).await)
     }
 
     fn announce(&mut self, browser: &str, added: Added) -> Result<()> {

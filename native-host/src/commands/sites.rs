@@ -1,7 +1,5 @@
 //! `tabmux sites`
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::json;
@@ -11,10 +9,8 @@ use tabmux_protocol::{
     site::Rule,
 };
 
+use super::waiting;
 use crate::{browsers::Browsers, origin, output};
-
-/// A browser that takes longer than this to set a rule is asking the user.
-const ASKING_AFTER: Duration = Duration::from_secs(1);
 
 /// Show or set which sites agents may use
 #[derive(clap::Args)]
@@ -118,12 +114,7 @@ async fn set_rule(browsers: &Browsers, origin: Origin, rule: Rule) -> (Vec<Row>,
 
 /// Gives the site in the browsers that made the change, and why the others did not.
 async fn set(browsers: &Browsers, origin: Origin, change: HostRequest) -> (Vec<Row>, Vec<String>) {
-    let hint = tokio::spawn(async {
-        tokio::time::sleep(ASKING_AFTER).await;
-        eprintln!("Waiting for the browser: it may be asking you to confirm.");
-    });
-    let answers = browsers.ask_all::<()>(change.clone()).await;
-    hint.abort();
+    let answers = waiting::for_user("confirm", browsers.ask_all::<()>(change.clone())).await;
     let known = list(browsers).await.unwrap_or_default();
     let (mut rows, mut refusals) = (Vec::new(), Vec::new());
     for (browser, answer) in answers {
