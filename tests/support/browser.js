@@ -30,6 +30,7 @@ const DISABLED_FEATURES = [
 export const chromiumFlags = ({ native, extension = EXTENSION }) => [
   ...(extension ? [`--load-extension=${extension}`] : []),
   ...(native ? ['--enable-blink-features=WebMCP'] : []),
+  '--disable-gpu',
   `--disable-features=${DISABLED_FEATURES}`,
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
