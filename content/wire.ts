@@ -18,6 +18,8 @@ export const UPDATE_BYTES = 2097152;
 
 export const UNKNOWN = "The outcome is unknown: check what it did before calling again.";
 
+export const FORM_WAITS = "The form is filled, and waits for the user to submit it.";
+
 export type Signal = "hello" | "refused" | "sync";
 
 export type ToFrame = { "order": Order } | { "ask": { id: number, method: string, params: Json, } } | { "notify": string };
@@ -42,7 +44,7 @@ deadline: number,
  */
 mirrorAs: string | null, };
 
-export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: CallId, update: Update, } } | { "console": { call: CallId, line: ConsoleLine, } } | { "navigating": Navigation } | { "done": { call: CallId, outcome: Outcome, } };
+export type Report = { "tools": { put: Array<Definition>, remove: Array<string>, } } | { "rejected": { name: string, reason: string | null, } } | { "library": Library } | { "registering": boolean } | { "frozen": boolean } | { "update": { call: CallId, update: Update, } } | { "console": { call: CallId, line: ConsoleLine, } } | { "navigating": Navigation } | { "done": { call: CallId, outcome: Outcome, } };
 
 export type Navigation = { 
 /**

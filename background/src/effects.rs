@@ -111,6 +111,7 @@ impl Outbox {
             Touch::Thaw(tab) => spawn_local(tabs::thaw(tab)),
             Touch::Reload(tab) => spawn_local(tabs::reload(tab)),
             Touch::CheckArrival { call, tab } => spawn_local(tabs::check_arrival(call, tab)),
+            Touch::ReadPageError(id, tab) => spawn_local(tabs::read_page_error(id, tab)),
             Touch::OpenTab { visit, url, container } => {
                 spawn_local(tabs::open(visit, url, container))
             }

@@ -35,7 +35,10 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
             return Some(to_hub(CommandRequest::SetControl { origin, on }));
         }
         HostRequest::LastUsed => serve(asker, async { Ok(tabs::last_used().await) }),
-        HostRequest::Lint { origin } => return Some(to_hub(CommandRequest::Lint { origin })),
+        HostRequest::Lint { origin } => start(asker, async move {
+            let tabs = tabmux_browser::tabs::all().await?.into_iter().map(tabs::info).collect();
+            Ok(to_hub(CommandRequest::Lint { origin, tabs }).into())
+        }),
         HostRequest::ProbePages => return Some(to_hub(CommandRequest::ProbePages)),
         HostRequest::Recipe(request) => {
             return Some(Event::Recipes(RecipeEvent::Request(asker, request)));

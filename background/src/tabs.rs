@@ -9,7 +9,7 @@ use tabmux_browser::{
     tabs::{self, Tab, TabEvent},
     windows,
 };
-use tabmux_hub::{Event, TabInfo, VisitId};
+use tabmux_hub::{Event, PageError, TabInfo, VisitId};
 use tabmux_protocol::{CallId, TabId, Timestamp, WindowId, log::NetworkRequest};
 use wasm_bindgen_futures::spawn_local;
 
@@ -129,7 +129,13 @@ pub async fn inspect(tab: TabId, revision: u64) {
 }
 
 pub async fn check_arrival(call: CallId, tab: TabId) {
-    inbox::post(Event::ArrivalChecked { call, has_page: scripting::has_page(tab).await });
+    inbox::post(Event::ArrivalChecked { call, has_page: scripting::page_state(tab).await.is_ok() });
+}
+
+pub async fn read_page_error(id: CallId, tab: TabId) {
+    let page = scripting::page_state(tab).await.ok();
+    let error = page.and_then(|page| Some(PageError { text: page.error?, url: page.url }));
+    inbox::post(Event::PageErrorRead(id, tab, error));
 }
 
 pub async fn open(visit: VisitId, url: String, container: Option<String>) {

@@ -35,11 +35,25 @@ export type ModelContext = EventTarget & Methods & ReturnType<typeof discoveryMe
 /** `peers` gives this window and the same-origin frames of its tab. */
 export function createContext(provider: Provider, registrar: Registrar, peers: () => Peer[]): ModelContext {
   const target = new EventTarget();
+  const prototype = createInterface();
+  Object.setPrototypeOf(target, prototype);
   for (const type of ['toolchange', 'toolactivated', 'toolcancel']) addHandlerProperty(target, type);
   provider.registry.context = target;
   const methods = registrar.methods(() => confirmFrame(provider));
-  Object.defineProperty(target, Symbol.toStringTag, { value: 'ModelContext' });
-  return Object.assign(target, methods, discoveryMethods(peers), extraMethods(provider));
+  Object.assign(prototype, methods, discoveryMethods(peers), extraMethods(provider));
+  return target as ModelContext;
+}
+
+/** The prototype of the `ModelContext` interface, which a page cannot construct. */
+function createInterface(): object {
+  class Interface extends EventTarget {
+    constructor() {
+      super();
+      throw new TypeError('Illegal constructor');
+    }
+  }
+  Object.defineProperty(Interface, 'name', { value: 'ModelContext' });
+  return Object.defineProperty(Interface.prototype, Symbol.toStringTag, { value: 'ModelContext' });
 }
 
 /** What `@mcp-b/global` 1.x added to the API. */

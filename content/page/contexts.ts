@@ -11,6 +11,7 @@ import type { Registrar } from './registrar.ts';
 import { createTesting } from './testing.ts';
 
 const NAME = 'modelContext';
+const INTERFACE = 'ModelContext';
 /** How often to look for the polyfill of a page that has removed every context. */
 const LOOK_AGAIN_MS = 500;
 
@@ -57,6 +58,7 @@ export class Contexts {
     const testing = (): unknown => (this.#testing ??= createTesting(this.#provider.registry));
     offer(navigator, 'modelContextTesting', () => this.#serve(navigator, 'modelContextTesting', testing));
     if (NAME in document) return;
+    offer(window, INTERFACE, () => this.#serve(window, INTERFACE, () => this.#usual().constructor));
     // Pages delete the prototype's, where the browser would have it. The document's sees the first
     // use of whatever takes that one's place, such as the browser's own after an origin trial's <meta>.
     const get = (): unknown => this.#serve(document, NAME, () => this.#usual());

@@ -13,6 +13,8 @@ export interface PageHook {
   readonly resolvers: Set<OwnerResolver>;
   /** The page's scripts ran before there was a `modelContext` and it has no tool, or it has two servers. */
   needsReload(): boolean;
+  /** If it has no tool, its first uncaught error. */
+  failure(): string | undefined;
   /** Removes the properties that were added to the page. */
   withdraw(): void;
 }

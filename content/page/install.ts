@@ -2,6 +2,7 @@
 import { linkThroughRelay } from '../link/channel.ts';
 import type { Peer } from './context.ts';
 import { Contexts } from './contexts.ts';
+import { watchForFailure } from './failure.ts';
 import { watchForms } from './forms/watch.ts';
 import { HOOK, hookOf, type PageHook } from './hook.ts';
 import { Provider } from './provider.ts';
@@ -19,12 +20,14 @@ export function install(): void {
   if (!existing?.getTools) watchForms(provider);
   if (late && document.scripts.length > 0) transport.lookForServer();
 
+  const failure = watchForFailure(registry);
   const hook: PageHook = {
     document,
     registry,
     resolvers: registrar.resolvers,
     needsReload: () =>
       transport.isCrowded || (late && !existing?.getTools && registry.tools.size === 0 && !transport.hasServer),
+    failure: () => (transport.hasServer ? undefined : failure()),
     withdraw: () => offers.withdraw(),
   };
   Object.defineProperty(window, HOOK, { value: hook, configurable: true });

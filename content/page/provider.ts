@@ -2,7 +2,7 @@
 // and says everything again on each new one.
 import type { WorkerLink, LinkFactory } from '../link/link.ts';
 import type { Operation, Order, ServerEvent, ToFrame } from '../wire.ts';
-import { isObject, parse, stringify } from './builtins.ts';
+import { isObject, nextTask, parse, stringify } from './builtins.ts';
 import { done, returned } from './call.ts';
 import { Calls, type Job } from './calls.ts';
 import { describe, describeThrown } from './describe.ts';
@@ -43,7 +43,7 @@ export class Provider {
       closed: () => this.#onClosed(),
     });
     this.registry.watchers.add((name) => {
-      this.#rejections.delete(name);
+      this.retract(name);
       if (this.#outbox) this.#changed.add(name);
       this.#connection()?.schedule();
     });
@@ -57,11 +57,19 @@ export class Provider {
     ));
   }
 
-  reject(givenName: unknown, error: unknown): void {
+  /** `signal` is that of the registration. */
+  reject(givenName: unknown, error: unknown, signal?: AbortSignal): void {
     const [name, reason] = [describe(givenName ?? ''), describeThrown(error).message];
+    // A hook that aborts as soon as it hears of the rejection has mended nothing.
+    if (signal) void nextTask().then(() => signal.addEventListener('abort', () => this.retract(name)));
     if (this.#rejections.get(name) === reason || this.#rejections.size >= MAX_REJECTIONS) return;
     this.#rejections.set(name, reason);
     this.#connection()?.report({ rejected: { name, reason } });
+  }
+
+  /** The rejection of that name no longer matters. */
+  retract(name: string): void {
+    if (this.#rejections.delete(name)) this.#outbox?.report({ rejected: { name, reason: null } });
   }
 
   waitForToolsUntil(ready: unknown): void {

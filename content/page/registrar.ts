@@ -67,6 +67,7 @@ export class Registrar {
       try {
         tool = this.#add(given, options);
         if (tool) await confirm(tool, given as object, options);
+        options.signal?.throwIfAborted();
       } catch (error) {
         options.signal?.throwIfAborted();
         // The browser rejects a registration that is withdrawn early, but only a signal's owner expects it.
@@ -74,7 +75,7 @@ export class Registrar {
         tool?.remove();
         // Chrome gives it none, and only a stack says which userscript's line it is.
         if (error instanceof DOMException && !error.stack) error.stack = new Error(error.message).stack;
-        this.#provider.reject((given as { name?: unknown } | undefined)?.name, error);
+        this.#provider.reject((given as { name?: unknown } | undefined)?.name, error, options.signal);
         throw error;
       }
     };

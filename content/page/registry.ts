@@ -17,6 +17,11 @@ export interface ExecuteOptions {
   requestUserInteraction(interact: () => unknown): Promise<unknown>;
 }
 
+/** The key of what a form's tool calls in its options once the form is filled. */
+export const FILLED = Symbol();
+
+export type FormOptions = ExecuteOptions & { [FILLED]?: () => unknown };
+
 export type Execute = (input: Record<string, unknown>, options: ExecuteOptions) => unknown;
 
 export interface Tool {
@@ -82,6 +87,10 @@ export class Registry {
     const fire = (type: string): unknown =>
       this.context?.dispatchEvent(Object.assign(new Event(type), { toolName: tool.definition.name }));
     options.signal.addEventListener('abort', () => fire('toolcancel'));
+    if (tool.definition.source === 'form') {
+      const formOptions: FormOptions = { ...options, [FILLED]: () => fire('toolactivated') };
+      return tool.execute(input, formOptions);
+    }
     fire('toolactivated');
     return tool.execute(input, options);
   }

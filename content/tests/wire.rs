@@ -29,6 +29,7 @@ fn typescript_matches_the_protocol() {
         constant("UPDATES", limits::UPDATES),
         constant("UPDATE_BYTES", limits::UPDATE_BYTES),
         constant("UNKNOWN", call::UNKNOWN),
+        constant("FORM_WAITS", call::FORM_WAITS),
         declare::<page::Signal>(),
         declare::<page::ToFrame>(),
         declare::<page::FromFrame>(),

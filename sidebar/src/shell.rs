@@ -63,6 +63,7 @@ pub fn view() -> View {
         return (main().children((heading, ask::window())), toast).into();
     }
     dom::on_window("keydown", focus_search);
+    tools::follow_access();
     let views =
         ENTRIES.iter().map(|it| (it.page, it.view)).chain([(Page::Recipes, recipes::view as _)]);
     let views: Vec<_> = views.map(|(own, view)| page(own, view)).collect();

@@ -8,7 +8,7 @@ use tabmux_inspector::log::CallLog;
 use tabmux_protocol::{
     Delta, Origin, QuestionId,
     lesson::Lesson,
-    panel::{ControlView, HostStatus, SiteView, TabView, ToolView, ViewChange},
+    panel::{ControlView, HostStatus, SiteView, TabAccess, TabView, ToolView, ViewChange},
     question::Question,
     script::ScriptsView,
     server::ServersStatus,
@@ -33,6 +33,8 @@ pub struct App {
     pub tabs: Signal<Vec<TabView>>,
     /// The tab beside the panel; if the panel is itself a tab, the page that the user saw last.
     pub active_tab: Signal<Option<Tab>>,
+    /// Of the active tab, while a view needs it.
+    pub tab_access: Signal<TabAccess>,
     /// Oldest first.
     pub questions: Signal<Table<QuestionId, Question>>,
     /// With this page's unanswered edits.
@@ -70,6 +72,7 @@ pub fn create() {
         log: Signal::default(),
         tabs: Signal::default(),
         active_tab: Signal::default(),
+        tab_access: Signal::default(),
         questions: Signal::default(),
         settings: Signal::default(),
         stored_settings: Signal::default(),

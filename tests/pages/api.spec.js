@@ -215,7 +215,7 @@ test("an agent gets what the browser's own API drops, and the browser's object s
   });
   expect((await agent.run(site, 'sum')).structuredContent).toEqual({ total: 3 });
   expect((await agent.run(site, 'fail')).text).toContain('The cart is empty');
-  const state = () => [activated, window.ModelContext !== undefined && document.modelContext instanceof ModelContext];
+  const state = () => [activated, String(document.modelContext.constructor).includes('[native code]')];
   expect(await page.evaluate(state)).toEqual(['fail', native]);
 });
 
@@ -277,4 +277,32 @@ test('no sloppy definition makes the client reject the list', async ({ visit, ag
     expect(tool.name).toMatch(/^[a-zA-Z][\w-]{0,45}$/);
     expect((await agent.call(tool.name, { city: 'Oslo' })).text).toContain(tool._meta['tabmux/name']);
   }
+});
+
+test('the context has its interface, and an early abort rejects the registration', async ({ visit, agent, site }) => {
+  const page = await visit(withAdd);
+  const seen = await page.evaluate(async () => {
+    const controller = new AbortController();
+    const registered = add('withdrawn', undefined, {}, { signal: controller.signal }).catch(String);
+    controller.abort('Changed my mind');
+    await add('inspect', undefined, { annotations: { debugging: true } });
+    const isInstance = document.modelContext instanceof ModelContext;
+    return [isInstance, ModelContext.name, 'registerTool' in ModelContext.prototype, await registered];
+  });
+  expect(seen).toEqual([true, 'ModelContext', true, 'Changed my mind']);
+  await expectNames(agent, site, ['inspect']);
+  expect((await agent.tool(site, 'inspect'))._meta['tabmux/hints']).toEqual({ debugging: true });
+});
+
+test('a rejection goes once its cause has gone', async ({ visit, site, inspector }) => {
+  const page = await visit(withAdd);
+  await page.evaluate(async () => {
+    window.controller = new AbortController();
+    await add('taken', undefined, {}, { signal: controller.signal });
+    await add('taken').catch(() => {});
+    await add('', undefined, {}, { signal: controller.signal }).catch(() => {});
+  });
+  await eventually(() => inspector.rejections(site)).toHaveLength(2);
+  await page.evaluate(() => controller.abort());
+  await eventually(() => inspector.rejections(site)).toEqual([]);
 });

@@ -179,3 +179,14 @@ test('the list follows the document', async ({ visit, agent, site }) => {
   await page.evaluate(() => (document.querySelector('main').remove(), plain.removeAttribute('toolname')));
   await expectNames(agent, site, []);
 });
+
+test('a number steps from its first value, and toolactivated sees the filled form', async ({ visit, agent, site }) => {
+  const controls = '<input type="number" name="size" value="0.5"><input type="number" name="free" step="ANY">';
+  const page = await visit(answerWithValues, { body: form('resize', controls) });
+  await page.evaluate(() => {
+    window.seen = [];
+    document.modelContext.addEventListener('toolactivated', () => seen.push(document.forms[0].size.value));
+  });
+  expect((await agent.run(site, 'resize', { size: 1.5, free: 0.25 })).text).toBe('size=1.5 free=0.25');
+  expect(await page.evaluate(() => seen)).toEqual(['1.5']);
+});

@@ -246,3 +246,20 @@ test('says to reload a tab that loaded first, and to click where access is narro
   await expect(panel.rows).toHaveText([/late/]);
   await expect(panel.button('Reload tab')).toBeHidden();
 });
+
+test("a failed run shows the page's stack and console", async ({ chrome, site, openPanel }) => {
+  await chrome.open(
+    site.page(() => {
+      function charge() {
+        console.warn('Declined');
+        throw new Error('No funds');
+      }
+      document.modelContext.registerTool({ name: 'pay', description: 'Pays', execute: charge });
+    }),
+  );
+  const panel = await openPanel(chrome);
+  await panel.pick('pay');
+  await panel.run();
+  await expect(panel.result).toContainText(/Stack.*charge.*Console.*Declined/s);
+  await expect(panel.result).not.toContainText('chrome-extension');
+});

@@ -17,9 +17,12 @@ test('scripts start in open tabs whenever the switch goes on, and end while it i
   for (const [name, grant] of Object.entries({ plain: 'none', granted: 'GM_getValue', deleted: 'none' })) {
     expect((await scripts.tryAdd(script(name, grant))).stderr).toContain('is stored');
   }
+  const doctor = () => home.cli('doctor', '--user-data-dir', browser.profile);
+  expect(await doctor()).toMatchObject({ code: 1, stdout: expect.stringMatching(/Fix: .*Allow user scripts/) });
   await browser.open(site.page());
   await allowUserScripts(browser);
   await eventually(() => agent.names(site)).toEqual(['deleted', 'granted', 'plain']);
+  expect(await doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining('runs 3 userscripts') });
 
   await allowUserScripts(browser, false);
   await home.cli('script', 'remove', 'deleted');

@@ -4,7 +4,7 @@ use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
     policy_header,
-    scripting::{self, Unreachable},
+    scripting::{self, PageState, Unreachable},
     session, tabs,
 };
 use tabmux_protocol::{TabId, panel::TabAccess};
@@ -46,7 +46,8 @@ pub async fn check_tab(tab: TabId) -> TabAccess {
     let joining = scripting::join(tab).shared();
     spawn_local(joining.clone().map(drop));
     match select(joining, TimeoutFuture::new(patience)).await {
-        Either::Left((Ok(joined), _)) if joined.needs_reload => TabAccess::NeedsReload,
+        Either::Left((Ok(page), _)) if page.needs_reload => TabAccess::NeedsReload,
+        Either::Left((Ok(PageState { error: Some(error), .. }), _)) => TabAccess::Failed(error),
         Either::Left((Err(Unreachable::Withheld), _)) => TabAccess::NeedsClick,
         Either::Left((Err(Unreachable::Forbidden), _)) => TabAccess::Restricted,
         Either::Right(_) if !has_access => TabAccess::NeedsClick,

@@ -59,14 +59,14 @@ function oneOf(choices: [value: string, title: string | undefined][]): Schema {
 
 const several = (items: Schema): Schema => ({ type: 'array', items, uniqueItems: true });
 
-function numberSchema({ type, min, max, step }: HTMLInputElement): Schema {
+function numberSchema({ type, min, max, step, defaultValue }: HTMLInputElement): Schema {
   const read = (text: string): number | undefined =>
     text !== '' && Number.isFinite(Number(text)) ? Number(text) : undefined;
   const minimum = read(min) ?? (type === 'range' ? 0 : undefined);
   const maximum = read(max) ?? (type === 'range' ? 100 : undefined);
-  const stride = step === 'any' ? undefined : (read(step) ?? 1);
-  // HTML counts steps from `min`, and JSON Schema from zero.
-  const aligned = stride !== undefined && stride > 0 && Number.isInteger((minimum ?? 0) / stride);
+  const stride = Math.max(read(step) ?? 0, 0) || 1;
+  // HTML counts steps from `min` or else the `value` attribute, and JSON Schema from zero.
+  const aligned = step.toLowerCase() !== 'any' && Number.isInteger((read(min) ?? read(defaultValue) ?? 0) / stride);
   return { type: 'number', minimum, maximum, multipleOf: aligned ? stride : undefined };
 }
 

@@ -1,6 +1,8 @@
 // A call of a form's tool: fill it, submit it or wait for the user to, and take the page's answer.
+import { FORM_WAITS } from '../../wire.ts';
 import { nextTask } from '../builtins.ts';
 import { Refusal, Unanswered } from '../call.ts';
+import { FILLED, type FormOptions } from '../registry.ts';
 import { fill, whileHeldBack } from './fill.ts';
 import { attribute, type Control, elementsOf } from './form.ts';
 
@@ -23,9 +25,9 @@ export class FormCaller {
   }
 
   /** Gives what the page passed to `respondWith`, or `null` if the form was really submitted. */
-  async call(input: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
+  async call(input: Record<string, unknown>, options: FormOptions): Promise<unknown> {
     this.interrupt('Another call filled the form before the user submitted it.');
-    const submitted = this.#turn.then(() => this.#fillAndSubmit(input, signal));
+    const submitted = this.#turn.then(() => this.#fillAndSubmit(input, options));
     this.#turn = submitted.catch(() => {});
     return (await submitted).answer;
   }
@@ -35,8 +37,8 @@ export class FormCaller {
     this.#interrupt?.(why);
   }
 
-  async #fillAndSubmit(input: Record<string, unknown>, signal: AbortSignal): Promise<Submitted> {
-    const form = this.#form;
+  async #fillAndSubmit(input: Record<string, unknown>, options: FormOptions): Promise<Submitted> {
+    const [form, { signal }] = [this.#form, options];
     const automatic = attribute(form, 'toolautosubmit') !== null;
     if (!automatic && !submitButton(form))
       throw new Refusal('threw', 'The form was not submitted: it has no submit button, and no toolautosubmit.');
@@ -47,8 +49,17 @@ export class FormCaller {
     const over = new AbortController();
     try {
       const submitted = nextSubmission(form, over.signal);
-      if (!automatic) return await Promise.race([submitted, this.#waitForUser(signal, over.signal)]);
-      HTMLFormElement.prototype.requestSubmit.call(form, submitButton(form));
+      if (!automatic) {
+        const waiting = this.#waitForUser(signal, over.signal);
+        options[FILLED]?.();
+        if (this.#interrupt) options.log('notice', FORM_WAITS);
+        return await Promise.race([submitted, waiting]);
+      }
+      // A listener that submits the form has done the call's work.
+      let isSent = false;
+      form.addEventListener('submit', () => (isSent = true), { signal: over.signal, capture: true });
+      options[FILLED]?.();
+      if (!isSent) HTMLFormElement.prototype.requestSubmit.call(form, submitButton(form));
       return await Promise.race([
         submitted,
         nextTask()

@@ -40,6 +40,7 @@ function start(provider: Provider): void {
     for (const [form, { caller, tool, definition }] of known) {
       const current = definitions.get(form);
       if (current !== definition && tool?.text !== stringify(current)) tool?.remove();
+      if (!tool && current?.name !== definition.name) provider.retract(definition.name);
       if (current) continue;
       caller.interrupt('The form left the page before it was submitted.');
       known.delete(form);
@@ -62,7 +63,7 @@ function start(provider: Provider): void {
     try {
       if (!definition.name || !definition.description)
         throw new Error('A form needs both toolname and tooldescription.');
-      return provider.registry.add(definition, (input, { signal }) => caller.call(input, signal));
+      return provider.registry.add(definition, (input, options) => caller.call(input, options));
     } catch (error) {
       provider.reject(definition.name, error);
       return undefined;

@@ -41,7 +41,9 @@ fn for_each_problem(mut visit: impl FnMut(&Origin, &str, Option<&String>, &Probl
     for finding in app().sites.get_clone().values().flat_map(|site| &site.rejections) {
         visit(&finding.origin, &finding.tool, None, &finding.problem);
     }
-    for finding in app().scripts.get_clone().scripts.iter().flat_map(|it| it.listed.findings()) {
+    let scripts = app().scripts.get_clone();
+    let of_scripts = scripts.scripts.iter().flat_map(|it| it.listed.findings());
+    for finding in of_scripts.chain(tools::page_error()) {
         visit(&finding.origin, &finding.tool, None, &finding.problem);
     }
     for tool in app().tools.get_clone().values() {

@@ -8,6 +8,7 @@ mod listing;
 mod notices;
 mod result;
 mod split;
+mod trace;
 
 pub use controls::{armed, checkbox, command, dropdown, icon_button, segments, text_button};
 pub use diff::diff;
@@ -17,3 +18,4 @@ pub use listing::{Listing, keyed};
 pub use notices::{Tone, badge, empty, notice, toast};
 pub use result::result;
 pub use split::{detail, folded, part, row_link, split};
+pub use trace::{lines, trace};

@@ -121,6 +121,7 @@ pub enum Refusal {
     SiteAwaitsApproval,
     SiteBlocked,
     ToolBlocked,
+    NeverOfferedTools,
     NoControl,
     ControlStopped,
     /// No rule is in the way, but this caller may not.
@@ -213,7 +214,8 @@ impl Access {
                 // A loopback port that never offered tools may be an admin page.
                 let is_known = |it: &SiteRecord| it.rule.is_some() || !it.approved.is_empty();
                 let rule = open_site(site)?;
-                only_if(self.records.get(origin).is_some_and(is_known)).map(|_| by_rule(rule))
+                let known = self.records.get(origin).filter(|record| is_known(record));
+                known.map(|_| by_rule(rule)).ok_or(Refusal::NeverOfferedTools)
             }
             Action::GiveControl(on) => {
                 Ok((on && !self.stands_for_user(party.client)).then_some(Ground::Rule))
@@ -253,9 +255,16 @@ impl Access {
             _ if is_kept_inside => false,
             Action::SeeTool(tool) | Action::CallTool(tool) | Action::RunRecipe(tool) => {
                 scope.has_tool(origin, &tool.name, &tool.definition.name)
+                    && !(matches!(client, Client::Chat(_)) && self.is_kept_from_chat(tool))
             }
             _ => scope.has_site(origin),
         }
+    }
+
+    /// A rule of the tool's own says that the user wants it.
+    fn is_kept_from_chat(&self, tool: &Tool) -> bool {
+        let has_rule = |it: &SiteRecord| it.tool_rules.contains_key(&tool.definition.name);
+        tool.definition.is_for_debugging() && !self.records.get(&tool.origin).is_some_and(has_rule)
     }
 
     /// Whether the user has granted it. A block or a stop may still be in the way.

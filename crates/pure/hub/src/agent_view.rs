@@ -62,8 +62,17 @@ impl Hub {
             tabs: tabs.collect(),
             waiting,
             closed: self.closed_sites(party),
+            registering: self.registering_sites(party),
             is_stopped,
         }
+    }
+
+    fn registering_sites(&self, party: Party) -> Vec<Origin> {
+        let pages = self.registry.all().map(|(_, provider)| provider);
+        let busy =
+            pages.filter(|it| it.is_connected() && it.frame().is_some_and(|it| it.registering));
+        let permits = busy.filter_map(|it| self.access.permit(party, Action::SeeSite, &it.origin));
+        permits.map(Permit::into_origin).collect()
     }
 
     fn summaries(&self, party: Party, tab: &Tab) -> Vec<TabSummary> {
@@ -130,6 +139,11 @@ impl Hub {
         let tools = match self.controlled_site(party, &tab.info) {
             Some(_) if self.visible_tools(party, id).is_empty() => {
                 "It has no tools: use page_read and page_act.".into()
+            }
+            None if self.visible_tools(party, id).is_empty()
+                && self.page_of(party, &tab.info).is_some() =>
+            {
+                "No tools are available there yet: list_tabs shows any that come later.".into()
             }
             _ => self.tools_sentence(party, id),
         };

@@ -98,6 +98,13 @@ pub struct SleepingFrame {
     pub tools: Vec<Definition>,
 }
 
+/// The first uncaught error of a page that has no tool.
+#[derive(Clone, Debug)]
+pub struct PageError {
+    pub url: String,
+    pub text: String,
+}
+
 /// Ties an answer to the one thing that a call of page control waits for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ticket {
@@ -222,6 +229,8 @@ pub enum Event {
         call: CallId,
         has_page: bool,
     },
+    /// The outcome of [`Touch::ReadPageError`].
+    PageErrorRead(CallId, TabId, Option<PageError>),
     /// The outcome of [`Touch::OpenTab`].
     TabOpened(VisitId, Result<TabInfo, String>),
     /// A request of the tab began or ended; `key` is the same for both.
@@ -258,7 +267,7 @@ pub enum CommandRequest {
     Sites,
     SetRule { origin: Origin, rule: Rule },
     SetControl { origin: Origin, on: bool },
-    Lint { origin: Option<Origin> },
+    Lint { origin: Option<Origin>, tabs: Vec<TabInfo> },
     ProbePages,
     AddScript { review: Box<Review>, reach: ScriptReach },
     ListScripts(Listing),
@@ -333,6 +342,7 @@ pub enum Touch {
         call: CallId,
         tab: TabId,
     },
+    ReadPageError(CallId, TabId),
     /// Open a tab in the background.
     OpenTab {
         visit: VisitId,

@@ -12,6 +12,7 @@ mod event;
 pub mod host_link;
 mod library;
 mod lifecycle;
+mod lints;
 pub mod log_chunks;
 pub mod naming;
 mod panel_view;
@@ -56,7 +57,9 @@ pub struct Hub {
     control: control::Control,
     recipes: recipes::Recipes,
     visits: visits::Visits,
+    stalls: calls::Stalls,
     probes: requests::Probes,
+    lintings: requests::Lintings,
     scripts: scripts::Scripts,
     publisher: publish::Publisher,
     now: Timestamp,
@@ -80,7 +83,9 @@ impl Hub {
             control: Default::default(),
             recipes: Default::default(),
             visits: Default::default(),
+            stalls: Default::default(),
             probes: Default::default(),
+            lintings: Default::default(),
             scripts: Default::default(),
             publisher: Default::default(),
             now: 0.0,
@@ -104,10 +109,12 @@ impl Hub {
         self.drop_departed();
         self.advance_visits();
         self.finish_starts();
+        self.count_silences();
         self.advance_calls();
         // Calls put questions, whose time limits must be among the moments to wake for.
         self.expire_questions();
-        self.finish_probes();
+        self.advance_probes();
+        self.finish_lints();
         self.tend_control();
         // Last, so that clients hear of a turn's changes once, and no tab is dropped while in use.
         self.publish_when_due();
@@ -147,6 +154,7 @@ impl Hub {
             Event::TabClosed(tab) => self.close_tab(tab),
             Event::TabReplaced { old, new } => self.replace_tab(old, new),
             Event::ArrivalChecked { call, has_page } => self.calls.note_arrival(call, has_page),
+            Event::PageErrorRead(id, tab, error) => self.lintings.take_answer(id, tab, error),
             Event::TabOpened(visit, opened) => self.visit_opened(visit, opened),
             Event::Network { tab, key, request } => self.calls.note_request(tab, key, request),
             Event::HostJoined { link, trust_cli } => {

@@ -49,6 +49,7 @@ impl Hub {
     }
 
     pub(crate) fn take_report(&mut self, id: ProviderId, report: Report) {
+        self.note_heard(id);
         let Some(provider) = self.registry.get_mut(id) else { return };
         let tab = provider.tab().and_then(|tab| self.tabs.get_mut(&tab));
         match report {
@@ -58,11 +59,13 @@ impl Hub {
                 }
                 self.registry.change_tools(id, put, &remove);
             }
-            Report::Rejected { name, reason } => self.registry.reject(id, &name, &reason),
+            Report::Rejected { name, reason: Some(why) } => self.registry.reject(id, &name, &why),
+            Report::Rejected { name, reason: None } => self.registry.retract_rejection(id, &name),
             Report::Library(library) => self.registry.set_library(id, library),
             Report::Registering(registering) => {
                 if let Some(frame) = provider.frame_mut() {
                     frame.registering = registering;
+                    self.registry.stale.tabs.extend(tab.map(|tab| tab.info.id));
                 }
             }
             Report::Frozen(frozen) => {

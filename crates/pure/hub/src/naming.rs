@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 use tabmux_protocol::{Origin, limits::NAME_LENGTH};
 
 const HASH_LENGTH: usize = 12;
+/// What the site and the tool share of a hashed name.
+const HASHED_ROOM: usize = NAME_LENGTH - HASH_LENGTH - 2;
 /// Of a hashed name's site, this much survives however long the tool's name is.
 const SHORTEST_SITE: usize = 8;
 
@@ -16,6 +18,12 @@ pub fn stable_name(origin: &Origin, tool: &str) -> String {
         .map(|site| format!("{site}__{tool}"))
         .filter(|name| name.len() <= NAME_LENGTH)
         .unwrap_or_else(|| hashed(origin, tool))
+}
+
+/// The longest name that stays whole within a stable name of this site.
+pub fn room_for_tool(origin: &Origin) -> usize {
+    let plain = plain_site(origin).map_or(0, |site| NAME_LENGTH.saturating_sub(site.len() + 2));
+    plain.max(HASHED_ROOM - SHORTEST_SITE)
 }
 
 /// Stands for the site in the URIs of its resources.
@@ -59,9 +67,8 @@ fn hashed(origin: &Origin, tool: &str) -> String {
         site.insert_str(0, "at_");
     }
     let mut tool = clean(tool);
-    let room = NAME_LENGTH - HASH_LENGTH - 2;
-    site.truncate(room.saturating_sub(tool.len()).max(SHORTEST_SITE));
-    tool.truncate(room - site.len());
+    site.truncate(HASHED_ROOM.saturating_sub(tool.len()).max(SHORTEST_SITE));
+    tool.truncate(HASHED_ROOM - site.len());
     clean(&format!("{site}_{tool}_{hash}"))
 }
 

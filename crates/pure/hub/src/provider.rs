@@ -9,11 +9,14 @@ use tabmux_protocol::{
 };
 use tabmux_schema::Tool;
 
+use crate::lints::{self, Descriptions};
+
 pub struct Provider {
     pub origin: Origin,
     pub kind: Kind,
     /// By stable name.
     pub tools: BTreeMap<String, Rc<Tool>>,
+    pub descriptions: Descriptions,
     pub library: SiteLibrary,
     /// By the page's name for the tool.
     pub rejections: BTreeMap<String, Problem>,
@@ -55,6 +58,7 @@ impl Provider {
             origin,
             kind,
             tools: BTreeMap::new(),
+            descriptions: Descriptions::default(),
             library: SiteLibrary::default(),
             rejections: BTreeMap::new(),
             result_problems: BTreeMap::new(),
@@ -98,7 +102,11 @@ impl Provider {
     }
 
     pub fn problems_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = Problem> {
-        tool.problems().iter().chain(self.result_problems.get(&tool.name)).cloned()
+        let own = tool.problems().iter().chain(self.result_problems.get(&tool.name)).cloned();
+        let twin = self.descriptions.twin_of(tool).map(|name| &*self.tools[name]);
+        // Nobody can rename Tabmux's own tools.
+        let long_name = lints::long_name(tool).filter(|_| !matches!(self.kind, Kind::Extension));
+        own.chain(twin.map(lints::duplicate_description)).chain(long_name)
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = Definition> {

@@ -130,6 +130,7 @@ impl Registry {
         for name in removed.collect::<Vec<_>>() {
             self.set_tool(id, name, None);
         }
+        remove.iter().for_each(|own_name| self.retract_rejection(id, own_name));
         put.into_iter().for_each(|definition| self.put(id, definition));
     }
 
@@ -151,8 +152,12 @@ impl Registry {
     fn set_tool(&mut self, id: ProviderId, name: String, tool: Option<Tool>) {
         let before = self.bytes_of(&name);
         let Some(provider) = self.providers.get_mut(&id) else { return };
+        if let Some(old) = provider.tools.get(&name) {
+            self.stale.names.extend(provider.descriptions.set(old, false));
+        }
         match tool {
             Some(tool) => {
+                self.stale.names.extend(provider.descriptions.set(&tool, true));
                 provider.tools.insert(name.clone(), Rc::new(tool));
                 self.by_name.entry(name.clone()).or_default().insert(id);
             }
@@ -200,16 +205,26 @@ impl Registry {
     pub fn reject(&mut self, id: ProviderId, own_name: &str, reason: &str) {
         let Some(provider) = self.providers.get_mut(&id) else { return };
         if provider.rejections.len() < KEPT_REJECTIONS {
-            let clip = |text: &str| text[..text.floor_char_boundary(REJECTION_BYTES)].to_owned();
+            let is_taken = provider.tools.contains_key(&stable_name(&provider.origin, own_name));
+            let fix = match is_taken && reason.contains("already") {
+                true => "Give each tool its own name. To replace one, first abort its signal.",
+                false => "Correct the definition, then register the tool again.",
+            };
             let problem = Problem {
                 severity: Severity::Error,
                 code: "rejected-registration".into(),
                 message: clip(reason),
-                fix: "Correct the definition, then register the tool again.".into(),
+                fix: fix.into(),
             };
             provider.rejections.insert(clip(own_name), problem);
             self.stale.add_place(provider);
         }
+    }
+
+    pub fn retract_rejection(&mut self, id: ProviderId, own_name: &str) {
+        let Some(provider) = self.providers.get_mut(&id) else { return };
+        provider.rejections.remove(&clip(own_name));
+        self.stale.add_place(provider);
     }
 
     pub fn set_library(&mut self, id: ProviderId, mut library: Library) {
@@ -237,6 +252,10 @@ impl Registry {
             tabmux_schema::library::list(origin, &site_label(origin), &library, name);
         self.stale.add_place(provider);
     }
+}
+
+fn clip(text: &str) -> String {
+    text[..text.floor_char_boundary(REJECTION_BYTES)].to_owned()
 }
 
 fn unindex(by_name: &mut BTreeMap<String, BTreeSet<ProviderId>>, name: &str, id: ProviderId) {

@@ -158,6 +158,8 @@ impl Hub {
             TabState::Discarded
         } else if tab.info.frozen || connected.any(|frame| frame.top && frame.frozen) {
             TabState::Frozen
+        } else if self.registry.in_tab(tab.info.id).any(|(id, _)| self.stalls.is_blocked(id)) {
+            TabState::Unresponsive
         } else {
             TabState::Live
         }

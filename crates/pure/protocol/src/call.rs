@@ -3,10 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Json, RequestId, Scope, TabHandle, control::Upload, halves};
+use crate::{Json, RequestId, Scope, TabHandle, control::Upload, halves, provider::ConsoleLine};
 
 /// Ends the message of each call that may or may not have done its work.
 pub const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
+
+/// Logged by a form's tool that has no `toolautosubmit`.
+pub const FORM_WAITS: &str = "The form is filled, and waits for the user to submit it.";
 
 /// How browsers and common libraries say that a request got no answer.
 const NO_ANSWER: [&str; 12] = [
@@ -46,13 +49,16 @@ pub struct Call {
     /// Those that the steps of `page_act` name, in order. The browser opens no path itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Upload>,
+    /// A failure is to come with its [`Trace`]. The panel's always does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub traced: bool,
 }
 
 impl Call {
     /// Its link gives it an id as it is sent.
     pub fn of(operation: Operation) -> Self {
-        let (id, tab, previous_tab, caller, scope, files) = Default::default();
-        Self { id, operation, tab, previous_tab, caller, scope, files }
+        let (id, tab, previous_tab, caller, scope, files, traced) = Default::default();
+        Self { id, operation, tab, previous_tab, caller, scope, files, traced }
     }
 }
 
@@ -127,11 +133,32 @@ pub struct Reply {
     pub tab: Option<TabHandle>,
     /// What else the caller should know: where the tab went, which tools are there now.
     pub notice: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Box<Trace>>,
+}
+
+/// What a page's author needs to find out why a call failed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// The error, and the page's own frames.
+    pub stack: Option<String>,
+    pub console: Vec<ConsoleLine>,
+}
+
+impl Trace {
+    pub fn lines(&self) -> Vec<String> {
+        let console = self.console.iter().map(|it| format!("console.{}: {}", it.level, it.text));
+        self.stack.clone().into_iter().chain(console).collect()
+    }
 }
 
 impl Reply {
     pub fn failed(id: RequestId, failure: Failure) -> Self {
-        Self { id, outcome: Err(failure), tab: None, notice: None }
+        Self::of(id, Err(failure))
+    }
+
+    pub fn of(id: RequestId, outcome: Result<Json, Failure>) -> Self {
+        Self { id, outcome, tab: None, notice: None, trace: None }
     }
 
     /// The whole reply to a tool call as one MCP `CallToolResult`, for a program or a person.
@@ -158,6 +185,9 @@ impl Reply {
         });
         if let Some(tab) = &self.tab {
             result["_meta"]["tabmux/tab"] = json!(tab);
+        }
+        if let Some(trace) = &self.trace {
+            result["_meta"]["tabmux/trace"] = json!(trace);
         }
         result
     }

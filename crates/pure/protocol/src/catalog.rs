@@ -76,6 +76,8 @@ pub struct Overview {
     pub waiting: Vec<Origin>,
     /// Allowed sites whose pages had tools, and have no tab now. Most recently seen first.
     pub closed: Vec<ClosedSite>,
+    /// Allowed sites with a page that has said that more tools are coming.
+    pub registering: Vec<Origin>,
     /// The user has stopped all page control.
     pub is_stopped: bool,
 }
@@ -111,7 +113,7 @@ pub enum TabState {
     Live,
     Frozen,
     Discarded,
-    /// Its whole browser does not answer.
+    /// Its page is blocked, or its whole browser does not answer.
     Unresponsive,
 }
 

@@ -35,6 +35,7 @@ pub mod server;
 mod shape;
 pub mod site;
 pub mod socket;
+pub mod stack;
 pub mod step;
 pub mod stored;
 pub mod surrogates;

@@ -233,10 +233,13 @@ pub enum HostStatus {
     Down { reason: String, fix: String, command: Option<String> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum TabAccess {
+    #[default]
     Ready,
+    /// The page has no tool, and has had this uncaught error.
+    Failed(String),
     /// The page loaded before Tabmux did, and may have found no `modelContext`.
     NeedsReload,
     /// Site access is narrowed: the toolbar button brings this tab in.

@@ -42,10 +42,10 @@ pub enum Report {
         put: Vec<Definition>,
         remove: Vec<String>,
     },
-    /// A registration that was refused, for the Problems view.
+    /// A registration that was refused, for the Problems view. With no reason, it no longer matters.
     Rejected {
         name: String,
-        reason: String,
+        reason: Option<String>,
     },
     /// Replaces the provider's resources and prompts.
     Library(Library),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Origin};
+use crate::{Json, Origin, stack};
 
 /// A definition as given, however sloppy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,11 @@ impl Definition {
 
     pub fn is_consequential(&self) -> bool {
         self.hint("destructiveHint") || self.hint("consequentialHint")
+    }
+
+    /// It is meant for the page's developers, and not for its users' agents.
+    pub fn is_for_debugging(&self) -> bool {
+        self.hint("debugging")
     }
 
     /// A hint that it has consequences outweighs one that it only reads.
@@ -73,7 +78,7 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Severity {
-    /// A rejected registration or an invalid schema.
+    /// A tool is missing or cannot work as written.
     Error,
     Warning,
 }
@@ -85,4 +90,17 @@ pub struct Finding {
     pub tool: String,
     #[serde(flatten)]
     pub problem: Problem,
+}
+
+impl Finding {
+    /// For a page that has no tool, and has had this uncaught error.
+    pub fn of_page_error(origin: Origin, error: &str) -> Self {
+        let problem = Problem {
+            severity: Severity::Error,
+            code: "page-error".into(),
+            message: format!("The page failed and has no tools: {}", stack::of_page(error)),
+            fix: "Mend the error, or register the tools before the code that fails.".into(),
+        };
+        Self { origin, tool: "page".into(), problem }
+    }
 }

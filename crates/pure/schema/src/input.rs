@@ -13,7 +13,7 @@ use crate::{
     json::{self, Object, Parsed, Payload},
     lint::{Lint, Lints},
     repair::{self, keys::Renames},
-    tree, unknown_keys,
+    required, tree, unknown_keys, wording,
 };
 
 const WHAT: &str = "the arguments";
@@ -21,7 +21,10 @@ const NO_OBJECT: &str = "they must be a JSON object";
 
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
     let mut schema = own(definition, lints);
-    lint_descriptions(&schema, lints);
+    if lints.are_wanted() {
+        wording::lint_fields(&schema, lints);
+        required::lint(&schema, lints);
+    }
     let renames = Renames::of(&schema, lints);
     repair::root::flatten(&mut schema, lints);
     renames.apply(&mut schema);
@@ -45,15 +48,6 @@ fn own(definition: &Definition, lints: &mut Lints) -> Value {
             anything()
         }
         schema => schema.unwrap_or_else(anything),
-    }
-}
-
-fn lint_descriptions(schema: &Value, lints: &mut Lints) {
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_explained = |keyword| property.get(keyword).is_some_and(|text| text != "");
-        if !["description", "$ref"].into_iter().any(is_explained) {
-            lints.add(Lint::MissingFieldDescription(name));
-        }
     }
 }
 

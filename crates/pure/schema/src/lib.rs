@@ -3,7 +3,9 @@
 //! This runs in the service worker on whatever a page sends, so nothing here may panic, recurse
 //! without a bound, or cost much more than reading its input.
 
+pub mod breaking;
 mod check;
+pub mod fit;
 mod input;
 mod json;
 pub mod library;
@@ -11,9 +13,11 @@ mod lint;
 mod listing;
 mod output;
 mod repair;
+mod required;
 mod result;
 mod tree;
 mod unknown_keys;
+mod wording;
 
 use std::sync::OnceLock;
 

@@ -16,6 +16,15 @@ pub enum Lint<'a> {
     DefinitionTooLarge,
     MissingDescription,
     MissingFieldDescription(&'a str),
+    /// The tool's description, or that of this argument.
+    Placeholder(Option<&'a str>),
+    DuplicateFieldDescription(&'a str, &'a str),
+    DestructiveButReadOnly(&'a str),
+    UnknownRequired {
+        name: &'a str,
+        /// The schema also refuses keys that it does not name.
+        is_forbidden: bool,
+    },
     BadAnnotation(&'a str),
     MissingSchema,
     SchemaAsString,
@@ -44,6 +53,7 @@ impl Lint<'_> {
             | Self::NotASchema(_)
             | Self::InputNotAnObject
             | Self::InvalidKeyword(..)
+            | Self::UnknownRequired { is_forbidden: true, .. }
             | Self::BrokenReference(_) => Severity::Error,
             _ => Severity::Warning,
         }
@@ -75,6 +85,36 @@ impl Lint<'_> {
                 "missing-field-description",
                 format!("The argument {} has no description.", quote(field)),
                 "Give it a `description`: what it means, with its unit or an example.",
+            ),
+            Self::Placeholder(field) => (
+                "placeholder-description",
+                format!(
+                    "The description of {} is a placeholder, and tells an agent nothing.",
+                    field.map_or("the tool".into(), quote)
+                ),
+                "Write what it does or means, as you would for a colleague.",
+            ),
+            Self::DuplicateFieldDescription(first, second) => (
+                "duplicate-description",
+                format!(
+                    "The arguments {} and {} have the same description.",
+                    quote(first),
+                    quote(second)
+                ),
+                "Say what sets each apart.",
+            ),
+            Self::DestructiveButReadOnly(verb) => (
+                "destructive-read-only",
+                format!(
+                    "The tool says {} but has readOnlyHint, so agents run it unasked.",
+                    quote(verb)
+                ),
+                "Replace `readOnlyHint` with `consequentialHint`; or, if it only reads, reword it.",
+            ),
+            Self::UnknownRequired { name, .. } => (
+                "unknown-required",
+                format!("{place} requires {}, which is not among its properties.", quote(name)),
+                "Correct the name in `required`, or add it to `properties`.",
             ),
             Self::BadAnnotation(name) => (
                 "bad-annotation",
@@ -198,6 +238,10 @@ impl Lints {
 
     pub fn ignored() -> Self {
         Self { problems: None, place: String::new() }
+    }
+
+    pub fn are_wanted(&self) -> bool {
+        self.problems.is_some()
     }
 
     pub fn add(&mut self, lint: Lint<'_>) {

@@ -7,10 +7,14 @@ use crate::{
     Tool, input,
     json::{self, Object},
     lint::{Lint, Lints},
-    output,
+    output, wording,
 };
 
 const MCP_HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+
+pub fn is_hint(annotation: &str) -> bool {
+    annotation.ends_with("Hint") || annotation == "debugging"
+}
 
 pub fn mcp_object(tool: &Tool, lints: &mut Lints) -> Option<Json> {
     let definition = &tool.definition;
@@ -30,6 +34,9 @@ pub fn mcp_object(tool: &Tool, lints: &mut Lints) -> Option<Json> {
     } else {
         definition.description.as_str().into()
     };
+    if lints.are_wanted() {
+        wording::lint_tool(definition, lints);
+    }
     object["inputSchema"] = lints.within("inputSchema", |lints| input::listed(definition, lints));
     if let Some(schema) = lints.within("outputSchema", |lints| output::listed(definition, lints)) {
         object["outputSchema"] = schema;
@@ -39,7 +46,7 @@ pub fn mcp_object(tool: &Tool, lints: &mut Lints) -> Option<Json> {
         translate_hints(&mut annotations, definition);
         // Clients drop the annotations that MCP lacks, but they keep `_meta`.
         for (name, hint) in &annotations {
-            if name.ends_with("Hint") && !MCP_HINTS.contains(&name.as_str()) {
+            if is_hint(name) && !MCP_HINTS.contains(&name.as_str()) {
                 object["_meta"]["tabmux/hints"][name] = hint.clone();
             }
         }
@@ -66,7 +73,7 @@ fn annotations(given: Option<&Json>, lints: &mut Lints) -> Option<Object> {
     annotations.retain(|name, value| {
         let is_valid = match name.as_str() {
             "title" => value.is_string(),
-            _ if name.ends_with("Hint") => value.is_boolean(),
+            _ if is_hint(name) => value.is_boolean(),
             _ => !json::is_deeper_than(value, 8),
         };
         if !is_valid && !value.is_null() {

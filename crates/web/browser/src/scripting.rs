@@ -11,8 +11,10 @@ use wasm_bindgen_futures::JsFuture;
 use crate::api::{Error, Result, call, from_js, lookup};
 
 // `executeScript` sends a function's source text to the page, so it must be written in JavaScript.
-#[wasm_bindgen(inline_js = "export const probe = () => () =>
-    window[Symbol.for('tabmux')]?.needsReload() === true")]
+#[wasm_bindgen(inline_js = "export const probe = () => () => {
+    const hook = window[Symbol.for('tabmux')];
+    return { url: location.href, needsReload: hook?.needsReload() === true, error: hook?.failure?.() };
+}")]
 extern "C" {
     fn probe() -> Function;
 }
@@ -23,10 +25,14 @@ extern "C" {
     fn dispatcher() -> Function;
 }
 
-#[derive(Clone)]
-pub struct Joined {
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageState {
+    pub url: String,
     /// The page's own scripts ran first, and may have found no `modelContext`.
     pub needs_reload: bool,
+    /// If it has no tool, its first uncaught error.
+    pub error: Option<String>,
 }
 
 #[derive(Clone)]
@@ -38,14 +44,14 @@ pub enum Unreachable {
 }
 
 /// Runs both scripts in each frame of the tab. Where they are live already, they do nothing.
-pub async fn join(tab: TabId) -> std::result::Result<Joined, Unreachable> {
+pub async fn join(tab: TabId) -> std::result::Result<PageState, Unreachable> {
     let mut injected = inject(tab).await;
     // A navigation took the frame away, which says nothing of the page that has come.
     if injected.as_ref().is_err_and(|Error(message)| message.contains("was removed")) {
         injected = inject(tab).await;
     }
     match injected {
-        Ok(()) => Ok(Joined { needs_reload: needs_reload(tab).await.unwrap_or(false) }),
+        Ok(()) => Ok(page_state(tab).await.unwrap_or_default()),
         Err(error) => Err(explain(error).await),
     }
 }
@@ -74,11 +80,6 @@ fn pattern(origin: &str) -> String {
     }
 }
 
-/// False for the browser's message that a page could not be loaded, where no script may run.
-pub async fn has_page(tab: TabId) -> bool {
-    needs_reload(tab).await.is_ok()
-}
-
 async fn inject(tab: TabId) -> Result<()> {
     for (file, world) in [("relay.js", "ISOLATED"), ("page.js", "MAIN")] {
         let target = json!({ "tabId": tab, "allFrames": true });
@@ -89,15 +90,16 @@ async fn inject(tab: TabId) -> Result<()> {
     Ok(())
 }
 
-async fn needs_reload(tab: TabId) -> Result<bool> {
+/// Fails for the browser's message that a page could not be loaded, where no script may run.
+pub async fn page_state(tab: TabId) -> Result<PageState> {
     #[derive(Deserialize)]
     struct Answer {
-        result: bool,
+        result: Option<PageState>,
     }
     let injection =
         json!({ "target": { "tabId": tab }, "world": "MAIN", "injectImmediately": true });
     let answers: Vec<Answer> = from_js(&execute(&injection, probe()).await?)?;
-    Ok(answers.iter().any(|answer| answer.result))
+    Ok(answers.into_iter().find_map(|answer| answer.result).unwrap_or_default())
 }
 
 /// Fires events of these types at the window of each frame of the tab.

@@ -14,7 +14,6 @@ use tabmux_protocol::{
     TabHandle,
     call::{Caller, Operation},
     log::{Excerpt, LogEnd, LogEntry, NetworkRequest},
-    provider::ConsoleLine,
 };
 use tabmux_toolset::control::{PAGE_ACT, PAGE_READ, PAGE_SCREENSHOT};
 
@@ -25,8 +24,8 @@ use crate::{
     task,
     views::{ask, tools::Draft},
     widgets::{
-        Icon, Tone, badge, detail, empty, icon, icon_button, json_tree, long_text, notice, part,
-        result, text_button,
+        Icon, Tone, badge, detail, empty, icon, icon_button, json_tree, lines, long_text, notice,
+        part, result, text_button, trace,
     },
     worker,
 };
@@ -147,26 +146,13 @@ fn ending(end: &LogEnd) -> View {
             part("Error", div().class("result error").children(long_text(&failure.message)))
         }
     };
-    let lines = |heading, lines: Vec<View>| {
-        (!lines.is_empty()).then(|| part(heading, div().class("lines mono").children(lines)))
-    };
     (
         outcome,
         end.notice.clone().map(|text| part("Notice", p().children(text))),
-        end.stack.as_ref().map(|stack| part("Stack", long_text(stack))),
-        lines("Console", end.console.iter().map(console_line).collect()),
+        trace(end.stack.as_deref(), &end.console),
         lines("Network", end.requests.iter().map(request).collect()),
     )
         .into()
-}
-
-fn console_line(line: &ConsoleLine) -> View {
-    let tone = match line.level.as_str() {
-        "error" => Tone::Error,
-        "warn" => Tone::Warning,
-        _ => Tone::Plain,
-    };
-    div().children((badge(tone, line.level.clone()), long_text(&line.text))).into()
 }
 
 fn request(request: &NetworkRequest) -> View {

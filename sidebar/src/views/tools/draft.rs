@@ -7,7 +7,7 @@ use sycamore::prelude::*;
 use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
 use tabmux_protocol::{
     RequestId, TabHandle,
-    call::{FailureKind, Operation, Update},
+    call::{FailureKind, Operation, Trace, Update},
 };
 
 use crate::{dom, state::app, task, worker};
@@ -31,6 +31,7 @@ pub struct Draft {
 
 pub struct Outcome {
     pub result: Value,
+    pub trace: Option<Box<Trace>>,
     pub milliseconds: f64,
 }
 
@@ -129,7 +130,8 @@ impl Draft {
                 self.errors.set(errors_in_message(&failure.message));
             }
             self.running.set(None);
-            self.outcome.set(Some(Rc::new(Outcome { result: reply.tool_result(), milliseconds })));
+            let outcome = Outcome { result: reply.tool_result(), trace: reply.trace, milliseconds };
+            self.outcome.set(Some(Rc::new(outcome)));
             dom::reveal(".view-tools .outcome > .line");
         });
     }

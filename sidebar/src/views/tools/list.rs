@@ -63,7 +63,7 @@ pub fn view(
         (false, _) => {
             empty("Connecting…", "If this lasts, reload Tabmux on the browser's extensions page.")
         }
-        (true, true) => this_tab::no_tools(access.get()),
+        (true, true) => this_tab::no_tools(access.get_clone()),
         (true, false) => {
             empty("Nothing matches", "Search by name, description or site, with fewer words.")
         }

@@ -15,6 +15,7 @@ use tabmux_inspector::{catalog, words::count};
 
 pub use details::{hints, problem};
 pub use draft::Draft;
+pub use this_tab::{follow_access, page_error};
 
 use crate::{
     route::Page,
@@ -29,7 +30,7 @@ pub fn view() -> View {
     });
     let listing = Listing::default();
     let total = move || count(app().tools.with(|tools| tools.len()), "tool");
-    let access = this_tab::access();
+    let access = create_selector(|| app().tab_access.get_clone());
     (
         div().class("toolbar").children((
             listing.search_box("Search tools"),

@@ -26,6 +26,7 @@ use crate::{
     views::sites,
     widgets::{
         Icon, Tone, badge, dropdown, icon, icon_button, notice, result, segments, text_button,
+        trace,
     },
     worker,
 };
@@ -181,5 +182,6 @@ fn shown(outcome: &Rc<Outcome>) -> View {
     });
     let time = small().class("grow").children(duration(outcome.milliseconds));
     let heading = div().class("line").children((h3().children("Result"), status, time, copy));
-    div().class("part stack outcome").children((heading, result(&outcome.result))).into()
+    let trace = outcome.trace.as_ref().map(|it| trace(it.stack.as_deref(), &it.console));
+    (div().class("part stack outcome").children((heading, result(&outcome.result))), trace).into()
 }

@@ -213,8 +213,8 @@ impl Hub {
     }
 
     /// Whether the provider can take a call now. If not, starts whatever will make it so.
-    fn make_ready(&mut self, id: CallId, provider: ProviderId) -> Result<bool, Failure> {
-        let Some(provider) = self.registry.get(provider) else { return Ok(false) };
+    fn make_ready(&mut self, id: CallId, page: ProviderId) -> Result<bool, Failure> {
+        let Some(provider) = self.registry.get(page) else { return Ok(false) };
         let call = &self.calls.open[&id];
         let permit = || {
             let permit = self.access.permit(call.party(), Action::SeeSite, &provider.origin);
@@ -228,7 +228,9 @@ impl Hub {
         let Some(tab) = provider.tab().and_then(|tab| self.tabs.get(&tab)) else { return Ok(true) };
         let (tab_id, woken_at) = (tab.info.id, tab.woken_at);
         let wake = match self.tab_state(tab) {
-            TabState::Live | TabState::Unresponsive => return Ok(provider.is_connected()),
+            TabState::Live | TabState::Unresponsive => {
+                return Ok(provider.is_connected() && self.stalls.admits(page)?);
+            }
             TabState::Frozen => Effect::Touch(permit()?, Touch::Thaw(tab_id)),
             TabState::Discarded => Effect::Touch(permit()?, Touch::Reload(tab_id)),
         };
@@ -264,7 +266,8 @@ impl Hub {
         });
         let mirror_as =
             self.settings.mirror_to_console.then(|| call.entry.caller.label().to_owned());
-        let run = Run { call: id, operation, deadline: call.deadline, mirror_as };
+        let deadline = self.watch_for_stall(id, route.provider);
+        let run = Run { call: id, operation, deadline, mirror_as };
         self.effects.push(Effect::Touch(permit, Touch::Order(route.provider, Order::Run(run))));
     }
 
@@ -302,7 +305,10 @@ impl Hub {
             matches!(verdict, Some(Verdict::Refuse(_)))
         };
         for id in self.calls.matching(is_revoked) {
-            self.calls.open.entry(id).and_modify(|call| call.notices.clear());
+            self.calls.open.entry(id).and_modify(|call| {
+                call.notices.clear();
+                call.trace.withhold();
+            });
             self.cut_short(
                 id,
                 FailureKind::NotAllowed,

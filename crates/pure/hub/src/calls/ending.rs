@@ -8,6 +8,7 @@ use tabmux_protocol::{
     call::{Failure, FailureKind, Operation, Reply, UNKNOWN, is_cut_off},
     log::{Excerpt, LogEnd},
     provider::Outcome,
+    stack,
 };
 use tabmux_schema::library;
 
@@ -48,6 +49,8 @@ impl Hub {
         notices.extend(notice);
         let notice = (!notices.is_empty()).then(|| notices.join(" "));
         let tab = tab.map(|tab| self.tab_handle(tab));
+        let is_error = outcome.as_ref().map_or(true, |finished| finished.is_error);
+        let shown_trace = is_error.then(|| trace.for_caller()).flatten();
         entry.end = Some(LogEnd {
             duration_ms: self.now - entry.started,
             tab: tab.clone(),
@@ -55,15 +58,15 @@ impl Hub {
                 .as_ref()
                 .map(|finished| Excerpt::of(&finished.result))
                 .map_err(Failure::clone),
-            is_error: outcome.as_ref().map_or(true, |finished| finished.is_error),
+            is_error,
             notice: notice.clone(),
             stack: trace.stack,
             console: trace.console,
             requests: trace.requests.into_iter().map(|(_, request)| request).collect(),
         });
         let outcome = outcome.map(|finished| finished.result);
-        self.effects
-            .push(Effect::Reply(asker.client, Reply { id: asker.id, outcome, tab, notice }));
+        let reply = Reply { id: asker.id, outcome, tab, notice, trace: shown_trace };
+        self.effects.push(Effect::Reply(asker.client, reply));
         self.effects.push(Effect::Log(Box::new(entry)));
     }
 
@@ -170,7 +173,8 @@ impl Hub {
                 return Err(Failure::new(failure.kind, clip(failure.message)));
             }
             Outcome::Threw { message, stack } => {
-                self.calls.open.entry(id).and_modify(|call| call.trace.stack = stack.map(clip));
+                let stack = stack.map(|stack| stack::of_page(&clip(stack)));
+                self.calls.open.entry(id).and_modify(|call| call.trace.stack = stack);
                 return Err(Failure::new(
                     FailureKind::Threw,
                     format!("The tool failed: {}", clip(message)),
@@ -284,6 +288,9 @@ impl Hub {
                 FailureKind::Unavailable,
                 format!("The page was not ready {limit}. The call did not run."),
             ),
+            Stage::Running(ref running) if self.stalls.is_blocked(running.provider) => {
+                return self.end_blocked(id);
+            }
             Stage::Running(_) | Stage::Lost { .. } => (
                 FailureKind::TimedOut,
                 format!("The tool did not answer {limit}, and was told to stop. {UNKNOWN}"),

@@ -10,6 +10,7 @@ mod propose_script;
 mod refusals;
 mod request_access;
 mod save_tool;
+mod stalls;
 mod steps;
 mod tab_choice;
 mod trace;
@@ -27,6 +28,7 @@ use tabmux_protocol::{
 use tabmux_schema::Tool;
 use tabmux_toolset::control::{PAGE_ACT, SAVE_TOOL};
 
+pub use self::stalls::Stalls;
 use self::{admission::Checked, arrival::AwaitedArrival, trace::Trace};
 use crate::{
     Asker, Client, Hub, Permit, ProviderId,
@@ -237,7 +239,7 @@ impl Call {
 
 impl Hub {
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
-        let call::Call { id, operation, tab, previous_tab, caller, scope, files } = request;
+        let call::Call { id, operation, tab, previous_tab, caller, scope, files, traced } = request;
         let caller = match (client, caller) {
             (Client::Panel(_), _) => Caller::Panel,
             (Client::Chat(_), _) => Caller::Chat,
@@ -282,7 +284,7 @@ impl Hub {
             stage: Stage::Waiting,
             tab: None,
             entry,
-            trace: Trace::default(),
+            trace: Trace::new(traced || matches!(client, Client::Panel(_))),
         };
         let id = self.calls.fresh_id();
         self.calls.open.insert(id, call);

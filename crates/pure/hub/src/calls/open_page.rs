@@ -14,9 +14,11 @@ use tabmux_toolset::{
 use super::{Finished, Stage, Target, TargetKind, ending::unknown};
 use crate::{
     Hub,
-    access::Verdict,
+    access::{Refusal, Verdict},
     visits::{NoTab, Purpose},
 };
+
+const DOWNLOAD: &str = "A download may have started: do not open the address again for it.";
 
 impl Hub {
     pub(super) fn try_to_open_page(&mut self, id: CallId, arguments: &Json) -> Result<(), Failure> {
@@ -32,10 +34,16 @@ impl Hub {
             Verdict::Ask(conditional) => {
                 self.ask(id, conditional.ground, &target, OPEN_PAGE.into(), None)
             }
-            Verdict::Refuse(_) => {
+            Verdict::Refuse(refusal) => {
                 let site = target.origin;
+                let why = match refusal {
+                    Refusal::NeverOfferedTools => {
+                        "has never offered tools, and a local port may be an admin page"
+                    }
+                    _ => "is not allowed",
+                };
                 let message = format!(
-                    "{site} is not allowed, so it was not opened. Ask the user for it with \
+                    "{site} {why}, so it was not opened. Ask the user for it with \
                      request_access. They can also allow it in the Tabmux panel, or with \
                      `tabmux sites allow {site}`."
                 );
@@ -53,9 +61,17 @@ impl Hub {
         let party = self.calls.open[&id].party();
         let outcome = match tab {
             Ok(tab) => {
+                // The browser closes or leaves blank a tab whose address is that of a file to save.
+                let summary = match self.tabs.get(&tab).map(|tab| &tab.info) {
+                    None => format!("The tab has closed. {DOWNLOAD}"),
+                    Some(info) if !info.loading && ["", "about:blank"].contains(&&*info.url) => {
+                        format!("The tab shows no page. {DOWNLOAD}")
+                    }
+                    Some(_) => self.whereabouts(party, tab),
+                };
                 let page = OpenedPage {
                     tab: self.tab_handle(tab),
-                    summary: self.whereabouts(party, tab),
+                    summary,
                     tools: self.visible_tools(party, tab).into_iter().map(str::to_owned).collect(),
                 };
                 Ok(Finished { result: answers::result(&page), is_error: false })

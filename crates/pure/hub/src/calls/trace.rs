@@ -2,11 +2,12 @@
 
 use tabmux_protocol::{
     CallId, Json, TabId,
-    call::Update,
+    call::{self, Update},
     limits::{CONSOLE_LINES, UPDATE_BYTES, UPDATES},
     log::NetworkRequest,
     mask,
     provider::ConsoleLine,
+    stack,
 };
 
 use super::{Calls, clip};
@@ -16,11 +17,31 @@ const KEPT_REQUESTS: usize = 200;
 
 #[derive(Default)]
 pub struct Trace {
+    /// By the caller, with a failure. The log has it in any case.
+    is_wanted: bool,
     pub stack: Option<String>,
     pub console: Vec<ConsoleLine>,
     pub requests: Vec<(String, NetworkRequest)>,
     progress: Spent,
     logs: Spent,
+}
+
+impl Trace {
+    pub fn new(is_wanted: bool) -> Self {
+        Self { is_wanted, ..Self::default() }
+    }
+
+    /// The page's words are no longer the caller's to hear.
+    pub fn withhold(&mut self) {
+        self.is_wanted = false;
+    }
+
+    pub fn for_caller(&self) -> Option<Box<call::Trace>> {
+        let says_anything = self.stack.is_some() || !self.console.is_empty();
+        (self.is_wanted && says_anything).then(|| {
+            Box::new(call::Trace { stack: self.stack.clone(), console: self.console.clone() })
+        })
+    }
 }
 
 #[derive(Default)]
@@ -39,7 +60,8 @@ impl Calls {
     pub fn note_console(&mut self, provider: ProviderId, id: CallId, line: ConsoleLine) {
         let Some(call) = self.run_by(provider, id) else { return };
         if call.trace.console.len() < CONSOLE_LINES {
-            call.trace.console.push(ConsoleLine { level: clip(line.level), text: clip(line.text) });
+            let text = stack::of_page(&clip(line.text));
+            call.trace.console.push(ConsoleLine { level: clip(line.level), text });
         }
     }
 

@@ -1,43 +1,18 @@
 //! What programs on this machine ask through the host.
 
-use std::{collections::BTreeMap, mem};
-
 use tabmux_protocol::{
-    CallId, Origin, Timestamp,
-    catalog::TabState,
-    host::{PageProbe, SiteRule},
-    provider::Order,
+    Origin,
+    host::SiteRule,
     question::Subject,
     script::{Review, ScriptReach},
     site::Rule,
-    tool::Finding,
 };
 
 use crate::{
-    Asker, CommandRequest, Effect, Hub, Installer, ProviderId, Touch,
+    Asker, CommandRequest, Effect, Hub, Installer, Touch,
     access::{Action, Conditional, Party, Permit, Verdict},
     questions::{REVIEW_LIMIT_MS, Settlement, Waiter},
 };
-
-const PROBE_LIMIT_MS: f64 = 2_000.0;
-
-/// Round trips to pages, for `tabmux doctor`.
-#[derive(Default)]
-pub struct Probes(BTreeMap<CallId, Probe>);
-
-struct Probe {
-    asker: Asker,
-    expires: Timestamp,
-    pages: BTreeMap<ProviderId, PageProbe>,
-}
-
-impl Probes {
-    pub fn note_pong(&mut self, provider: ProviderId, id: CallId) {
-        if let Some(page) = self.0.get_mut(&id).and_then(|probe| probe.pages.get_mut(&provider)) {
-            page.answered = true;
-        }
-    }
-}
 
 impl Hub {
     pub(crate) fn serve_command(&mut self, asker: Asker, request: CommandRequest) {
@@ -52,9 +27,7 @@ impl Hub {
             CommandRequest::SetRule { origin, rule } => self.propose_rule(asker, &origin, rule),
             CommandRequest::SetControl { origin, on } => self.propose_control(asker, &origin, on),
             CommandRequest::AddScript { review, reach } => self.add_script(asker, review, reach),
-            CommandRequest::Lint { origin } => {
-                self.lint(asker.client.into(), origin).map(|found| self.answer(asker, &found))
-            }
+            CommandRequest::Lint { origin, tabs } => self.start_lint(asker, origin, tabs),
         };
         served.unwrap_or_else(|message| self.refuse(asker, message));
     }
@@ -171,67 +144,6 @@ impl Hub {
             | Subject::Steps { .. }
             | Subject::Recipes(_) => {
                 unreachable!("it has another waiter")
-            }
-        }
-    }
-
-    fn lint(&self, party: Party, only: Option<Origin>) -> Result<Vec<Finding>, String> {
-        let only = only.map(|typed| Origin::typed(&typed, self.profile.normalise)).transpose()?;
-        let is_wanted = |origin: &&Origin| {
-            only.as_ref().is_none_or(|only| only == *origin)
-                && self.registry.of_site(origin).next().is_some()
-        };
-        let sites = self.known_origins().into_iter().filter(is_wanted);
-        let sites: Vec<Permit> =
-            sites.filter_map(|origin| self.access.permit(party, Action::SeeSite, origin)).collect();
-        let mut findings: Vec<Finding> = self.script_findings(party).collect();
-        findings.retain(|finding| only.as_ref().is_none_or(|only| *only == finding.origin));
-        if let Some(origin) = only.as_ref().filter(|_| sites.is_empty() && findings.is_empty()) {
-            return Err(format!("{origin} is not allowed, or has no open page with tools."));
-        }
-        findings.extend(sites.iter().flat_map(|permit| self.rejections(permit.origin())));
-        for (provider, tool) in self.registry.names().filter_map(|name| self.leading(name)) {
-            if is_wanted(&&tool.origin)
-                && let Some(permit) = self.access.permit(party, Action::SeeTool(tool), &tool.origin)
-            {
-                findings.extend(provider.problems_of(tool).map(|problem| Finding {
-                    origin: permit.origin().clone(),
-                    tool: tool.definition.name.clone(),
-                    problem,
-                }));
-            }
-        }
-        Ok(findings)
-    }
-
-    fn probe_pages(&mut self, asker: Asker) {
-        let id = self.calls.fresh_id();
-        let mut pages = BTreeMap::new();
-        for (page, provider) in self.registry.all() {
-            let tab = provider.tab().and_then(|tab| self.tabs.get(&tab));
-            if tab.is_some_and(|tab| self.tab_state(tab) == TabState::Live)
-                && provider.is_connected()
-                && let Some(permit) =
-                    self.access.permit(asker.client.into(), Action::SeeSite, &provider.origin)
-            {
-                pages.insert(page, PageProbe { origin: permit.origin().clone(), answered: false });
-                self.effects.push(Effect::Touch(permit, Touch::Order(page, Order::Ping(id))));
-            }
-        }
-        self.probes.0.insert(id, Probe { asker, expires: self.now + PROBE_LIMIT_MS, pages });
-    }
-
-    pub(crate) fn finish_probes(&mut self) {
-        for (id, probe) in mem::take(&mut self.probes.0) {
-            if probe.pages.values().all(|page| page.answered) || self.is_due(probe.expires) {
-                // A site may have been blocked since it was pinged.
-                let party = probe.asker.client.into();
-                let shows = |page: &&PageProbe| {
-                    self.access.permit(party, Action::SeeSite, &page.origin).is_some()
-                };
-                self.answer(probe.asker, &probe.pages.values().filter(shows).collect::<Vec<_>>());
-            } else {
-                self.probes.0.insert(id, probe);
             }
         }
     }

@@ -1,11 +1,13 @@
 //! Everything that commands and the user ask of the hub, other than calls.
 
 mod commands;
+mod lint;
+mod probes;
 mod user;
 
 use tabmux_protocol::{Json, Origin, site::Settings};
 
-pub use self::commands::Probes;
+pub use self::{lint::Lintings, probes::Probes};
 use crate::{Asker, Changes, Effect, Hub};
 
 impl Hub {

@@ -1,6 +1,7 @@
 //! The hub from outside: events in, effects out.
 
 mod any_order;
+mod authors;
 mod calls;
 mod load;
 mod names;

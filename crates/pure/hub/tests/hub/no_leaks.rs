@@ -164,7 +164,7 @@ fn offerings(site: usize) -> [Report; 3] {
             resources: entry("uri"),
             templates: Vec::new(),
         }),
-        Report::Rejected { name: secret(site), reason: secret(site) },
+        Report::Rejected { name: secret(site), reason: Some(secret(site)) },
     ]
 }
 
@@ -289,7 +289,7 @@ fn step(rig: &mut Rig, world: &mut World, (kind, site, pick, bits): (u8, usize, 
         27 => drop(rig.request(if bit(0) {
             CommandRequest::ProbePages
         } else {
-            CommandRequest::Lint { origin: None }
+            CommandRequest::Lint { origin: None, tabs: vec![some_page.clone()] }
         })),
         _ => rig.pass(f64::from(bits).powi(2) / 8.0),
     }

@@ -61,6 +61,8 @@ pub struct Rig {
     pub hub: Hub,
     pub now: f64,
     pub effects: Vec<Effect>,
+    /// Pages do not answer the pings that come as time passes.
+    pub is_blocked: bool,
     last_request: RequestId,
     last_link: u32,
 }
@@ -73,8 +75,14 @@ impl Rig {
             normalise: |url| Some(url.into()),
         };
         let hub = Hub::new(profile, Settings::default(), Some(Vec::new()));
-        let mut rig =
-            Self { hub, now: 1e6, effects: Vec::new(), last_request: RequestId(0), last_link: 0 };
+        let mut rig = Self {
+            hub,
+            now: 1e6,
+            effects: Vec::new(),
+            is_blocked: false,
+            last_request: RequestId(0),
+            last_link: 0,
+        };
         rig.send(Event::HostJoined { link: HOST_LINK, trust_cli: false });
         rig.send(Event::ChatJoined(CHAT_LINK));
         rig.send(Event::PanelJoined { link: PANEL_LINK, is_tab: false });
@@ -91,9 +99,23 @@ impl Rig {
         while let Some(wake) = self.hub.next_wake().filter(|wake| *wake <= end) {
             assert!(wake > self.now, "the hub would spin");
             self.now = wake;
+            let before = self.effects.len();
             self.effects.extend(self.hub.handle(wake, []));
+            if !self.is_blocked {
+                self.answer_pings(before);
+            }
         }
         self.now = end;
+    }
+
+    /// Those among the effects from this index on.
+    pub fn answer_pings(&mut self, from: usize) {
+        for index in from..self.effects.len() {
+            if let Effect::Touch(_, Touch::Order(page, Order::Ping(call))) = self.effects[index] {
+                let outcome = Outcome::Returned(Json::of(&()));
+                self.send(Event::Report(page, Report::Done { call, outcome }));
+            }
+        }
     }
 
     pub fn connect(&mut self, origin: &str, place: Place) -> ProviderId {

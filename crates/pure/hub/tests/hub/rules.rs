@@ -34,7 +34,7 @@ fn a_host_learns_only_the_origin_of_a_new_site() {
     rig.send(Event::ProviderClosed(page));
     rig.open(tab(1, REMOTE), REMOTE, &["secret_tool"]);
     rig.open(tab(2, "file:///secret.html"), "file:///secret.html", &["secret_tool"]);
-    rig.request(CommandRequest::Lint { origin: None });
+    rig.request(CommandRequest::Lint { origin: None, tabs: Vec::new() });
     rig.request(CommandRequest::Sites);
     rig.pass(5_000.0);
 

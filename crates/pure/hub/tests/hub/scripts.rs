@@ -208,8 +208,8 @@ fn commands_get_the_errors_of_allowed_sites_alone() {
     rig.send(Event::Script(ScriptEvent::Listed(scripts.clone())));
     start(&mut rig, LOCAL, &[]);
     let list = rig.request(CommandRequest::ListScripts(Listing { scripts, blocked: None }));
-    let lints =
-        [None, Some(site(LOCAL))].map(|origin| rig.request(CommandRequest::Lint { origin }));
+    let lints = [None, Some(site(LOCAL))]
+        .map(|origin| rig.request(CommandRequest::Lint { origin, tabs: Vec::new() }));
     for request in [add, list].into_iter().chain(lints) {
         let answer = rig.answer(request).unwrap().unwrap();
         assert!(answer.text().contains("shown") && !answer.text().contains("hidden"), "{answer:?}");

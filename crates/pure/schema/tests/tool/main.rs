@@ -1,11 +1,13 @@
 //! The crate from outside: a definition goes in; a listing, lints and checks come out.
 
 mod arguments;
+mod breaking;
 mod costs;
 mod definitions;
 mod library;
 mod properties;
 mod results;
+mod wording;
 
 use serde_json::{Value, json};
 use tabmux_protocol::{Json, Origin, tool::Definition};
