@@ -1,15 +1,20 @@
 //! The `tabmux` binary: the native host when a browser starts it, a command line otherwise.
 
 mod browsers;
+mod cases;
 mod commands;
 mod files;
 mod gateway;
 mod host;
+mod input;
 mod logs;
 mod mcp;
+mod near;
 mod origin;
 mod output;
 mod paths;
+#[cfg(unix)]
+mod runner;
 mod wire;
 
 use std::{
@@ -22,14 +27,16 @@ use anyhow::Result;
 use clap::Parser;
 use tokio::runtime::Builder;
 
+const WRONG_USAGE: u8 = 2;
+
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
         let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
         if cause == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("tabmux: {}", output::printable(&format!("{error:#}")));
-        ExitCode::FAILURE
+        output::warn(&format!("tabmux: {error:#}"));
+        if error.is::<input::Unusable>() { ExitCode::from(WRONG_USAGE) } else { ExitCode::FAILURE }
     })
 }
 

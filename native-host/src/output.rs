@@ -23,6 +23,11 @@ pub fn line(text: &str) -> io::Result<()> {
     }
 }
 
+/// Prints a line for people, apart from the output.
+pub fn warn(text: &str) {
+    writeln!(io::stderr(), "{}", printable(text)).ok();
+}
+
 pub fn json(value: &impl Serialize) -> io::Result<()> {
     line(&serde_json::to_string_pretty(value)?)
 }

@@ -1,6 +1,9 @@
 //! Where Tabmux keeps its files.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 
@@ -23,5 +26,9 @@ pub fn host_log() -> Result<PathBuf> {
 
 /// Where each running host has its socket.
 pub fn socket_dir() -> Result<PathBuf> {
-    Ok(config_dir()?.join("sockets"))
+    Ok(socket_dir_of(&config_dir()?))
+}
+
+pub fn socket_dir_of(config_dir: &Path) -> PathBuf {
+    config_dir.join("sockets")
 }

@@ -11,6 +11,7 @@ use crate::{
 
 const FOLDER: &str = "target/interop";
 const GITEA: &str = "gitea=1.25";
+const ACTIONLINT: &str = "actionlint=1.7";
 const PYTHON_PACKAGES: [&str; 2] = ["django==5.2.*", "jupyterlab==4.7.*"];
 
 /// The filters are Playwright's.
@@ -19,6 +20,7 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     Plan { sdk: None, ..Plan::all(Profile::Dev) }.build_during(workspace, || {
         setup::browsers(workspace)?;
         gitea(workspace)?;
+        conda_program(workspace, "actionlint", ACTIONLINT)?;
         python_applications(workspace)
     })?;
     let playwright = workspace.tool("playwright")?;
@@ -26,11 +28,19 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
 }
 
 pub fn gitea(workspace: &Workspace) -> Result<()> {
-    let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("gitea"));
-    if !prefix.join("bin/gitea").exists() {
-        let mamba = workspace.tool("micromamba").context("Gitea is installed from conda-forge")?;
-        cmd!(shell, "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {GITEA}")
-            .run()?;
+    conda_program(workspace, "gitea", GITEA)
+}
+
+fn conda_program(workspace: &Workspace, name: &str, package: &str) -> Result<()> {
+    let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join(name));
+    if !prefix.join("bin").join(name).exists() {
+        let mamba = workspace.tool("micromamba");
+        let mamba = mamba.with_context(|| format!("{name} is installed from conda-forge"))?;
+        cmd!(
+            shell,
+            "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {package}"
+        )
+        .run()?;
     }
     Ok(())
 }

@@ -48,11 +48,12 @@ pub struct Browsers {
 impl Browsers {
     /// Starts attaching, and goes on watching for new hosts.
     pub fn watch() -> Result<Arc<Self>> {
-        let browsers = Arc::new(Self {
-            folder: paths::socket_dir()?,
-            roster: Mutex::default(),
-            changed: watch::Sender::new(()),
-        });
+        Ok(Self::watch_in(paths::socket_dir()?))
+    }
+
+    pub fn watch_in(folder: PathBuf) -> Arc<Self> {
+        let browsers =
+            Arc::new(Self { folder, roster: Mutex::default(), changed: watch::Sender::new(()) });
         browsers.scan();
         let watcher = browsers.clone();
         tokio::spawn(async move {
@@ -62,7 +63,7 @@ impl Browsers {
                 watcher.scan();
             }
         });
-        Ok(browsers)
+        browsers
     }
 
     /// The browsers that are running now. It is an error if there is none.

@@ -13,11 +13,11 @@ const SHOWN_CHARS: usize = 200;
 /// A side without a value lacks the field.
 #[derive(Serialize)]
 pub struct Difference {
-    path: String,
+    pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    expected: Option<Value>,
+    pub expected: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    actual: Option<Value>,
+    pub actual: Option<Value>,
 }
 
 impl fmt::Display for Difference {

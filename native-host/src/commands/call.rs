@@ -3,15 +3,24 @@
 use std::{io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use tabmux_protocol::{Json, TabHandle, surrogates};
-use tabmux_toolset::view::Selection;
+use serde_json::Value;
+use tabmux_protocol::{
+    Json, TabHandle,
+    call::{FailureKind, Update},
+    surrogates,
+};
+use tabmux_toolset::{View, builtin, view::Selection};
+use tokio::sync::mpsc;
 
-use super::{CLIENT, exit_code};
+use super::{
+    CLIENT, exit_code,
+    saved_result::{self, Destination},
+};
 use crate::{
     browsers::Browsers,
     files::{self, Folders},
     gateway::{CallOptions, Gateway},
-    output,
+    near, output,
 };
 
 /// Call a tool and print its result
@@ -21,6 +30,7 @@ use crate::{
 Examples:
   tabmux call list_tabs
   tabmux call page_read '{"find": "price"}' --tab 3f9a1c-12
+  tabmux call page_screenshot --tab 3f9a1c-12 --output page.png
   tabmux call shop_example_com__search_products '{"query": "kettle"}'
   tabmux call localhost_5173__import - < arguments.json"#)]
 pub struct Call {
@@ -35,6 +45,9 @@ pub struct Call {
     /// Upload from this folder and save downloads in it, in place of the current one. May be repeated
     #[arg(long = "files", value_name = "DIR", value_parser = files::folder)]
     folders: Vec<PathBuf>,
+    /// Save the result in this file: its first image or other binary block, or else its text
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Print the whole MCP result, not only its content
     #[arg(long)]
     json: bool,
@@ -59,27 +72,65 @@ impl Call {
         };
         let gateway =
             Gateway::new(Browsers::watch()?, Selection::default()).with_folders(Folders(folders));
+        let destination = self.output.as_deref().map(Destination::check).transpose()?;
+        let (sender, mut updates) = mpsc::unbounded_channel();
+        let (client, tab) = (CLIENT.to_owned(), self.tab);
         let options =
-            CallOptions { client: CLIENT.to_owned(), tab: self.tab, ..CallOptions::default() };
-        let mut reply = gateway
-            .call_tool(&self.name, self.arguments.unwrap_or_else(Json::empty_object), options)
-            .await;
-        // Kept apart, so that a script reads nothing but what the tool returned.
-        let notice = reply.notice.take_if(|_| !self.json);
-        let result = reply.tool_result();
-        if self.json {
-            output::json(&result)?;
-        } else {
-            for block in result["content"].as_array().into_iter().flatten() {
-                match block["text"].as_str() {
-                    Some(text) => output::line(text)?,
-                    None => output::line(&block.to_string())?,
-                }
+            CallOptions { client, tab, updates: Some(sender), traced: true, ..Default::default() };
+        let arguments = self.arguments.unwrap_or_else(Json::empty_object);
+        let show_updates = async {
+            while let Some(update) = updates.recv().await {
+                show_if_grave(update);
             }
+        };
+        let (mut reply, ()) =
+            tokio::join!(gateway.call_tool(&self.name, arguments, options), show_updates);
+        // Kept apart, so that a script reads nothing but what the tool returned.
+        let mut remarks: Vec<_> = reply.notice.take_if(|_| !self.json).into_iter().collect();
+        remarks.extend(reply.trace.take_if(|_| !self.json).iter().flat_map(|trace| trace.lines()));
+        if reply.outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::NotFound) {
+            remarks.extend(suggestion(&gateway.view(), &self.name));
         }
-        if let Some(notice) = notice {
-            eprintln!("{}", output::printable(&notice));
+        let result = reply.tool_result();
+        let succeeded = result["isError"] != true;
+        present(result, self.json, destination.filter(|_| succeeded))?;
+        remarks.iter().for_each(|remark| output::warn(remark));
+        Ok(exit_code(succeeded))
+    }
+}
+
+/// Such as that the page is blocked, or that its form waits for the user.
+fn show_if_grave(update: Update) {
+    if let Update::Log { level, data } = update
+        && !["debug", "info"].contains(&&*level)
+    {
+        output::warn(&data.parse().unwrap_or_else(|_| data.text().to_owned()));
+    }
+}
+
+fn suggestion(view: &View, typed: &str) -> Option<String> {
+    let offered = view.tools.iter().map(|(name, tool)| (&**name, &*tool.own_name));
+    let names = near::names(typed, offered.chain(builtin::NAMES.map(|name| (name, name))));
+    (!names.is_empty() && !names.contains(&typed))
+        .then(|| near::question(&names).trim_start().into())
+}
+
+fn present(mut result: Value, is_whole: bool, mut destination: Option<Destination>) -> Result<()> {
+    let lines = if is_whole {
+        vec![format!("{result:#}")]
+    } else {
+        let mut blocks: Vec<Value> = serde_json::from_value(result["content"].take())?;
+        if let Some(bytes) =
+            destination.as_ref().and_then(|_| saved_result::take_binary(&mut blocks))
+        {
+            destination.take().map_or(Ok(()), |file| file.save(&bytes))?;
         }
-        Ok(exit_code(result["isError"] != true))
+        let line =
+            |block: &Value| block["text"].as_str().map_or_else(|| block.to_string(), str::to_owned);
+        blocks.iter().map(line).collect()
+    };
+    match destination {
+        Some(file) => file.save((lines.join("\n") + "\n").as_bytes()),
+        None => Ok(lines.iter().try_for_each(|line| output::line(line))?),
     }
 }

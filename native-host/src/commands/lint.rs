@@ -15,8 +15,8 @@ use crate::{browsers::Browsers, origin, output};
 /// Show what is wrong with the open pages' tools
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 on an error: a rejected registration, an invalid schema or a userscript's error. What
-Tabmux repairs is a warning.
+Exits with 1 on an error, such as a rejected registration or a page that fails before it has tools,
+and if there is nothing to check. What Tabmux repairs is a warning.
 
 Examples:
   tabmux lint
@@ -76,7 +76,9 @@ fn describe(Finding { tool, problem, .. }: &Finding) -> String {
     };
     let text = format!(
         "  {severity} {tool}: {} [{}]\n    fix: {}",
-        problem.message, problem.code, problem.fix
+        problem.message.replace('\n', "\n    "),
+        problem.code,
+        problem.fix
     );
     output::printable(&text)
 }

@@ -1,13 +1,19 @@
 //! The command line.
 
 mod call;
+mod check_tools;
 mod doctor;
 mod lint;
 mod logs;
 mod recipe;
 mod replay;
+#[cfg(unix)]
+mod run;
+mod saved_result;
 mod script;
 mod sites;
+#[cfg(unix)]
+mod test;
 mod tools;
 mod waiting;
 
@@ -22,7 +28,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{mcp, paths};
 
 /// The name under which the command line's calls are logged.
-const CLIENT: &str = "tabmux CLI";
+pub const CLIENT: &str = "tabmux CLI";
 
 /// Serves the WebMCP tools of your browser's tabs to any MCP client
 #[derive(Parser)]
@@ -34,6 +40,7 @@ Examples:
   tabmux install                 Register with your browsers
   tabmux connect claude-code     Add Tabmux to an MCP client
   tabmux tools                   See what the open tabs offer
+  tabmux test --url URL FILE     Test a page's tools, as in CI
   tabmux doctor                  Find out why something does not work"
 )]
 pub struct Cli {
@@ -61,6 +68,10 @@ Examples:
     Script(script::Script),
     Lint(lint::Lint),
     Replay(replay::ReplayFile),
+    #[cfg(unix)]
+    Run(run::Run),
+    #[cfg(unix)]
+    Test(test::Test),
     Doctor(doctor::Doctor),
     Logs(logs::Logs),
     Proxy(tabmux_proxy::Args),
@@ -88,6 +99,10 @@ impl Cli {
             Command::Serve(serve) => serve.run().await?,
             Command::Lint(lint) => return lint.run().await,
             Command::Replay(replay) => return replay.run().await,
+            #[cfg(unix)]
+            Command::Run(run) => return run.run().await,
+            #[cfg(unix)]
+            Command::Test(test) => return test.run().await,
             Command::Doctor(doctor) => return doctor.run().await,
             Command::Logs(logs) => logs.run()?,
             Command::Completions { shell } => {
@@ -96,7 +111,7 @@ impl Cli {
                 io::stdout().write_all(&script)?;
             }
             Command::Proxy(proxy) => tabmux_proxy::run(proxy, &paths::config_dir()?).await?,
-            Command::Tools(tools) => tools.run().await?,
+            Command::Tools(tools) => return tools.run().await,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,
             Command::Recipe(recipe) => recipe.run().await?,

@@ -1,10 +1,6 @@
 //! `tabmux recipe`: the recipes of the running browsers.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
@@ -17,7 +13,7 @@ use tabmux_protocol::{
 };
 
 use super::waiting;
-use crate::{browsers::Browsers, origin, output};
+use crate::{browsers::Browsers, input, origin, output};
 
 /// Manage recipes: saved steps that agents call as a site's tools
 #[derive(clap::Args)]
@@ -82,10 +78,7 @@ impl Recipe {
 }
 
 async fn add(file: &Path, site: Option<Origin>) -> Result<()> {
-    // One byte more lets the browser name the limit.
-    let read = |opened: File| io::read_to_string(opened.take(RECIPE_FILE_BYTES as u64 + 1));
-    let text = File::open(file)
-        .and_then(read)
+    let text = input::text(file, RECIPE_FILE_BYTES)
         .with_context(|| format!("cannot read {}", file.display()))?;
     let browsers = Browsers::running().await?;
     let request = HostRequest::Recipe(RecipeRequest::Add { text, site, replaces: None });

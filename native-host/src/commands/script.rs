@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
-    io::{self, Read},
+    fs,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -20,7 +19,7 @@ use tabmux_protocol::{
 use tokio::time::sleep;
 
 use super::waiting;
-use crate::{browsers::Browsers, output};
+use crate::{browsers::Browsers, input, output};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -185,16 +184,7 @@ async fn next_save(file: &Path, sent: Stamp) -> Stamp {
 }
 
 fn read(file: &Path) -> Result<String> {
-    let name = file.display();
-    let unreadable = || format!("cannot read {name}");
-    let opened = File::open(file).with_context(unreadable)?;
-    ensure!(
-        opened.metadata()?.len() <= USERSCRIPT_BYTES as u64,
-        "{name} is too large: a userscript may have {} MB at most",
-        USERSCRIPT_BYTES >> 20
-    );
-    // A pipe has no length.
-    io::read_to_string(opened.take(USERSCRIPT_BYTES as u64 + 1)).with_context(unreadable)
+    input::text(file, USERSCRIPT_BYTES).with_context(|| format!("cannot read {}", file.display()))
 }
 
 async fn list(json: bool) -> Result<()> {

@@ -70,12 +70,7 @@ impl Gateway {
         let is_any_silent = overviews.iter().any(|(_, is_answering)| !is_answering);
         let trouble = roster.absence().or(is_any_silent.then(|| SILENCE.into()));
         let answer = ask(&Sources { view: &view, scope: self.scope(), overviews, trouble });
-        Reply {
-            id: RequestId::default(),
-            outcome: Ok(answers::result(&answer)),
-            tab: None,
-            notice: None,
-        }
+        Reply::of(RequestId::default(), Ok(answers::result(&answer)))
     }
 
     /// Tries the browsers that have the site open first. Only a refusal by rule leads on to the next:

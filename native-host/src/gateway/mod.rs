@@ -39,7 +39,7 @@ use crate::{
 
 /// While a call waits for its browser to reconnect, how often to check that the browser still runs.
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(50);
-const REGISTRATION_WAIT: Duration = Duration::from_secs(2);
+const PROMISED_WAIT: Duration = Duration::from_secs(30);
 
 /// By origin, the tab that took a caller's last call.
 pub type LastTabs = Mutex<HashMap<Origin, TabHandle>>;
@@ -52,6 +52,7 @@ pub struct CallOptions {
     pub last_tabs: Option<Arc<LastTabs>>,
     pub updates: Option<UnboundedSender<Update>>,
     pub files: Vec<Upload>,
+    pub traced: bool,
 }
 
 pub struct Gateway {
@@ -72,7 +73,7 @@ impl Gateway {
         Self { folders, ..self }
     }
 
-    fn scope(&self) -> &Scope {
+    pub fn scope(&self) -> &Scope {
         &self.selection.scope
     }
 
@@ -152,19 +153,23 @@ impl Gateway {
         self.send_over(&connection, Operation::tool(name, arguments), &options, None).await
     }
 
-    /// The offered name of a site's tool. The page may be about to register it, after a call that
-    /// led there.
-    pub async fn await_site_tool(&self, origin: &Origin, own_name: &str) -> Option<String> {
-        let mut changes = self.browsers.changes();
-        let deadline = Instant::now() + REGISTRATION_WAIT;
+    /// Waits for what a page may be about to register, and longer while one says that it will.
+    pub async fn await_registration<T>(
+        &self,
+        patience: Duration,
+        find: impl Fn() -> Option<T>,
+    ) -> Option<T> {
+        let (mut changes, started) = (self.browsers.changes(), Instant::now());
         loop {
-            let view = self.view();
-            let mut tools = view.tools.iter();
-            if let Some((name, _)) =
-                tools.find(|(_, tool)| tool.origin == *origin && tool.own_name == own_name)
-            {
-                return Some(name.clone());
+            if let Some(found) = find() {
+                return Some(found);
             }
+            let is_promised = self
+                .browsers
+                .roster()
+                .ready()
+                .any(|it| !it.catalog.overview.registering.is_empty());
+            let deadline = started + if is_promised { PROMISED_WAIT } else { patience };
             time::timeout_at(deadline, changes.changed()).await.ok()?.ok()?;
         }
     }
@@ -242,6 +247,7 @@ impl Gateway {
             caller: Label::Client(options.client.clone()),
             scope: self.scope().clone(),
             files: options.files.clone(),
+            traced: options.traced,
             ..Call::of(operation)
         };
         let reply = connection.call(call, options.updates.clone()).await;

@@ -66,12 +66,7 @@ mod tests {
         let text = format!(
             r#"{{"content":[{{"type":"text","text":"Rows"}}],"structuredContent":{data:#}}}"#
         );
-        let reply = Reply {
-            id: Default::default(),
-            outcome: Json::from_text(text).map_err(|_| unreachable!()),
-            tab: None,
-            notice: None,
-        };
+        let reply = Reply::of(Default::default(), Ok(Json::from_text(text).unwrap()));
         let mut result = fold(&reply);
         assert!(!Json::of(&result).shape().is_bulky());
         halves::even_out(&mut result, Some("It moved."));

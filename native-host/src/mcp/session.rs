@@ -77,6 +77,7 @@ impl Session {
             tab: context.meta.get("tabmux/tab").and_then(Value::as_str).map(Into::into),
             updates: Some(sender),
             files: Vec::new(),
+            traced: false,
         };
         let severity = self.least_log_severity.load(Ordering::Relaxed);
         updates::relay(call(options), receiver, context, severity).await

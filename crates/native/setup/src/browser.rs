@@ -1,7 +1,11 @@
 //! The browsers that Tabmux registers with, and where each looks for a native host.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::places::{Places, System};
@@ -13,6 +17,24 @@ pub enum Browser {
     Edge,
     Brave,
     Firefox,
+}
+
+/// A browser to start: the one that `CHROMIUM` names, or else an installed one.
+pub fn find_chromium() -> Result<PathBuf> {
+    if let Some(named) = env::var_os("CHROMIUM").filter(|named| !named.is_empty()) {
+        let missing = || format!("CHROMIUM is {}, which is no program", named.display());
+        return which::which(&named).ok().with_context(missing);
+    }
+    let places = |browser: Browser| {
+        let application = format!("/Applications/{0}.app/Contents/MacOS/{0}", browser.name());
+        browser.commands().iter().map(PathBuf::from).chain([application.into()])
+    };
+    // Chrome first: Ubuntu's Chromium is a snap, which cannot start a native host.
+    let mut all = [Browser::Chrome, Browser::Chromium].into_iter().flat_map(places);
+    all.find_map(|place| which::which(place).ok()).context(
+        "found neither Chrome nor Chromium. Install one (on Debian: `apt-get install chromium`; \
+         anywhere: `npx @puppeteer/browsers install chrome@stable`), or set CHROMIUM to its path",
+    )
 }
 
 impl Browser {

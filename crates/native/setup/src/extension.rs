@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tabmux_protocol::VERSION;
 
-use crate::files;
+use crate::{files, places};
 
 const BUILDS: [&str; 2] = ["chrome", "firefox"];
 
@@ -34,6 +34,11 @@ pub fn find_or_build(binary: &Path, config_dir: &Path) -> Result<PathBuf> {
         files::write_atomically(&stamp, &wanted)?;
     }
     Ok(built)
+}
+
+/// The folder to load in Chromium.
+pub fn chrome_extension(config_dir: &Path) -> Result<PathBuf> {
+    Ok(find_or_build(&places::this_binary()?, config_dir)?.join("chrome"))
 }
 
 fn has_extension(folder: &Path) -> bool {

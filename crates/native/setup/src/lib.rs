@@ -12,9 +12,11 @@ mod registration;
 #[cfg(windows)]
 mod registry;
 
+pub use browser::find_chromium;
 pub use connect::Connect;
+pub use extension::chrome_extension;
 pub use install::{Install, Uninstall};
-pub use registration::{Registration, RegistrationState, registrations};
+pub use registration::{Registration, RegistrationState, register_in_profile, registrations};
 
 /// Follows from the `key` in `manifest.json`.
 pub const CHROME_EXTENSION_ID: &str = "dbcbcaikjcdaonjekpheflnnpmciifje";

@@ -54,6 +54,11 @@ pub fn registrations(config_dir: &Path, user_data_dir: Option<&Path>) -> Result<
     Ok(slots.into_iter().map(check).collect())
 }
 
+/// Lets a Chromium that is started on this profile folder start this binary.
+pub fn register_in_profile(user_data_dir: &Path) -> Result<()> {
+    Slot::of_profile(user_data_dir)?.register(&places::this_binary()?)
+}
+
 /// The place where one browser looks for the manifest.
 pub struct Slot {
     pub browser: Browser,

@@ -14,6 +14,7 @@ use serde::Serialize;
 use tabmux_protocol::{
     Origin, VERSION,
     host::{HostRequest, PROTOCOL, PageProbe},
+    script::{Listing, ScriptRequest},
     socket::Greeting,
     stored::Damage,
 };
@@ -218,7 +219,32 @@ impl Running {
             return vec![extension];
         }
         let (stores, pages) = (self.check_stores().await, self.check_pages().await);
-        [extension].into_iter().chain(stores).chain(pages).collect()
+        [extension]
+            .into_iter()
+            .chain(stores)
+            .chain(self.check_scripts().await)
+            .chain(pages)
+            .collect()
+    }
+
+    /// The switch matters only to those who have a script on.
+    async fn check_scripts(&self) -> Option<Check> {
+        let (link, request) = ("userscripts", HostRequest::Script(ScriptRequest::List));
+        let Listing { scripts, blocked } = match in_time(self.connection.request(request)).await {
+            Ok(listing) => listing,
+            Err(error) => {
+                return Some(Check::broken(link, format!("{}: {error:#}", self.label), RELOAD));
+            }
+        };
+        let enabled =
+            Some(scripts.iter().filter(|script| script.enabled).count()).filter(|it| *it > 0)?;
+        let (browser, enabled) = (&self.label, output::count(enabled, "userscript"));
+        Some(match blocked {
+            Some(fix) => {
+                Check::broken(link, format!("{browser} has {enabled} on, and runs none."), &fix)
+            }
+            None => Check::ok(link, format!("{browser} runs {enabled}.")),
+        })
     }
 
     /// An extension that does not know the request stays silent, and has nothing to report.
