@@ -10,7 +10,12 @@ export default defineConfig({
   projects: [
     { name: 'chromium' },
     // Whatever touches a page runs again with the browser's own WebMCP switched on.
-    { name: 'native', use: { native: true }, testMatch: /tests\/(main|pages|lifecycle|userscripts)\/.*\.spec\.js/ },
+    {
+      name: 'native',
+      use: { native: true },
+      testMatch: /tests\/(main|pages|lifecycle|userscripts)\/.*\.spec\.js/,
+      testIgnore: /tests\/(userscripts\/(panel|trust|switch)|lifecycle\/host)\.spec\.js/,
+    },
     {
       name: 'firefox',
       use: { firefox: true },

@@ -24,7 +24,7 @@ pub fn accept(port: Port) {
 fn hear(link: LinkId, message: FromChat) {
     let client = Client::Chat(link);
     inbox::post(match message {
-        FromChat::Call(call) => Event::Call(client, call),
+        FromChat::Call(call) => Event::Call(client, *call),
         FromChat::Cancel(id) => Event::Cancel(Asker { client, id }),
     });
 }

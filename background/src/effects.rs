@@ -72,12 +72,12 @@ impl Outbox {
             },
             Effect::Catalog(client, change) => match client {
                 Host(link) => add(hosts, link, ToHost::Catalog(change)),
-                Chat(link) => add(chats, link, ToChat::Catalog(change)),
+                Chat(link) => add(chats, link, ToChat::Catalog(change.into())),
                 Panel(_) => log::error!("a panel gets views, yet was sent a catalog"),
             },
             Effect::View(link, view) => add(panels, link, ToPanel::View(view)),
-            Effect::Confirm(Asker { client, id }, question, steps) => {
-                add(chats, client.link(), ToChat::Confirm { id, question, steps });
+            Effect::Confirm(Asker { client, id }, confirmation) => {
+                add(chats, client.link(), ToChat::Confirm { id, confirmation });
             }
             Effect::OpenQuestionWindow { large } => question_window::open(large),
             Effect::CloseQuestionWindow => question_window::close(),

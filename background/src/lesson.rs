@@ -35,6 +35,8 @@ struct State {
     listeners: Vec<Listener>,
 }
 
+const ONE_AT_A_TIME: &str = "Save or discard the last recording first.";
+
 thread_local! {
     static STATE: RefCell<State> = RefCell::default();
     static RESUMED: Shared<LocalBoxFuture<'static, ()>> = async {
@@ -102,6 +104,10 @@ pub async fn from_panel(request: LessonRequest) -> Result<(), String> {
                 it.state = state;
             }
         }),
+        LessonRequest::Reinstate(_) if current().is_some() => return Err(ONE_AT_A_TIME.into()),
+        LessonRequest::Reinstate(old) => {
+            change(|lesson| *lesson = Some(Lesson { state: LessonState::Over, ..old }))
+        }
         LessonRequest::Discard => change(|lesson| *lesson = None),
     }
     Ok(())
@@ -116,7 +122,7 @@ async fn start(tab: TabId) -> Result<(), String> {
     let mut frames = documents::all(tab).await?;
     frames.sort_by_key(|frame| frame.frame_id);
     if current().is_some() {
-        return Err("Save or discard the last recording first.".into());
+        return Err(ONE_AT_A_TIME.into());
     }
     let mut lesson =
         Lesson { tab, site: site.clone(), state: LessonState::Watching, steps: Vec::new() };

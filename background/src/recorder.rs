@@ -68,6 +68,7 @@ pub fn accept(port: Port) {
 pub async fn from_panel(request: RecordingRequest) -> Result<Json, String> {
     with_switches(async |switches| match request {
         RecordingRequest::List => Ok(Json::of(&origins())),
+        RecordingRequest::Database(origin) => Ok(Json::of(&database_of(&origin))),
         RecordingRequest::Switch { origin, on } => {
             if on {
                 switch_on(switches, origin).await?

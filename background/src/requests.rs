@@ -79,6 +79,8 @@ pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<
         }
         PanelRequest::SetSettings(settings) => return to_hub(UserRequest::SetSettings(settings)),
         PanelRequest::Export => return to_hub(UserRequest::Export),
+        PanelRequest::Rules(sites) => return to_hub(UserRequest::Rules(sites)),
+        PanelRequest::RestoreRules(rules) => return to_hub(UserRequest::RestoreRules(rules)),
         PanelRequest::Import(backup) => return to_hub(UserRequest::Import(backup)),
         PanelRequest::Recipe(request) => {
             return Some(Event::Recipes(RecipeEvent::Request(asker, request)));

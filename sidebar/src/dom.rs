@@ -6,7 +6,10 @@ use js_sys::{Array, Date, Reflect, Uint8Array};
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Event, HtmlAnchorElement, HtmlElement, HtmlInputElement, Url};
+use web_sys::{
+    Blob, Element, Event, HtmlAnchorElement, HtmlElement, HtmlInputElement, ScrollIntoViewOptions,
+    ScrollLogicalPosition, Url,
+};
 
 use crate::{state::app, task, widgets::toast};
 
@@ -23,6 +26,27 @@ pub fn on_window<E: JsCast>(name: &str, handler: impl Fn(E) + 'static) {
     let handler = move |event: Event| app().scope.run_in(|| handler(event.unchecked_into()));
     let handler = Closure::<dyn Fn(Event)>::new(handler).into_js_value();
     drop(window().add_event_listener_with_callback(name, handler.unchecked_ref()));
+}
+
+/// The same, ahead of the listeners of the event's target.
+pub fn before_others<E: JsCast>(name: &str, handler: impl Fn(E) + 'static) {
+    let handler =
+        Closure::<dyn Fn(Event)>::new(move |event: Event| handler(event.unchecked_into()));
+    let handler = handler.into_js_value();
+    drop(window().add_event_listener_with_callback_and_bool(name, handler.unchecked_ref(), true));
+}
+
+pub fn target(event: &Event) -> Option<Element> {
+    event.target()?.dyn_into().ok()
+}
+
+pub fn is_within(event: &Event, selector: &str) -> bool {
+    target(event).is_some_and(|target| target.closest(selector).is_ok_and(|it| it.is_some()))
+}
+
+/// Whether the key belongs to a field.
+pub fn is_typing(event: &Event) -> bool {
+    is_within(event, "input:not([type=checkbox]), textarea, select, [contenteditable]")
 }
 
 /// The `value` of the input, select or text area that an event came from.
@@ -53,6 +77,17 @@ pub fn reveal(selector: &'static str) {
             && element.get_bounding_client_rect().bottom() + MARGIN > height
         {
             element.scroll_into_view();
+        }
+    });
+}
+
+/// Scrolls no further than the first match of a selector needs to be seen.
+pub fn keep_in_sight(selector: String) {
+    task::detach(async move {
+        let options = ScrollIntoViewOptions::new();
+        options.set_block(ScrollLogicalPosition::Nearest);
+        if let Ok(Some(element)) = document().query_selector(&selector) {
+            element.scroll_into_view_with_scroll_into_view_options(&options);
         }
     });
 }

@@ -2,10 +2,14 @@
 
 mod active_tab;
 mod dom;
+mod drafts;
+mod focus;
+mod guard;
 mod route;
 mod shell;
 mod state;
 mod task;
+mod undo;
 mod views;
 mod widgets;
 mod worker;
@@ -13,11 +17,14 @@ mod worker;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
-pub fn start() {
+pub async fn start() {
     console_error_panic_hook::set_once();
     tabmux_browser::start_logging();
+    drafts::load().await;
     sycamore::render(|| {
         state::create();
+        guard::install();
+        focus::keep();
         route::follow();
         active_tab::follow();
         worker::connect();

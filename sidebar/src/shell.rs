@@ -3,13 +3,13 @@
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_browser::ui;
 use tabmux_protocol::site::Theme;
-use wasm_bindgen::JsCast;
-use web_sys::{Element, KeyboardEvent};
+use web_sys::KeyboardEvent;
 
 use crate::{
     dom,
     route::Page,
     state::app,
+    undo,
     views::{
         ask, calls, chat, control, damage, problems, recipes, scripts, servers, settings, sites,
         tools,
@@ -49,7 +49,7 @@ const ENTRIES: [Entry; 8] = [
         view: scripts::view,
         count: Some(|| (scripts::count().0 + recipes::broken(), Tone::Error)),
     },
-    Entry { page: Page::Chat, icon: Icon::Chat, view: chat::view, count: None },
+    Entry { page: Page::Chat, icon: Icon::Chat, view: chat::view, count: Some(chat::count) },
     Entry { page: Page::Settings, icon: Icon::Sliders, view: settings::view, count: None },
 ];
 
@@ -79,6 +79,7 @@ pub fn view() -> View {
             kinds_of_script(),
             views,
         )),
+        undo::bar(),
         toast,
     )
         .into()
@@ -100,10 +101,7 @@ fn apply_theme() {
 }
 
 fn focus_search(event: KeyboardEvent) {
-    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-    let editor = target
-        .and_then(|target| target.closest("input, textarea, select, [contenteditable]").ok()?);
-    if event.key() == "/" && editor.is_none() {
+    if event.key() == "/" && !dom::is_typing(&event) {
         event.prevent_default();
         dom::focus(".view:not([hidden]) [type=search]".into());
     }

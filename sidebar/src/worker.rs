@@ -16,6 +16,7 @@ use tabmux_browser::{OpenPort, Port};
 use tabmux_protocol::{
     Json, QuestionId, RequestId, TabHandle, batch,
     call::{Call, Failure, FailureKind, Operation, Reply, Update},
+    log::WORKER_STOPPED,
     panel::{FromPanel, PORT_NAME, PanelRequest, ToPanel},
     question::Decision,
 };
@@ -23,8 +24,6 @@ use tabmux_protocol::{
 use crate::{state::app, task, widgets::toast};
 
 pub const RETRY_MS: u32 = 200;
-pub const LOST: &str = "The extension's service worker stopped, so the outcome is unknown. \
-                    Check whether it took effect before you try again.";
 const UNREACHABLE: &str = "The extension's service worker does not answer. Try again, or reload \
                            Tabmux on the browser's extensions page.";
 
@@ -192,7 +191,7 @@ fn lose() {
         mem::take(&mut connection.waiters)
     });
     let failure = match app().linked.replace(false) {
-        true => Failure::new(FailureKind::OutcomeUnknown, LOST),
+        true => Failure::new(FailureKind::OutcomeUnknown, WORKER_STOPPED),
         false => Failure::new(FailureKind::Unavailable, UNREACHABLE),
     };
     app().log.update(|log| log.abandon(js_sys::Date::now(), &failure));

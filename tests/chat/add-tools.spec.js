@@ -1,7 +1,7 @@
 import { offering, reviewOf, STRICT_CSP } from '../userscripts/support.js';
 import { expect, test } from './support.js';
 
-const prompt = (chat) => chat.model.requests.at(-1).messages[1].content;
+const prompt = (chat) => chat.model.requests.at(-1).input[0].content;
 
 /** The model reads the tab that its prompt names, and proposes a script with the prompt's header. */
 function willPropose(chat, code) {

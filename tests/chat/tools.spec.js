@@ -2,7 +2,7 @@ import { startSites } from '../../examples/sites/server.js';
 import { NOTES_SERVER, writeServers } from '../panel/fixtures.js';
 import { counter, eventually, expect, test } from './support.js';
 
-for (const provider of ['OpenAI', 'Anthropic', 'Gemini']) {
+for (const provider of ['OpenAI', 'Anthropic', 'Gemini', 'OpenRouter']) {
   test(`completes a task across two demo sites in the format of ${provider}`, async ({ chrome, agent, openChat }) => {
     const { mail, calendar, stop } = await startSites();
     await chrome.open(mail.url);
@@ -134,7 +134,7 @@ test('the tools can be narrowed to this tab or to chosen sites', async ({ site, 
   await chat.send('Hello');
   await chat.ends('One');
   expect(chat.model.toolNames(0)).toEqual([front.count, front.read]);
-  expect(chat.model.requests[0].messages[1].content).toContain(front.page.url());
+  expect(chat.model.requests[0].input[0].content).toContain(front.page.url());
 
   await chat.scope.selectOption('Chosen sites');
   await chat.view.getByRole('checkbox', { name: site.origin }).check();
@@ -192,7 +192,7 @@ test('a picture goes as an image, and 5 MB of text is cut with a notice', async 
   expect(chat.model.results[0]).toMatch(
     /^\[Image 1: image\/png\]\nx{19979}\n\[Cut: these are the first 20000 of 5000021 characters\.\]$/,
   );
-  expect(chat.model.requests[1].messages.at(-1).content[1].image_url.url).toMatch(/^data:image\/png;base64,iVBOR/);
+  expect(chat.model.requests[1].input.at(-1).output[1].image_url).toMatch(/^data:image\/png;base64,iVBOR/);
   await chat.log.locator('summary', { hasText: 'look' }).click();
   await expect(chat.log.getByRole('img')).toHaveJSProperty('naturalWidth', 300);
 });

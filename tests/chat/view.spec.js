@@ -63,10 +63,7 @@ test('conversations are stored, reopened and deleted, and the key is in its own 
   await chat.send('More');
   await chat.ends('Revoked: [key]');
   expect(
-    chat.model.requests
-      .at(-1)
-      .messages.slice(1)
-      .map((message) => message.content),
+    chat.model.requests.at(-1).input.flatMap(({ content }) => content?.[0].text ?? content ?? []),
   ).toEqual(['About birds', 'Grey herons', 'More']);
   expect(await storesWith(chat.page, 'About mammals')).toEqual([]);
   expect(await storesWith(chat.page, KEY)).toEqual(['chat-keys']);

@@ -98,6 +98,15 @@ pub async fn remove(id: ScriptId) -> Result<(), String> {
     .await
 }
 
+pub async fn reinstate(id: ScriptId) -> Result<(), String> {
+    change(async move {
+        let stored: Record = catalog::open().await?.get(&id).await?.ok_or("Its record is gone.")?;
+        let record = Record { revision: short_token(), secret: random_token(), ..stored };
+        put(Installed { script: catalog::parse(&record.source)?, record }).await.map(drop)
+    })
+    .await
+}
+
 async fn put(installed: Installed) -> Result<Rc<Installed>, String> {
     let installed = Rc::new(installed);
     catalog::put(installed.clone()).await?;

@@ -19,6 +19,7 @@ pub async fn from_panel(request: PanelScriptRequest) -> Result<Json, String> {
         Source(id) => Json::of(&catalog::get(&id)?.record.source),
         Switch { id, on } => Json::of(&install::switch(id, on).await?),
         Remove(id) => Json::of(&install::remove(id).await?),
+        Reinstate(id) => Json::of(&install::reinstate(id).await?),
         ClearErrors(id) => Json::of(&errors::clear(&*catalog::get(&id)?)),
         Export { with_secrets } => Json::of(&export(with_secrets).await?),
     })

@@ -7,13 +7,15 @@ export function element(tag, properties, ...children) {
   return node;
 }
 
-/** Whether each word of the query is somewhere in the texts. */
+/** Whether each word of the query is somewhere in the texts, in the plural or not. */
 export function matches(query, ...texts) {
   const haystack = texts.join(' ').toLowerCase();
   return query
     .toLowerCase()
     .split(/\s+/)
-    .every((word) => haystack.includes(word));
+    .every((word) =>
+      [word, word.replace(/(?<=...)s$/, ''), word.replace(/(?<=...)es$/, '')].some((form) => haystack.includes(form)),
+    );
 }
 
 /** Says in the page's corner what has just happened. */

@@ -4,10 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
-use tabmux_protocol::{text::shortened, wildcard};
+use tabmux_protocol::{replay::ANY, text::shortened, wildcard};
 
-/// In an expected string it stands for any text, and as the whole string for any value.
-const ANY: &str = "<any>";
 const SHOWN_CHARS: usize = 200;
 
 /// A side without a value lacks the field.

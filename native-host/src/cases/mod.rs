@@ -126,10 +126,13 @@ impl Caller<'_> {
             let offered = view.tools.values().filter(|tool| rank(tool).is_some());
             let near = near::names(own_name, offered.map(|it| (&*it.own_name, &*it.own_name)));
             let site = sites.last().cloned().unwrap_or_default();
-            let problem = format!(
-                "No open, allowed page of {site} offers this tool.{}",
-                near::question(&near)
-            );
+            let why = match site.server_key() {
+                Some(key) => format!(
+                    "The local server {key} does not offer this tool. It must be running, and have \"share\": true in servers.json."
+                ),
+                None => format!("No open, allowed page of {site} offers this tool."),
+            };
+            let problem = why + &near::question(&near);
             return Verdict { is_missing: true, ..Verdict::unmade(site, own_name, problem) };
         };
         let arguments = match step {

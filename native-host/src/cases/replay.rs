@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tabmux_protocol::{
     call::{Failure, FailureKind, Reply},
-    replay::{Replay, Step, plain_result},
+    replay::{ANY, Replay, Step, plain_result},
 };
 
 use super::{diff, verdict::Judged};
@@ -40,7 +40,13 @@ pub(super) fn judge(step: &Step, reply: &Reply, ignore: &[String]) -> Judged {
     let (failed, actual) = match &reply.outcome {
         Ok(result) => {
             let result: Value = result.parse().map_err(|error| error.to_string())?;
-            (result["isError"] == true, plain_result(result))
+            // All that the log may have kept of a long result is the start of its text.
+            let is_of_text =
+                step.expect.as_ref().and_then(Value::as_str).is_some_and(|it| it.ends_with(ANY));
+            let text = Some(&result["content"][0]["text"])
+                .filter(|it| is_of_text && it.is_string())
+                .cloned();
+            (result["isError"] == true, text.unwrap_or_else(|| plain_result(result)))
         }
         Err(Failure { kind: FailureKind::Threw | FailureKind::InvalidArguments, message }) => {
             (true, message.as_str().into())

@@ -35,7 +35,7 @@ impl SelectionFlags {
         let sites = (!self.sites.is_empty()).then(|| self.sites.into_iter().collect());
         let max_tools = self.max_tools.map(|most| most as usize);
         Selection {
-            scope: Scope { sites, tools: self.tools },
+            scope: Scope { sites, tools: self.tools, ..Scope::default() },
             max_tools,
             plain_names: self.plain_names,
             no_control: self.no_control,

@@ -1,6 +1,6 @@
 //! Questions that wait for the user: in any view of the panel, or in a window of their own.
 
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
 use gloo_timers::callback::Interval;
 use js_sys::Date;
@@ -22,13 +22,18 @@ use crate::{
     dom,
     state::app,
     views::{recipes, scripts, tools},
-    widgets::{armed, empty, long_text, text_button},
+    widgets::{armed, empty, long_text, prose, text_button},
     worker,
 };
 
 const TICK_MS: u32 = 1_000;
+const FOLLOWS_WITHIN_MS: f64 = 500.0;
 const COMMAND: &str = "The tabmux command. If you did not run it, an agent may have.";
 const CONTROL: &str = "Agents may read its pages and act there as you.";
+
+thread_local! {
+    static DECIDED_AT: Cell<f64> = const { Cell::new(0.0) };
+}
 
 pub fn banner() -> View {
     let first = first(|subject| !subject.needs_window());
@@ -55,7 +60,7 @@ fn first(fits: fn(&Subject) -> bool) -> ReadSignal<Option<Rc<Question>>> {
 
 fn view(question: &Question) -> View {
     match question.subject.clone() {
-        Subject::Call { caller, origin, tool, arguments, annotations } => {
+        Subject::Call { caller, origin, tool, arguments, annotations, description, tab } => {
             let tool = div().class("cluster").children((
                 span().class("name").children(tool),
                 tools::hints(annotations.as_ref()),
@@ -63,10 +68,21 @@ fn view(question: &Question) -> View {
             let facts = (
                 who(caller),
                 site(&origin),
+                tab.map(|title| fact("Tab", title)),
                 fact("Tool", tool),
+                description
+                    .clone()
+                    .filter(|it| !it.is_empty())
+                    .map(|it| fact("It says", prose(it))),
                 fact("Arguments", long_text(pretty(&arguments))),
             );
-            card(question, "Allow this call?", facts.into(), &[("Allow once", Decision::Yes)])
+            let approvals = [("Always allow", Decision::Always), ("Allow once", Decision::Yes)];
+            card(
+                question,
+                "Allow this call?",
+                facts.into(),
+                &approvals[usize::from(description.is_none())..],
+            )
         }
         Subject::Rule { origin, rule } => {
             let effect = match rule {
@@ -162,8 +178,16 @@ fn card(
     approvals: &[(&'static str, Decision)],
 ) -> View {
     let Question { id, expires, .. } = *question;
-    let decide = move |decision| worker::decide(id, decision);
     let armed = armed();
+    // A second Esc, meant for the last question, must not deny this one unread.
+    let follows = Date::now() - DECIDED_AT.get() < FOLLOWS_WITHIN_MS;
+    let is_awake = move || armed.get() || !follows;
+    let decide = move |decision| {
+        if is_awake() {
+            DECIDED_AT.set(Date::now());
+            worker::decide(id, decision);
+        }
+    };
     let approve = |&(text, decision): &(&'static str, Decision)| {
         let button = text_button(text, move || decide(decision));
         let button = if decision == Decision::Yes { button.class("primary") } else { button };
@@ -171,7 +195,9 @@ fn card(
     };
     let buttons = (
         small().class("grow").children((countdown(expires), others)),
-        text_button("Deny", move || decide(Decision::No)).class("deny"),
+        text_button("Deny", move || decide(Decision::No))
+            .class("deny")
+            .attr("aria-disabled", move || (!is_awake()).to_string()),
         approvals.iter().map(approve).collect::<Vec<_>>(),
     );
     let on_key = move |event: KeyboardEvent| {
@@ -186,7 +212,7 @@ fn card(
         .children((
             div().attr("role", "alert").children(h2().children(heading)),
             dl().class("facts scroll").attr("tabindex", "0").children(facts),
-            div().class("line").children(buttons),
+            div().class("cluster answers").children(buttons),
         ))
         .into()
 }

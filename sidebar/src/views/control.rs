@@ -9,13 +9,7 @@ use tabmux_protocol::{
     site::Rule,
 };
 
-use crate::{
-    active_tab,
-    route::Page,
-    state::app,
-    widgets::{armed, text_button},
-    worker,
-};
+use crate::{active_tab, route::Page, state::app, widgets::text_button, worker};
 
 pub fn banner() -> View {
     let is_stopped = create_selector(|| app().control.with(|control| control.is_stopped));
@@ -29,9 +23,7 @@ pub fn banner() -> View {
     };
     let content = move || match (is_stopped.get(), has_work.get()) {
         (true, _) => untrack(|| {
-            // The second half of a double click on Stop would land here.
-            let armed = armed();
-            let resume = switch("Resume", false).bool_attr("disabled", move || !armed.get());
+            let resume = switch("Resume", false);
             bar("stopped", span().class("grow").children("Page control is stopped."), resume)
         }),
         (_, true) => {

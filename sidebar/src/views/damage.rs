@@ -1,13 +1,13 @@
 //! What is stored but cannot be read, above every view.
 
 use sycamore::{prelude::*, web::tags::*};
-use tabmux_browser::damage;
+use tabmux_browser::{Snapshot, damage};
 use tabmux_protocol::{panel::PanelRequest, stored::Damage};
 
 use crate::{
     state::app,
-    task,
-    widgets::{Tone, notice, text_button, toast},
+    undo,
+    widgets::{Tone, notice, text_button},
     worker,
 };
 
@@ -30,10 +30,10 @@ fn row(damaged: Damage) -> View {
 }
 
 fn delete(damaged: Damage) {
-    task::detach(async move {
-        match worker::request(PanelRequest::DeleteDamaged(damaged.clone())).await {
-            Ok(()) => damage::forget(&damaged.database, Some(&damaged.key)),
-            Err(why) => toast(why),
-        }
+    undo::perform("Deleted the damaged record.", async move {
+        let snapshot = Snapshot::of(&damaged.database, Some(&damaged.key)).await?;
+        worker::request::<()>(PanelRequest::DeleteDamaged(damaged.clone())).await?;
+        damage::forget(&damaged.database, Some(&damaged.key));
+        Ok(async move { undo::restore([snapshot]).await.map(|()| damage::report(damaged)) })
     });
 }

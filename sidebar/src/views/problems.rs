@@ -9,7 +9,7 @@ use tabmux_inspector::{
 };
 use tabmux_protocol::{
     Origin,
-    tool::{Problem, Severity},
+    tool::{Problem, Severity, Source},
 };
 
 use crate::{
@@ -47,7 +47,9 @@ fn for_each_problem(mut visit: impl FnMut(&Origin, &str, Option<&String>, &Probl
         visit(&finding.origin, &finding.tool, None, &finding.problem);
     }
     for tool in app().tools.get_clone().values() {
-        for problem in &tool.problems {
+        let is_users = tool.definition.source.is_users();
+        for problem in tool.problems.iter().filter(|it| is_users || it.severity == Severity::Error)
+        {
             visit(&tool.origin, &tool.definition.name, Some(&tool.name), problem);
         }
     }
@@ -62,8 +64,19 @@ fn totals() -> (usize, usize) {
     (errors, warnings)
 }
 
+/// A warning wants attention only where the user can mend it: on this machine, or in their own script or recipe.
 pub fn count() -> (usize, Tone) {
-    let (errors, warnings) = totals();
+    let (tools, mut errors, mut warnings) = (app().tools.get_clone(), 0, 0);
+    for_each_problem(|origin, _, stable_name, problem| {
+        let source = stable_name.and_then(|name| Some(&tools.get(name)?.definition.source));
+        let is_users = origin.is_loopback()
+            || origin.is_file()
+            || matches!(source, Some(Source::Userscript(_) | Source::Recipe));
+        match problem.severity {
+            Severity::Error => errors += 1,
+            Severity::Warning => warnings += usize::from(is_users),
+        }
+    });
     (errors + warnings, if errors > 0 { Tone::Error } else { Tone::Warning })
 }
 

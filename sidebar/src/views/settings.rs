@@ -16,7 +16,7 @@ use web_sys::Event;
 use crate::{
     dom,
     state::app,
-    task,
+    task, undo,
     widgets::{Icon, Tone, checkbox, icon, notice, part, segments, text_button, toast},
     worker,
 };
@@ -141,6 +141,12 @@ async fn import(file: dom::PickedFile) -> Result<String, String> {
         format!("{} is not a Tabmux settings file: {why}. Nothing was changed.", file.name)
     })?;
     let sites = count(backup.sites.len(), "site");
+    let origins = backup.sites.iter().map(|site| site.origin.clone()).collect();
+    let (rules, settings) = (super::sites::way_back(origins).await?, app().settings.get_clone());
     worker::request::<()>(PanelRequest::Import(backup)).await?;
+    undo::offer(format!("{} has replaced what was here.", file.name), async move {
+        worker::request::<()>(PanelRequest::SetSettings(settings)).await?;
+        rules.await
+    });
     Ok(format!("Imported the settings and {sites}."))
 }

@@ -11,7 +11,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, KeyboardEvent};
 
 use super::text_button;
-use crate::dom;
+use crate::{dom, guard};
 
 const PAGE_ROWS: usize = 40;
 /// How near its end, in pixels, a list grows by itself.
@@ -79,7 +79,7 @@ impl Listing {
                 grow();
             }
         };
-        let more = text_button("Show more", grow).class("link more");
+        let more = text_button("Show more", grow).class(format!("link more {}", guard::REPEATS));
         div().class("scroll rows").on(events::scroll, on_scroll).on(events::keydown, step).children(
             (
                 keyed(move || page.with(|page| page.0.clone()), row),

@@ -17,5 +17,5 @@ pub use json_tree::{json_tree, long_text};
 pub use listing::{Listing, keyed};
 pub use notices::{Tone, badge, empty, notice, toast};
 pub use result::result;
-pub use split::{detail, folded, part, row_link, split};
+pub use split::{detail, folded, part, prose, row_link, split};
 pub use trace::{lines, trace};

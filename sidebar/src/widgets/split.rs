@@ -6,7 +6,7 @@ use sycamore::{
 };
 use web_sys::KeyboardEvent;
 
-use super::{Icon, icon_button};
+use super::{Icon, icon_button, text_button};
 use crate::{dom, route::Page, state::app};
 
 pub fn split(
@@ -18,8 +18,8 @@ pub fn split(
     let details = move || {
         let key = selected.get_clone();
         (!key.is_empty()).then(|| {
-            // The list has just shrunk: focusing the row brings it back into sight.
-            dom::focus(current_row(page));
+            // The list has just shrunk.
+            dom::keep_in_sight(current_row(page));
             dom::focus(format!(".view-{} .detail > .scroll", page.slug()));
             untrack(|| details(key))
         })
@@ -57,6 +57,21 @@ pub fn detail(page: Page, heading: impl Into<View>, body: impl Into<View>) -> Vi
 
 pub fn part(heading: impl Into<View>, content: impl Into<View>) -> View {
     div().class("part stack").children((h3().children(heading), content.into())).into()
+}
+
+/// A site's words, of which only the first lines show until the user asks.
+pub fn prose(text: String) -> View {
+    const SHORT_CHARS: usize = 240;
+    const SHORT_LINES: usize = 4;
+    let is_long = text.chars().count() > SHORT_CHARS || text.lines().count() > SHORT_LINES;
+    let is_whole = create_signal(!is_long);
+    let toggle = is_long.then(|| {
+        let caption = move || String::from(if is_whole.get() { "Less" } else { "More" });
+        let toggle = text_button(caption, move || is_whole.set(!is_whole.get())).class("link");
+        View::from(toggle.attr("aria-expanded", move || is_whole.get().to_string()))
+    });
+    let class = move || if is_whole.get() { "prose" } else { "prose clamped" };
+    div().class("described").children((p().class(class).children(text), toggle)).into()
 }
 
 /// A part that is drawn only once the user opens it.

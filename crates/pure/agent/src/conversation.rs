@@ -1,10 +1,12 @@
 //! A conversation, in no provider's format. These types are stored, so a new field needs a default.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tabmux_protocol::Origin;
+use tabmux_protocol::{Origin, TabId};
 
-pub use crate::outcome::{Image, Outcome};
+pub use crate::outcome::{Fate, Image, Outcome};
 use crate::{head, toolbox::Choice};
 
 const TITLE_LENGTH: usize = 80;
@@ -17,6 +19,16 @@ pub struct Conversation {
     pub choice: Choice,
     /// Summed over all requests.
     pub usage: Usage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub front: Option<Front>,
+}
+
+/// The tab that was in front when the latest message was sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Front {
+    pub tab: Option<TabId>,
+    /// Stands for one run of the browser. In the next, another tab may have that id.
+    pub session: String,
 }
 
 impl Conversation {
@@ -43,6 +55,18 @@ impl Conversation {
             Entry::Assistant(turn) => Some(turn),
             _ => None,
         })
+    }
+
+    /// Once for each message, and ahead of an answer that is being read.
+    pub(crate) fn inform(&mut self, text: String) {
+        let notice = Entry::Notice(Notice { kind: NoticeKind::Info, text });
+        let mut since_message =
+            self.entries.iter().rev().take_while(|it| !matches!(it, Entry::User(_)));
+        if !since_message.any(|entry| *entry == notice) {
+            let is_reading =
+                self.entries.last().and_then(Entry::turn).is_some_and(|it| !it.complete);
+            self.entries.insert(self.entries.len() - usize::from(is_reading), notice);
+        }
     }
 
     pub(crate) fn note(&mut self, kind: NoticeKind, text: impl Into<String>) {
@@ -102,9 +126,22 @@ pub struct ToolCall {
     /// Known once the name has been found among the tools that the chat may use.
     pub target: Option<Target>,
     pub state: CallState,
+    /// The sites that the gate says it touched.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub touched: BTreeSet<Origin>,
+    /// The sites for which the user said yes to it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub confirmed_for: BTreeSet<Origin>,
 }
 
 impl ToolCall {
+    /// The sites whose words its result may hold.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Origin> {
+        let has_answer = self.touched.is_empty() && self.outcome().is_some_and(|it| !it.is_error);
+        let own = self.target.iter().map(|target| &target.origin);
+        self.touched.iter().chain(own.filter(move |site| has_answer && !site.is_empty()))
+    }
+
     pub fn outcome(&self) -> Option<&Outcome> {
         match &self.state {
             CallState::Ended(outcome) => Some(outcome),

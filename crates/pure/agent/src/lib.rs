@@ -6,8 +6,10 @@
 pub mod add_tools;
 mod agent;
 pub mod conversation;
+mod omissions;
 mod outcome;
 mod prompt;
+mod reading;
 pub mod settings;
 pub mod toolbox;
 mod trouble;

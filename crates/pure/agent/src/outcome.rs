@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tabmux_protocol::halves::Difference;
+use tabmux_protocol::{
+    call::{Failure, FailureKind, UNKNOWN},
+    halves::Difference,
+};
 
 use crate::head;
 
@@ -18,6 +21,31 @@ pub struct Outcome {
     pub text: String,
     pub images: Vec<Image>,
     pub is_error: bool,
+    /// Of an error that is not the tool's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fate: Option<Fate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Fate {
+    Declined,
+    NotRun,
+    /// It may or may not have taken effect.
+    Unknown,
+}
+
+impl Fate {
+    /// Steps may have been done before one was refused, so for those only a message can say.
+    pub(crate) fn of(failure: &Failure) -> Option<Self> {
+        match failure.kind {
+            FailureKind::Declined => Some(Self::Declined),
+            FailureKind::OutcomeUnknown => Some(Self::Unknown),
+            FailureKind::Threw => None,
+            _ if failure.message.ends_with(UNKNOWN) => Some(Self::Unknown),
+            _ => failure.message.contains("did not run").then_some(Self::NotRun),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,8 +63,8 @@ impl Image {
 }
 
 impl Outcome {
-    pub(crate) fn error(text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), is_error: true }
+    pub(crate) fn error(fate: Fate, text: impl Into<String>) -> Self {
+        Self { text: text.into(), images: Vec::new(), is_error: true, fate: Some(fate) }
     }
 
     /// Reads a `CallToolResult`, keeping `limit` characters of its text and all of the notice.

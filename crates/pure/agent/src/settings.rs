@@ -64,7 +64,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn profile(&self, provider: Provider) -> Profile {
-        let preset = || Profile { base_url: provider.base_url().into(), model: String::new() };
+        let preset = || Profile { base_url: provider.base_url().into(), ..Profile::default() };
         self.profiles.get(&provider).cloned().unwrap_or_else(preset)
     }
 }
@@ -74,6 +74,18 @@ impl Settings {
 pub struct Profile {
     pub base_url: String,
     pub model: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_tokens: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_tokens: Option<usize>,
+}
+
+impl Profile {
+    pub const CONTEXT_TOKENS: RangeInclusive<usize> = 2_000..=10_000_000;
+    pub const ANSWER_TOKENS: RangeInclusive<usize> = 16..=1_000_000;
+    pub const USUAL_CONTEXT_TOKENS: usize = 128_000;
+    /// For Anthropic, which must be told.
+    pub const USUAL_ANSWER_TOKENS: usize = 16_000;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,13 +119,23 @@ pub struct Endpoint {
     pub base_url: String,
     pub model: String,
     pub key: String,
+    /// Beside those of the format, or in their place. Their names are in lower case.
+    pub headers: Vec<(String, String)>,
+    context_tokens: Option<usize>,
+    pub(crate) answer_tokens: Option<usize>,
 }
 
 impl Endpoint {
-    /// Takes the fields as pasted: with spaces around them, or the whole URL of a request.
-    pub fn new(provider: Provider, profile: &Profile, key: &str) -> Result<Self, &'static str> {
+    /// Takes the fields as pasted: with spaces around them, or the whole URL of a request. `headers`
+    /// has one `Name: value` a line.
+    pub fn new(
+        provider: Provider,
+        profile: &Profile,
+        key: &str,
+        headers: &str,
+    ) -> Result<Self, &'static str> {
         let url = profile.base_url.trim().trim_end_matches('/');
-        let url = ["/chat/completions", "/messages"]
+        let url = ["/chat/completions", "/messages", "/responses"]
             .iter()
             .find_map(|path| url.strip_suffix(path))
             .unwrap_or(url);
@@ -133,7 +155,25 @@ impl Endpoint {
             base_url: url.into(),
             model: profile.model.trim().into(),
             key: key.into(),
+            headers: headers
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(header)
+                .collect::<Result<_, _>>()?,
+            context_tokens: profile.context_tokens,
+            answer_tokens: profile.answer_tokens,
         })
+    }
+
+    pub(crate) fn context_tokens(&self) -> usize {
+        self.context_tokens.unwrap_or(Profile::USUAL_CONTEXT_TOKENS)
+    }
+
+    /// What the context has left beside the answer.
+    pub(crate) fn prompt_tokens(&self) -> usize {
+        let context = self.context_tokens();
+        let answer = self.answer_tokens.unwrap_or(Profile::USUAL_ANSWER_TOKENS.min(context / 8));
+        context - answer.min(context / 2)
     }
 
     /// With the port, if any.
@@ -143,5 +183,31 @@ impl Endpoint {
 
     pub(crate) fn author(&self) -> String {
         format!("{} {}", self.base_url, self.model)
+    }
+}
+
+fn header(line: &str) -> Result<(String, String), &'static str> {
+    const BROWSERS_OWN: [&str; 7] =
+        ["cookie", "host", "origin", "referer", "user-agent", "content-length", "connection"];
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it))
+    };
+    let is_value = |value: &str| value.bytes().all(|it| it.is_ascii_graphic() || it == b' ');
+    let parts = line
+        .split_once(':')
+        .map(|(name, value)| (name.trim().to_ascii_lowercase(), value.trim().to_owned()));
+    match parts.filter(|(name, value)| is_name(name) && is_value(value)) {
+        None => Err("Write each header on a line of its own, as Name: value, in plain ASCII."),
+        Some((name, _))
+            if BROWSERS_OWN.contains(&&*name)
+                || name.starts_with("sec-")
+                || name.starts_with("proxy-") =>
+        {
+            Err(
+                "The browser lets no extension set one of those headers, such as Cookie, Host or Origin.",
+            )
+        }
+        Some(header) => Ok(header),
     }
 }

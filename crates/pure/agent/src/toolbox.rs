@@ -49,6 +49,8 @@ pub struct Toolbox<'a> {
     front: Vec<&'a TabSummary>,
     /// Where calls must go.
     pub(crate) tab: Option<TabHandle>,
+    /// No other tab may be used, even if the one in front has nothing to offer.
+    is_for_one_tab: bool,
     pub(crate) scope: Scope,
 }
 
@@ -67,7 +69,7 @@ impl<'a> Toolbox<'a> {
         tools.retain(|name, tool| {
             scope.has_site(&tool.origin) && (*choice != Choice::Tab || in_front.contains(name))
         });
-        Self { catalog, tools, front, tab, scope }
+        Self { catalog, tools, front, tab, is_for_one_tab: *choice == Choice::Tab, scope }
     }
 
     pub fn tools(&self) -> impl ExactSizeIterator<Item = &Listed> {
@@ -98,7 +100,7 @@ impl<'a> Toolbox<'a> {
     fn controls(&self, tab: &TabSummary) -> bool {
         tab.control
             && self.scope.has_site(&tab.origin)
-            && self.tab.as_ref().is_none_or(|only| *only == tab.tab)
+            && (!self.is_for_one_tab || self.tab.as_ref() == Some(&tab.tab))
     }
 
     pub fn controlled_tabs(&self) -> impl Iterator<Item = &TabSummary> {
@@ -107,10 +109,13 @@ impl<'a> Toolbox<'a> {
 
     /// The built-in tools that the choice allows.
     pub(crate) fn builtin_names(&self) -> impl Iterator<Item = &'static str> {
+        let is_allowed = |name: &&str| match *name {
+            REQUEST_ACCESS => self.tab.is_none(),
+            LIST_TABS | OPEN_PAGE => !self.is_for_one_tab,
+            _ => !self.is_for_one_tab || self.tab.is_some(),
+        };
         let within_tab = control::NAMES.into_iter().filter(|name| *name != REQUEST_ACCESS);
-        within_tab.chain(
-            [REQUEST_ACCESS, LIST_TABS, OPEN_PAGE].into_iter().filter(|_| self.tab.is_none()),
-        )
+        within_tab.chain([REQUEST_ACCESS, LIST_TABS, OPEN_PAGE]).filter(is_allowed)
     }
 
     /// Until a tab is under control, only the way to ask for one is worth its tokens.

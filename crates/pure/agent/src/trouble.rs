@@ -8,6 +8,7 @@ use crate::{
 };
 
 const DETAIL_LENGTH: usize = 400;
+const SHORTEST_SECRET: usize = 8;
 /// Providers share no code for a full context, only these words.
 const CONTEXT_FULL: [&str; 8] = [
     "context length",
@@ -42,6 +43,8 @@ pub(crate) enum Cause {
     Images,
     /// Signed reasoning is bound to the tools and messages before it, and those have changed.
     StaleSignature,
+    /// The model has no reasoning to give back.
+    NoReasoning,
     Other,
 }
 
@@ -67,9 +70,31 @@ impl Refusal {
                 Cause::Images
             }
             400 if says(&["thinking"]) && says(&["signature", "block"]) => Cause::StaleSignature,
-            404 => Cause::NotFound,
+            400 if says(&["encrypted content is not supported"]) => Cause::NoReasoning,
+            400 | 404
+                if says(&[
+                    "encrypted_content",
+                    "encrypted content",
+                    "'reasoning' item",
+                    "of type 'reasoning'",
+                    "'rs_",
+                ]) =>
+            {
+                Cause::StaleSignature
+            }
+            404 | 405 | 501 => Cause::NotFound,
             _ => Cause::Other,
         }
+    }
+
+    /// In seconds. Gemini gives it in the body alone, as in `"37.5s"`.
+    pub(crate) fn wait(&self) -> Option<u32> {
+        self.retry_after.or_else(|| {
+            let error = error_in(&self.body);
+            let delay =
+                error["details"].as_array()?.iter().find_map(|it| it["retryDelay"].as_str())?;
+            Some(delay.strip_suffix('s')?.parse::<f64>().ok()?.ceil() as u32)
+        })
     }
 
     /// What happened and what to do next, then the provider's own words.
@@ -88,10 +113,10 @@ impl Refusal {
                 self.our_origin
             ),
             Cause::NotFound => format!(
-                "{host} has no such model or address (404). Check both in the model settings."
+                "{host} has no such model or address ({status}). Check both in the model settings."
             ),
             Cause::NoCredit => format!("Your account at {host} is out of credit ({status})."),
-            Cause::RateLimit => match self.retry_after {
+            Cause::RateLimit => match self.wait() {
                 Some(wait) => format!("{host} is limiting requests (429). Try again in {wait} s."),
                 None => format!("{host} is limiting requests (429). Try again later."),
             },
@@ -99,22 +124,45 @@ impl Refusal {
             Cause::ContextFull => "The model's context is full, even with all that could be left \
                                    out. Send a shorter message, or choose a larger context."
                 .into(),
-            Cause::Images | Cause::StaleSignature | Cause::Other => {
+            Cause::Images | Cause::StaleSignature | Cause::NoReasoning | Cause::Other => {
                 format!("{host} could not answer ({status}).")
             }
         };
-        match detail(&self.body, &endpoint.key) {
+        match detail(&self.body, endpoint) {
             detail if detail.is_empty() => advice,
             detail => format!("{advice}\nIt said: {detail}"),
         }
     }
 }
 
-/// The message in an error body, without the key, which some servers repeat.
-fn detail(body: &str, key: &str) -> String {
+/// Gemini puts it in a list.
+fn error_in(body: &str) -> Value {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = ["/error/message", "/0/error/message", "/error", "/message", "/detail"];
-    let message = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    let message = if key.is_empty() { message.into() } else { message.replace(key, "[key]") };
+    ["/error", "/0/error", ""]
+        .iter()
+        .find_map(|place| json.pointer(place))
+        .cloned()
+        .unwrap_or_default()
+}
+
+fn message_in(body: &str) -> String {
+    let error = error_in(body);
+    let places = ["/message", "", "/detail"];
+    let message = places.iter().find_map(|place| error.pointer(place)?.as_str()).unwrap_or(body);
+    // OpenRouter's own message says only that the provider behind it failed.
+    match &error["metadata"]["raw"] {
+        Value::Null => message.into(),
+        Value::String(raw) => format!("{message}: {}", message_in(raw)),
+        raw => format!("{message}: {}", message_in(&raw.to_string())),
+    }
+}
+
+/// The message in an error body, without the secrets, which some servers repeat.
+fn detail(body: &str, endpoint: &Endpoint) -> String {
+    let extra =
+        endpoint.headers.iter().map(|(_, value)| value).filter(|it| it.len() >= SHORTEST_SECRET);
+    let secrets = extra.chain([&endpoint.key]).filter(|secret| !secret.is_empty());
+    let message =
+        secrets.fold(message_in(body), |message, secret| message.replace(secret, "[key]"));
     head(message.trim(), DETAIL_LENGTH).into()
 }

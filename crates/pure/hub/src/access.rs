@@ -52,6 +52,8 @@ pub enum Action<'a> {
     /// Work the site's documents, by the steps that the user has reviewed. It needs no control.
     RunRecipe(&'a Tool),
     AddRecipes,
+    /// Undo their removal.
+    ReinstateRecipes,
     /// List, export and remove them.
     ManageRecipes,
     /// Get a prompt or read a resource.
@@ -113,6 +115,8 @@ pub enum Ground {
     Rule,
     /// The chat wants a tool that may write.
     ChatWrites,
+    /// It wants one after it has read another site. No waiver covers that.
+    ChatCarries,
 }
 
 /// For the user alone. To an agent, what it may not see is like what does not exist.
@@ -178,6 +182,11 @@ impl Access {
         let is_user = matches!(party.client, Client::Panel(_));
         // The user's own click is the confirmation.
         let by_rule = |rule| (rule == Rule::Ask && !is_user).then_some(Ground::Rule);
+        let for_a_write = || {
+            let is_trusted = self.records.get(origin).is_some_and(|record| record.chat_trusted);
+            let carries = !party.scope.carried_to(origin).is_empty();
+            carries.then_some(Ground::ChatCarries).or((!is_trusted).then_some(Ground::ChatWrites))
+        };
         match action {
             Action::NameWaitingSite => only_if(site.is_none() && !is_chat),
             Action::ReadRule => only_if(site.is_some() && !is_chat),
@@ -200,6 +209,7 @@ impl Access {
             Action::AddRecipes => {
                 Ok((is_user || !self.stands_for_user(party.client)).then_some(Ground::Rule))
             }
+            Action::ReinstateRecipes => only_if(is_user),
             Action::ManageRecipes if self.stands_for_user(party.client) => Ok(None),
             Action::ManageRecipes => open_site(site).map(|_| None),
             Action::CallTool(tool) | Action::RunRecipe(tool) => {
@@ -207,8 +217,8 @@ impl Access {
                 if matches!(action, Action::RunRecipe(_)) && self.grants.is_stopped {
                     return Err(Refusal::ControlStopped);
                 }
-                let writes = || is_chat && !self.chat_may_run_unasked(tool);
-                Ok(by_rule(rule).or_else(|| writes().then_some(Ground::ChatWrites)))
+                Ok(by_rule(rule)
+                    .or_else(|| (is_chat && !self.only_reads(tool)).then(for_a_write)?))
             }
             Action::OpenPage => {
                 // A loopback port that never offered tools may be an admin page.
@@ -233,9 +243,9 @@ impl Access {
             }
             Action::Control(tab, tool) => {
                 self.controls(tab, origin)?;
-                let is_trusted = self.records.get(origin).is_some_and(|record| record.chat_trusted);
-                let writes = is_chat && tool == PAGE_ACT && !is_trusted;
-                Ok(site.and_then(by_rule).or(writes.then_some(Ground::ChatWrites)))
+                Ok(site
+                    .and_then(by_rule)
+                    .or_else(|| (is_chat && tool == PAGE_ACT).then(for_a_write)?))
             }
         }
     }
@@ -308,11 +318,10 @@ impl Access {
     }
 
     /// A tool that has only since come to call itself read-only is not taken at its word.
-    fn chat_may_run_unasked(&self, tool: &Tool) -> bool {
+    fn only_reads(&self, tool: &Tool) -> bool {
         let record = self.records.get(&tool.origin);
         let approved = record.and_then(|record| record.approved.get(&tool.definition.name));
-        record.is_some_and(|record| record.chat_trusted)
-            || (tool.definition.is_read_only() && approved.is_none_or(|then| then.is_read_only()))
+        tool.definition.is_read_only() && approved.is_none_or(|then| then.is_read_only())
     }
 }
 

@@ -8,9 +8,10 @@ use tabmux_protocol::{
     CallId, DocumentId, Json, Origin, QuestionId, RequestId, TabId, Timestamp,
     call::{Call, Reply, Update},
     catalog::CatalogChange,
+    chat::Confirmation,
     control::Happening,
     log::{LogEntry, NetworkRequest},
-    panel::{SiteEdit, ViewChange},
+    panel::{Rules, SiteEdit, ViewChange},
     provider::{Order, Report},
     question::Decision,
     recipe::{RecipeRequest, StoredRecipe},
@@ -282,6 +283,8 @@ pub enum UserRequest {
     SetSettings(Settings),
     Export,
     Import(Backup),
+    Rules(Vec<Origin>),
+    RestoreRules(Rules),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -296,8 +299,8 @@ pub enum Effect {
     Catalog(Client, CatalogChange),
     /// For the panel on this link.
     View(LinkId, Box<ViewChange>),
-    /// The chat that made this call is to ask the user, with its steps in words if it has any.
-    Confirm(Asker, QuestionId, Vec<String>),
+    /// The chat that made this call is to ask the user.
+    Confirm(Asker, Confirmation),
     OpenQuestionWindow {
         large: bool,
     },

@@ -24,6 +24,11 @@ pub fn key(first_serial: u64, entries: usize, bytes: usize) -> String {
     format!("{first_serial:020} {entries} {bytes}")
 }
 
+/// A call that is still running has a chunk to itself, which goes when it ends.
+pub fn running_key(entry: &LogEntry) -> String {
+    format!("{} running", key(entry.serial, 1, ENTRY_BYTES + entry.byte_size()))
+}
+
 /// Of keys in order, the oldest ones, which the log's limits leave no room for.
 pub fn surplus(keys: &[String]) -> &[String] {
     &keys[..start_of_newest(keys, LOGGED_CALLS, LOG_BYTES)]

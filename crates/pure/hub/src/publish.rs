@@ -132,7 +132,8 @@ impl Hub {
                 && !matches!(provider.kind, Kind::Recipes)
             {
                 let definition = &provider.tools[name].definition;
-                self.access.records.note_seen(&provider.origin, definition, self.now);
+                let is_of_script = self.scripts.has_installed(&definition.source);
+                self.access.records.note_seen(&provider.origin, definition, is_of_script, self.now);
             }
         }
         for origin in &stale.sites {

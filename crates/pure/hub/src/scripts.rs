@@ -81,6 +81,11 @@ struct Starting {
 }
 
 impl Scripts {
+    /// A page can name any source for its tool.
+    pub fn has_installed(&self, source: &Source) -> bool {
+        matches!(source, Source::Userscript(name) if self.listed.iter().any(|it| it.enabled && it.summary.name == *name))
+    }
+
     fn starting(&mut self, revision: &str) -> Option<&mut Starting> {
         self.starting.iter_mut().find(|it| it.installation.revision == revision)
     }

@@ -8,7 +8,7 @@ use tabmux_protocol::{
     Json, Timestamp,
     call::{Failure, Operation},
     limits::{LOG_BYTES, LOGGED_CALLS},
-    log::{Excerpt, LogEnd, LogEntry, OperationKind},
+    log::{Excerpt, LogEntry, OperationKind},
 };
 
 use crate::{
@@ -55,16 +55,7 @@ impl CallLog {
     pub fn abandon(&mut self, now: Timestamp, failure: &Failure) {
         let running = self.newest_first().filter(|entry| entry.end.is_none());
         for mut entry in running.map(|entry| (**entry).clone()).collect::<Vec<_>>() {
-            entry.end = Some(LogEnd {
-                duration_ms: now - entry.started,
-                tab: None,
-                outcome: Err(failure.clone()),
-                is_error: true,
-                notice: None,
-                stack: None,
-                console: Vec::new(),
-                requests: Vec::new(),
-            });
+            entry.abandon(now, failure);
             self.record(entry);
         }
     }

@@ -1,9 +1,13 @@
 //! A call, as every caller makes it and sees it end.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Json, RequestId, Scope, TabHandle, control::Upload, halves, provider::ConsoleLine};
+use crate::{
+    Json, Origin, RequestId, Scope, TabHandle, control::Upload, halves, provider::ConsoleLine,
+};
 
 /// Ends the message of each call that may or may not have done its work.
 pub const UNKNOWN: &str = "The outcome is unknown: check what it did before calling again.";
@@ -135,6 +139,9 @@ pub struct Reply {
     pub notice: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Box<Trace>>,
+    /// For the chat: the sites whose words it may hold.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub sources: BTreeSet<Origin>,
 }
 
 /// What a page's author needs to find out why a call failed.
@@ -158,7 +165,7 @@ impl Reply {
     }
 
     pub fn of(id: RequestId, outcome: Result<Json, Failure>) -> Self {
-        Self { id, outcome, tab: None, notice: None, trace: None }
+        Self { id, outcome, tab: None, notice: None, trace: None, sources: BTreeSet::new() }
     }
 
     /// The whole reply to a tool call as one MCP `CallToolResult`, for a program or a person.

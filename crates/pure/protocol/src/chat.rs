@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    QuestionId, RequestId,
+    Origin, QuestionId, RequestId,
     call::{Call, Reply, Update},
     catalog::CatalogChange,
 };
@@ -15,13 +15,11 @@ pub const PORT_NAME: &str = "chat";
 #[serde(rename_all = "camelCase")]
 pub enum ToChat {
     /// Sent first.
-    Catalog(CatalogChange),
+    Catalog(Box<CatalogChange>),
     /// The call waits for the user, whom the chat's own view is to ask.
     Confirm {
         id: RequestId,
-        question: QuestionId,
-        /// Those of page control, in words.
-        steps: Vec<String>,
+        confirmation: Confirmation,
     },
     Update {
         id: RequestId,
@@ -32,7 +30,19 @@ pub enum ToChat {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+pub struct Confirmation {
+    pub question: QuestionId,
+    /// The one that would be written to.
+    pub site: Origin,
+    /// Those of page control, in words.
+    pub steps: Vec<String>,
+    /// The other sites that the model has read.
+    pub carried_from: Vec<Origin>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum FromChat {
-    Call(Call),
+    Call(Box<Call>),
     Cancel(RequestId),
 }

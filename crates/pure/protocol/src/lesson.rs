@@ -80,4 +80,6 @@ pub enum LessonRequest {
     Start(TabId),
     Turn(LessonState),
     Discard,
+    /// Undoes that.
+    Reinstate(Lesson),
 }

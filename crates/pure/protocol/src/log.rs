@@ -8,6 +8,9 @@ use crate::{
     provider::ConsoleLine,
 };
 
+pub const WORKER_STOPPED: &str = "The extension's service worker stopped, so the outcome is unknown. \
+                                  Check whether it took effect before you try again.";
+
 /// Sent to panels when the call starts, and again, under the same `serial`, when it ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +31,20 @@ pub struct LogEntry {
 }
 
 impl LogEntry {
+    /// Ends a call of which no more news will come.
+    pub fn abandon(&mut self, now: Timestamp, failure: &Failure) {
+        self.end.get_or_insert(LogEnd {
+            duration_ms: now - self.started,
+            tab: None,
+            outcome: Err(failure.clone()),
+            is_error: true,
+            notice: None,
+            stack: None,
+            console: Vec::new(),
+            requests: Vec::new(),
+        });
+    }
+
     /// Of the parts that may be long.
     pub fn byte_size(&self) -> usize {
         let outcome = self.end.as_ref().map_or(0, |end| match &end.outcome {

@@ -16,7 +16,7 @@ use crate::{
     recording::RecordingRequest,
     script::{PanelScriptRequest, ScriptsView},
     server::ServersStatus,
-    site::{Backup, Rule, Settings},
+    site::{Backup, Rule, Settings, SiteRecord},
     stored::Damage,
     tool::{Definition, Finding, Problem},
 };
@@ -88,6 +88,9 @@ pub enum PanelRequest {
     Export,
     /// Replaces the settings, and the records of the sites that it names.
     Import(Backup),
+    /// Answers the [`Rules`] of these sites as they are, so that a change can be undone.
+    Rules(Vec<Origin>),
+    RestoreRules(Rules),
     /// Sends a part of the stored log as [`ToPanel::Log`]: the newest, or the one `before` an earlier
     /// answer. Answers what to pass for the next part, or `null` after the oldest.
     LoadLog {
@@ -131,6 +134,9 @@ pub enum SiteEdit {
     /// Drops all that is stored about the site.
     Forget,
 }
+
+/// Each site with its record, if it has one.
+pub type Rules = Vec<(Origin, Option<SiteRecord>)>;
 
 /// `None` and an empty delta mean no change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -25,6 +25,10 @@ pub enum Subject {
         tool: String,
         arguments: Json,
         annotations: Option<Json>,
+        /// The site's own words. Only a tool has them, and only a tool can be allowed for good.
+        description: Option<String>,
+        /// The title of the tab that it would run in.
+        tab: Option<String>,
     },
     /// A command wants to loosen the site's rule to this.
     Rule { origin: Origin, rule: Rule },
@@ -53,6 +57,17 @@ impl Subject {
         matches!(self, Self::Script(_))
     }
 
+    /// `None` for a command, and for a script, whose review does not say.
+    pub fn caller(&self) -> Option<&Caller> {
+        match self {
+            Self::Call { caller, .. }
+            | Self::Access { caller, .. }
+            | Self::Steps { caller, .. } => Some(caller),
+            Self::Recipes(review) => review.caller.as_ref(),
+            Self::Rule { .. } | Self::Control { .. } | Self::Script(_) => None,
+        }
+    }
+
     pub fn is_long(&self) -> bool {
         self.needs_window() || matches!(self, Self::Recipes(_))
     }
@@ -75,7 +90,7 @@ impl Subject {
 pub enum Decision {
     No,
     Yes,
-    /// Yes, and the same to the chat's later calls on that site, to a script's later saves, to
+    /// Yes, and the same to the tool's later calls or the chat's on that site, to a script's later saves, to
     /// control of the site in every tab, or to the tools of a recipe's site that has no rule yet.
     Always,
 }

@@ -107,6 +107,8 @@ pub enum RecipeRequest {
         site: Origin,
         names: Vec<String>,
     },
+    /// From the panel alone: undoes a removal, with no review.
+    Reinstate(RecipeFile),
 }
 
 /// What the user must agree to before recipes are stored.

@@ -11,6 +11,8 @@ pub const PORT_NAME: &str = "recorder";
 pub enum RecordingRequest {
     /// Answers the origins that are being recorded.
     List,
+    /// Answers the name of the one that has the site's events.
+    Database(Origin),
     /// Switching off also deletes the site's events.
     Switch { origin: Origin, on: bool },
 }

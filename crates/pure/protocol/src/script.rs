@@ -140,6 +140,8 @@ pub enum PanelScriptRequest {
         on: bool,
     },
     Remove(ScriptId),
+    /// Takes up a removed script whose records the panel has put back.
+    Reinstate(ScriptId),
     ClearErrors(ScriptId),
     /// Answers a [`Bundle`]. Stored values and the credentials in URLs go in only `with_secrets`.
     Export {

@@ -34,8 +34,7 @@ pub const RECIPES: Format = first("recipes", "The recipe {}", "It is not offered
 /// One for each script, with its id after the name.
 pub const SCRIPT_VALUES: Format =
     first("userscript-values-", "A userscript's value \"{}\"", "The script runs without it.");
-pub const UNSAVED_SCRIPTS: Format =
-    first("unsaved-scripts", "A userscript's unsaved text", "The editor cannot offer it.");
+pub const DRAFTS: Format = first("drafts", "The unsaved text of {}", "The panel cannot offer it.");
 pub const SAVED_INPUTS: Format =
     first("saved-inputs", "The saved input of {}", "Saving another replaces it.");
 pub const CHAT_SETTINGS: Format =

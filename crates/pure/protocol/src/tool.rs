@@ -92,6 +92,13 @@ pub struct Finding {
     pub problem: Problem,
 }
 
+impl Source {
+    /// A warning about another project's server, or about Tabmux's own tool, is not the user's to mend.
+    pub fn is_users(&self) -> bool {
+        !matches!(self, Self::Server | Self::Recorder)
+    }
+}
+
 impl Finding {
     /// For a page that has no tool, and has had this uncaught error.
     pub fn of_page_error(origin: Origin, error: &str) -> Self {

@@ -9,6 +9,7 @@ pub mod debugger;
 pub mod documents;
 pub mod downloads;
 pub mod fetch;
+pub mod locks;
 pub mod network;
 pub mod policy_header;
 mod port;
@@ -17,6 +18,7 @@ pub mod runtime;
 pub mod scripting;
 pub mod session;
 mod site;
+mod snapshot;
 mod store;
 pub mod tabs;
 pub mod ui;
@@ -26,6 +28,7 @@ pub mod windows;
 pub use api::{Error, Listener, Result, from_js};
 pub use port::{OpenPort, Port, Sender};
 pub use site::{normalise_url, typed_site};
+pub use snapshot::Snapshot;
 pub use store::{Records, Store};
 
 /// Sends `log`'s messages to the console. Those at `debug` show there only as "Verbose".

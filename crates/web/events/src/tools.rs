@@ -52,7 +52,7 @@ impl Tool {
                 "What the user did on this site: navigation, clicks, input and the site's own \
                  events, newest first.",
                 json!({
-                    "type": { "type": "string", "enum": Kind::ALL },
+                    "type": { "type": "string", "enum": Kind::ALL, "description": "Only events of this kind." },
                     "path": property("string", "A part of the page's path."),
                     "startTime": property("number", "The earliest time, in ms since 1970."),
                     "endTime": property("number", "The latest time, in ms since 1970."),
@@ -70,6 +70,7 @@ impl Tool {
         };
         properties["limit"] = json!({
             "type": "integer", "minimum": 0, "maximum": MAX_LIMIT, "default": self.default_limit(),
+            "description": "How many at most.",
         });
         Definition {
             name: self.name().into(),

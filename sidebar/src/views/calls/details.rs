@@ -81,10 +81,12 @@ fn actions(entry: &Rc<LogEntry>) -> View {
         Operation::GetPrompt { .. } => (Some(Kind::Prompt), None),
         Operation::ReadResource { .. } => (None, None),
     };
+    let tab = entry.end.as_ref().and_then(|end| end.tab.clone());
     let edit = kind.zip(operation.arguments().cloned()).map(|(kind, arguments)| {
-        let key = kind.key(&entry.name);
+        let (key, tab) = (kind.key(&entry.name), tab.clone());
         View::from(text_button((icon(Icon::Edit), "Edit and replay"), move || {
             Draft::of(&key).load(arguments.parse().unwrap_or_default());
+            Draft::of(&key).tab.set(tab.clone());
             Page::Tools.open(&key);
         }))
     });
@@ -94,14 +96,18 @@ fn actions(entry: &Rc<LogEntry>) -> View {
             button.title("Copy as a tabmux call command").attr("aria-label", "Copy as command"),
         )
     });
-    let tab = entry.end.as_ref().and_then(|end| end.tab.clone());
-    let replay =
-        text_button((icon(Icon::Play), "Replay"), move || replay(operation.clone(), tab.clone()));
+    let is_running = create_signal(false);
+    let replay = text_button((icon(Icon::Play), "Replay"), move || {
+        if !is_running.replace(true) {
+            replay(operation.clone(), tab.clone(), is_running);
+        }
+    });
+    let replay = replay.attr("aria-disabled", move || is_running.get().to_string());
     div().class("cluster").children((replay, edit, copy)).into()
 }
 
 /// Runs it in the same tab while that still has the tool, and then shows the new call.
-fn replay(operation: Operation, tab: Option<TabHandle>) {
+fn replay(operation: Operation, tab: Option<TabHandle>, is_running: Signal<bool>) {
     let name = operation.target().to_owned();
     let tool = app().tools.get_clone().get(&name).cloned();
     let holds_tool = |handle: &TabHandle| {
@@ -112,6 +118,9 @@ fn replay(operation: Operation, tab: Option<TabHandle>) {
     let route = app().route.get_clone();
     task::detach(async move {
         running.await;
+        if is_running.is_alive() {
+            is_running.set(false);
+        }
         let newest = app().log.with(|log| {
             let mut own = log.newest_first().filter(|entry| entry.caller == Caller::Panel);
             own.find(|entry| entry.name == name).map(|entry| entry.serial)

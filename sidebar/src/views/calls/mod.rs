@@ -10,16 +10,19 @@ use tabmux_inspector::{
     log::{self, Filter, has_failed},
     words::{count, duration, head, site_label},
 };
-use tabmux_protocol::{log::LogEntry, panel::PanelRequest, replay::Replay};
+use tabmux_protocol::{
+    call::FailureKind,
+    log::{Excerpt, LogEnd, LogEntry},
+    replay::{Replay, Step},
+};
 
 use self::stored::StoredLog;
 use crate::{
     dom,
     route::Page,
     state::app,
-    task,
+    task, undo,
     widgets::{Icon, Listing, Tone, empty, icon_button, row_link, split, text_button, toast},
-    worker,
 };
 
 const PREVIEW_BYTES: usize = 160;
@@ -76,8 +79,8 @@ pub fn view() -> View {
             dom::download("tabmux-calls.json", &log::export(all.iter().map(Rc::as_ref)))
         });
     };
-    let clear = || {
-        worker::send(PanelRequest::ClearLog);
+    let clear = move || {
+        undo::perform("Cleared the log.", stored.clear());
         Page::Calls.open("");
     };
     let action = |button: HtmlButton| button.bool_attr("disabled", is_empty);
@@ -102,8 +105,19 @@ fn save_test(entries: &[Rc<LogEntry>]) {
     }
     dom::download(TEST_FILE, &replay.to_text());
     let saved = count(replay.calls.len(), "call");
+    let is_cut = |entry: &&Rc<LogEntry>| {
+        entry.end.as_ref().is_some_and(|end| end.outcome.as_ref().is_ok_and(Excerpt::is_cut))
+            && Step::from_log(entry).is_some()
+    };
+    let cut = match entries.iter().filter(is_cut).count() {
+        0 => String::new(),
+        cut => format!(
+            " The log had cut {}, so only the start of any text is checked there.",
+            count(cut, "result")
+        ),
+    };
     toast(format!(
-        "Saved {saved} of {} listed. To run them: tabmux replay {TEST_FILE}",
+        "Saved {saved} of {} listed.{cut} To run them: tabmux replay {TEST_FILE}",
         entries.len()
     ));
 }
@@ -121,6 +135,13 @@ fn watch(serial: Option<u64>, changed: ReadSignal<bool>) -> ReadSignal<Option<Rc
 fn status(entry: &LogEntry) -> (Tone, &'static str) {
     match (&entry.end, has_failed(entry)) {
         (None, _) => (Tone::Info, "running"),
+        (Some(LogEnd { outcome: Err(failure), .. }), _) => match failure.kind {
+            FailureKind::NotAllowed => (Tone::Warning, "not allowed"),
+            FailureKind::Declined => (Tone::Warning, "declined"),
+            FailureKind::Cancelled => (Tone::Plain, "cancelled"),
+            FailureKind::OutcomeUnknown => (Tone::Error, "outcome unknown"),
+            _ => (Tone::Error, "error"),
+        },
         (_, true) => (Tone::Error, "error"),
         (_, false) => (Tone::Good, "ok"),
     }

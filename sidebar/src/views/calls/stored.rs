@@ -1,9 +1,11 @@
 //! Fetches the stored log a page at a time, newest first, and only as far as it is needed.
 
+use serde::de::IgnoredAny;
 use sycamore::prelude::*;
-use tabmux_protocol::panel::PanelRequest;
+use tabmux_browser::Snapshot;
+use tabmux_protocol::{panel::PanelRequest, stored};
 
-use crate::{state::app, task, widgets::toast, worker};
+use crate::{state::app, task, undo, widgets::toast, worker};
 
 #[derive(Clone, PartialEq)]
 enum Next {
@@ -44,6 +46,16 @@ impl StoredLog {
         while self.next.with_untracked(|next| *next != Next::Nothing) {
             self.load_page().await;
         }
+    }
+
+    /// Gives the way to undo it.
+    pub async fn clear(self) -> Result<impl Future<Output = Result<(), String>>, String> {
+        // Asking for a page has the worker store the latest calls.
+        worker::request::<IgnoredAny>(PanelRequest::LoadLog { before: Some(String::new()) })
+            .await?;
+        let snapshot = Snapshot::of(stored::CALL_LOG.name, None).await?;
+        worker::request::<()>(PanelRequest::ClearLog).await?;
+        Ok(async move { undo::restore([snapshot]).await.map(|()| self.next.set(Next::Newest)) })
     }
 
     async fn load_page(self) {

@@ -9,6 +9,7 @@ use tabmux_protocol::{Origin, TabHandle, TabId};
 
 use super::{MODEL, port, session::Chat, show_conversation, site_name};
 use crate::{
+    drafts,
     route::Page,
     state::app,
     views::control,
@@ -20,7 +21,7 @@ pub fn view(chat: Chat) -> View {
         let choose = text_button("Choose a model", || Page::Chat.open(MODEL)).class("primary");
         return empty("A model writes the tools", div().children(choose));
     };
-    let wish = create_signal(String::new());
+    let wish = drafts::text("the wish for new tools");
     let page = create_selector(|| {
         let (tab, site) = control::page_in_front()?;
         let handle = control::grant_of(tab).map(|it| it.handle);
@@ -69,7 +70,7 @@ fn offer(chat: Chat, site: Origin, tab: TabHandle, wish: Signal<String>, provide
             choice => choice,
         };
         chat.start_with(choice);
-        chat.send(add_tools::request(&site, &tab, &taken, &wish.get_clone()));
+        chat.send(add_tools::request(&site, &tab, &taken, &wish.take()));
         show_conversation();
     };
     div()

@@ -5,14 +5,19 @@ use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use tabmux_agent::conversation::{CallState, Conversation, Outcome, Target, ToolCall};
-use tabmux_protocol::question::Decision;
-use web_sys::MouseEvent;
+use tabmux_agent::conversation::{CallState, Conversation, Fate, Outcome, Target, ToolCall};
+use tabmux_protocol::{call::Caller, chat::Confirmation, question::Decision};
 
-use super::{composer, session::Chat, site_name, transcript::turn};
+use super::{
+    composer, port,
+    session::{Chat, confirmation},
+    site_name,
+    transcript::turn,
+};
 use crate::{
+    state::app,
     views::ask,
-    widgets::{Tone, badge, long_text},
+    widgets::{Tone, badge, long_text, notice, text_button},
 };
 
 const PREVIEW_LENGTH: usize = 120;
@@ -24,6 +29,7 @@ enum Status {
     Running,
     Done,
     Failed,
+    Ended(Fate),
 }
 
 impl Status {
@@ -31,7 +37,9 @@ impl Status {
         match &call.state {
             CallState::Queued => Self::Waiting,
             CallState::Asking => Self::Asking,
+            CallState::Running if is_asked_by_rule() => Self::Asking,
             CallState::Running => Self::Running,
+            CallState::Ended(Outcome { fate: Some(fate), .. }) => Self::Ended(*fate),
             CallState::Ended(outcome) if outcome.is_error => Self::Failed,
             CallState::Ended(_) => Self::Done,
         }
@@ -44,8 +52,16 @@ impl Status {
             Self::Running => badge(Tone::Info, "Running"),
             Self::Done => badge(Tone::Good, "Done"),
             Self::Failed => badge(Tone::Error, "Failed"),
+            Self::Ended(Fate::Declined) => badge(Tone::Plain, "Declined"),
+            Self::Ended(Fate::NotRun) => badge(Tone::Plain, "Not run"),
+            Self::Ended(Fate::Unknown) => badge(Tone::Warning, "Outcome unknown"),
         }
     }
+}
+
+/// Whether the running call waits for a question that stands above the view, or in its own window.
+pub fn is_asked_by_rule() -> bool {
+    app().questions.with(|all| all.values().any(|it| it.subject.caller() == Some(&Caller::Chat)))
 }
 
 /// The call at `position` in the entry at `index`.
@@ -55,7 +71,7 @@ pub fn view(chat: Chat, index: usize, position: usize) -> View {
     }
     let shown = chat.select(move |conversation| {
         let call = find(conversation, index, position)?;
-        Some((Status::of(call), call.name.clone(), call.arguments.len()))
+        Some((Status::of(call), call.name.clone(), call.target.clone(), call.arguments.len()))
     });
     let open = create_signal(false);
     let content = move || {
@@ -71,7 +87,14 @@ pub fn view(chat: Chat, index: usize, position: usize) -> View {
 fn card(chat: Chat, call: ToolCall, open: Signal<bool>) -> View {
     let status = Status::of(&call);
     let target =
-        call.target.clone().unwrap_or(Target { tool: call.name.clone(), ..Target::default() });
+        call.target.clone().unwrap_or_else(|| match port::catalog().tools.get(&call.name) {
+            Some(tool) => Target {
+                origin: tool.origin.clone(),
+                tool: tool.own_name.clone(),
+                consequential: false,
+            },
+            None => Target { tool: call.name.clone(), ..Target::default() },
+        });
     let heading = span().class("line").children((
         code().class("clip").children(target.tool.clone()),
         span().class("grow clip muted").children(site_name(&target.origin)),
@@ -80,14 +103,23 @@ fn card(chat: Chat, call: ToolCall, open: Signal<bool>) -> View {
     // The parsed form is what will run, whatever duplicate keys or escapes the model wrote.
     let parsed = call.parse_arguments().map(Value::Object);
     let arguments = parsed.map_or(call.arguments.clone(), |arguments| format!("{arguments:#}"));
-    if status == Status::Asking {
-        return question(chat, target, heading.into(), arguments);
+    if let Some(asked) = confirmation().get_clone().filter(|_| call.state == CallState::Asking) {
+        return question(chat, asked, target, heading.into(), arguments);
     }
+    // The words of any other error are meant for the model.
     let gist =
-        call.outcome().filter(|outcome| outcome.is_error).map_or(&call.arguments, |it| &it.text);
+        call.outcome().filter(|_| status == Status::Failed).map_or(&call.arguments, |it| &it.text);
     let gist: String = gist.chars().take(PREVIEW_LENGTH).collect();
     let summary = summary().children((heading, span().class("chat-gist clip").children(gist)));
-    let body = (part("Arguments", long_text(arguments)), call.outcome().map(outcome));
+    // A long run has a hundred of these, each with a page's outline or picture.
+    let body = move || {
+        open.get().then(|| {
+            View::from((
+                part("Arguments", long_text(arguments.clone())),
+                call.outcome().map(outcome),
+            ))
+        })
+    };
     details()
         .class("chat-call")
         .open(open.get())
@@ -100,7 +132,6 @@ fn part(title: &'static str, content: impl Into<View>) -> View {
     div().class("chat-part").children((small().children(title), content)).into()
 }
 
-/// Exactly what the model was given.
 fn outcome(outcome: &Outcome) -> View {
     let images = outcome
         .images
@@ -109,18 +140,30 @@ fn outcome(outcome: &Outcome) -> View {
     part("Result", (long_text(outcome.text.clone()), images.collect::<Vec<View>>()))
 }
 
-fn question(chat: Chat, target: Target, heading: View, arguments: String) -> View {
+fn question(
+    chat: Chat,
+    asked: Confirmation,
+    target: Target,
+    heading: View,
+    arguments: String,
+) -> View {
+    let Confirmation { site, steps, carried_from, .. } = asked;
     let choice = |text: &'static str, decision| {
-        button().r#type("button").children(text).on(events::click, move |event: MouseEvent| {
-            // The second half of a double click would land on the next question.
-            if event.detail() > 1 {
-                return;
-            }
+        text_button(text, move || {
             chat.decide(decision);
             composer::focus();
         })
     };
-    let steps = chat.steps.get_clone();
+    let is_trusted = app().site(&site).is_some_and(|site| site.chat_trusted);
+    let carried = (!carried_from.is_empty()).then(|| {
+        let others: Vec<_> = carried_from.iter().map(site_name).collect();
+        let text = format!(
+            "The model has read {}. What it found there may have led to this, and may be passed on to {}.",
+            others.join(", "),
+            site_name(&site)
+        );
+        notice(Tone::Warning, text)
+    });
     let warning = match target.consequential {
         _ if !steps.is_empty() => "will take these steps as your own.",
         true => "says that this tool has consequences that may not be undone.",
@@ -128,7 +171,7 @@ fn question(chat: Chat, target: Target, heading: View, arguments: String) -> Vie
     };
     let choices = div().class("cluster").children((
         choice("Run", Decision::Yes).class("primary"),
-        choice("Always on this site", Decision::Always),
+        (!is_trusted).then(|| View::from(choice("Always on this site", Decision::Always))),
         choice("Decline", Decision::No),
     ));
     div()
@@ -141,7 +184,8 @@ fn question(chat: Chat, target: Target, heading: View, arguments: String) -> Vie
                 true => pre().attr("tabindex", "0").children(arguments).into(),
                 false => ask::step_list(steps),
             },
-            p().children(format!("{} {warning}", site_name(&target.origin))),
+            p().children(format!("{} {warning}", site_name(&site))),
+            carried,
             choices,
         ))
         .into()

@@ -12,7 +12,8 @@ use web_sys::KeyboardEvent;
 
 use super::{
     MODEL,
-    session::{Chat, with_toolbox},
+    call::is_asked_by_rule,
+    session::{Chat, ELSEWHERE, with_toolbox},
     site_name, transcript,
 };
 use crate::{
@@ -28,16 +29,14 @@ pub fn focus() {
 }
 
 pub fn view(chat: Chat) -> View {
-    let draft = create_signal(String::new());
-    let running = chat.is_running();
+    let (draft, running) = (chat.draft, create_selector(move || chat.is_running()));
     let send = move || {
         let text = draft.with(|draft| draft.trim().to_owned());
         if chat.endpoint().is_none() {
             Page::Chat.open(MODEL);
-        } else if !text.is_empty() && !running.get() {
+        } else if !text.is_empty() && !running.get() && !chat.is_elsewhere.get() {
             let context =
                 with_toolbox(&chat.choice(), active_tab::id(), |tools| tools.describe_front());
-            draft.set(String::new());
             chat.send(Message { text, context });
             transcript::scroll_to_end();
         }
@@ -60,8 +59,14 @@ pub fn view(chat: Chat) -> View {
     // One button for both, so that it keeps the focus.
     let caption = move || String::from(if running.get() { "Stop" } else { "Send" });
     let action = text_button(caption, move || if running.get() { chat.stop() } else { send() })
-        .class(move || if running.get() { "danger" } else { "primary" });
-    let activity = move || if running.get() { chat.activity.get_clone() } else { String::new() };
+        .class(move || if running.get() { "danger" } else { "primary" })
+        .attr("aria-disabled", move || chat.is_elsewhere.get().to_string());
+    let activity = move || match (running.get(), chat.is_elsewhere.get()) {
+        (true, _) if is_asked_by_rule() => "Waiting for your answer".into(),
+        (true, _) => chat.activity.get_clone(),
+        (_, true) => ELSEWHERE.into(),
+        _ => String::new(),
+    };
     let scope = chat.select(|conversation| conversation.choice.clone());
     let chooses_sites = create_selector(move || scope.with(|it| matches!(it, Choice::Sites(_))));
     div()

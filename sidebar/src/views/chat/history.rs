@@ -6,8 +6,8 @@ use wasm_bindgen::JsValue;
 
 use super::{focus_back, session::Chat, show_conversation, storage::Summary};
 use crate::{
-    task,
-    widgets::{Icon, empty, icon_button, text_button, toast},
+    task, undo,
+    widgets::{Icon, empty, icon_button, text_button},
 };
 
 pub fn view(chat: Chat) -> View {
@@ -55,12 +55,12 @@ fn row(chat: Chat, summary: Summary, changed: Signal<()>) -> View {
             chat.start_new();
         }
         let id = id.clone();
-        task::detach(async move {
-            match chat.storage().delete(&id).await {
-                Ok(()) if changed.is_alive() => changed.set(()),
-                Ok(()) => {}
-                Err(error) => toast(format!("The conversation was not deleted: {error}.")),
-            }
+        let refresh = move || changed.is_alive().then(|| changed.set(()));
+        undo::perform("Deleted the conversation.", async move {
+            let _lock = Chat::lock_of(&id).await?;
+            let snapshots = chat.storage().delete(&id).await?;
+            refresh();
+            Ok(async move { undo::restore(snapshots).await.map(|()| _ = refresh()) })
         });
         focus_back();
     };

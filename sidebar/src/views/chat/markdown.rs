@@ -46,7 +46,11 @@ fn element(tag: Tag, content: View, in_head: bool) -> View {
         Tag::List(Some(start)) => ol().start(start.to_string()).children(content).into(),
         Tag::List(None) => ul().children(content).into(),
         Tag::Item => li().children(content).into(),
-        Tag::Table(_) => table().children(content).into(),
+        Tag::Table(_) => div()
+            .class("chat-table")
+            .attr("tabindex", "0")
+            .children(table().children(content))
+            .into(),
         Tag::TableHead | Tag::TableRow => tr().children(content).into(),
         Tag::TableCell if in_head => th().children(content).into(),
         Tag::TableCell => td().children(content).into(),

@@ -16,18 +16,23 @@ mod transcript;
 use sycamore::{prelude::*, web::tags::*};
 use tabmux_protocol::Origin;
 
-use self::session::Chat;
+use self::session::{Chat, confirmation};
 use crate::{
     dom,
     route::{Page, Route},
     state::app,
     task,
-    widgets::{Icon, empty, icon_button, text_button},
+    widgets::{Icon, Tone, empty, icon_button, text_button},
 };
 
 pub const ADD_TOOLS: &str = "add-tools";
 const HISTORY: &str = "history";
 const MODEL: &str = "model";
+
+/// A run that waits for the user's answer.
+pub fn count() -> (usize, Tone) {
+    (confirmation().with(Option::is_some).into(), Tone::Warning)
+}
 
 pub fn view() -> View {
     port::connect();
@@ -43,6 +48,7 @@ pub fn view() -> View {
 
 /// The conversation is only hidden behind another screen, so a half-typed message stays.
 fn screens(chat: Chat) -> View {
+    task::detach(chat.watch());
     let screen = Page::Chat.rest();
     let covered = move || screen.with(|screen| [ADD_TOOLS, HISTORY, MODEL].contains(&&**screen));
     let cover = move || match screen.get_clone().as_str() {

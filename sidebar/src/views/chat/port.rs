@@ -7,21 +7,19 @@ use gloo_timers::{callback::Timeout, future::TimeoutFuture};
 use sycamore::prelude::*;
 use tabmux_browser::{OpenPort, Port};
 use tabmux_protocol::{
-    QuestionId, RequestId, batch,
+    RequestId, batch,
     call::{Call, Failure, FailureKind, Reply, Update},
-    chat::{FromChat, PORT_NAME, ToChat},
+    chat::{Confirmation, FromChat, PORT_NAME, ToChat},
+    log::WORKER_STOPPED,
 };
 use tabmux_toolset::Catalog;
 
-use crate::{
-    state::app,
-    worker::{LOST, RETRY_MS},
-};
+use crate::{state::app, worker::RETRY_MS};
 
 const CATALOG_POLL_MS: u32 = 20;
 
 pub enum News {
-    Confirm(QuestionId, Vec<String>),
+    Confirm(Confirmation),
     Update(Update),
     Reply(Reply),
 }
@@ -70,14 +68,15 @@ impl Running {
         let id = STATE.with_borrow_mut(|state| {
             state.listener = Some(listener);
             let id = state.last_id.advance();
-            state.post(FromChat::Call(Call { id, ..call }));
+            state.post(FromChat::Call(Box::new(Call { id, ..call })));
             id
         });
         Self { id, news }
     }
 
     pub async fn next(&mut self) -> News {
-        let lost = || Reply::failed(self.id, Failure::new(FailureKind::OutcomeUnknown, LOST));
+        let lost =
+            || Reply::failed(self.id, Failure::new(FailureKind::OutcomeUnknown, WORKER_STOPPED));
         self.news.next().await.unwrap_or_else(|| News::Reply(lost()))
     }
 }
@@ -105,10 +104,10 @@ fn receive(text: String) {
     for message in batch::decode(&text) {
         let (id, news) = match message {
             ToChat::Catalog(change) => {
-                edit_catalog(|catalog| Rc::make_mut(catalog).apply(change));
+                edit_catalog(|catalog| Rc::make_mut(catalog).apply(*change));
                 continue;
             }
-            ToChat::Confirm { id, question, steps } => (id, News::Confirm(question, steps)),
+            ToChat::Confirm { id, confirmation } => (id, News::Confirm(confirmation)),
             ToChat::Update { id, update } => (id, News::Update(update)),
             ToChat::Reply(reply) => (reply.id, News::Reply(reply)),
         };

@@ -4,12 +4,19 @@ use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 use futures::future::abortable;
 use gloo_timers::{callback::Timeout, future::TimeoutFuture};
+use sycamore::reactive::batch;
 use tabmux_agent::{
-    Action, Agent, Surroundings, conversation::Message, settings::Endpoint, wire::Request,
+    Action, Agent, Surroundings,
+    conversation::{Front, Message},
+    settings::Endpoint,
+    toolbox::Choice,
+    wire::Request,
 };
+use tabmux_browser::tabs;
 use tabmux_protocol::{
     Origin, TabHandle, TabId,
     call::{Call, Operation, Reply, Update},
+    chat::Confirmation,
     question::Decision,
     step,
 };
@@ -18,21 +25,28 @@ use tabmux_toolset::control::PAGE_ACT;
 use super::{
     fetch::{self, Failure},
     port::{self, News, Running},
-    session::{Chat, with_toolbox},
+    session::{Chat, confirmation, with_toolbox},
 };
-use crate::{active_tab, state::app, task, worker};
+use crate::{active_tab, state::app, task, widgets::toast, worker};
 
 /// Text is drawn this often at most, however small the pieces in which it comes.
 const REDRAW_MS: u32 = 40;
 const RUNNING: &str = "Running a tool…";
+const TAB_GONE: &str =
+    "The tab that this was meant for has closed. Send a message to go on in the one in front.";
 
 /// By origin, the tab that took the last call. Each message starts afresh, wherever the user is then.
 type LastTabs = HashMap<Origin, TabHandle>;
 
 impl Chat {
     pub fn send(self, message: Message) {
-        self.front.set(active_tab::id());
-        self.start(|agent| agent.send(message));
+        let front = Front { tab: active_tab::id(), session: self.browser_session.get_clone() };
+        self.start(move |agent| {
+            if self.draft.with(|draft| draft.trim() == message.text) {
+                self.draft.take();
+            }
+            agent.send(message, Some(front));
+        });
     }
 
     pub fn resume(self) {
@@ -40,43 +54,87 @@ impl Chat {
     }
 
     pub fn decide(self, decision: Decision) {
-        if let Some(question) = self.question.take() {
+        if let Some(Confirmation { question, site, .. }) = confirmation().take() {
             self.activity.set(RUNNING.into());
-            self.agent.update(|agent| agent.set_asking(false));
-            task::detach(self.save());
-            worker::decide(question, decision);
+            self.agent
+                .update(|agent| agent.take_answer((decision != Decision::No).then_some(site)));
+            // Stored first, or a panel that closes now would later call it not run.
+            let saved = self.save();
+            task::detach(async move {
+                saved.await;
+                worker::decide(question, decision);
+            });
         }
     }
 
     pub fn stop(self) {
-        if let Some(running) = self.running.take() {
+        if let Some(running) = self.running.get_clone_untracked() {
             running.abort();
             self.agent.update(Agent::stop);
-            task::detach(self.save());
+            self.finish();
         }
     }
 
-    fn start(self, begin: impl FnOnce(&mut Agent)) {
-        self.stop();
+    /// The lock goes only once the conversation is stored.
+    fn finish(self) {
+        confirmation().set(None);
+        self.running.set(None);
+        if let Some(lock) = self.lock.take() {
+            let saved = self.save();
+            task::detach(async move {
+                saved.await;
+                drop(lock);
+            });
+        }
+    }
+
+    fn start(self, begin: impl FnOnce(&mut Agent) + 'static) {
+        if self.is_running() {
+            return;
+        }
+        let (run, handle) = abortable(async move {
+            match self.claim().await {
+                Ok(()) => self.run(begin).await,
+                Err(why) => toast(why),
+            }
+            self.finish();
+        });
         self.activity.set("Waiting for the model…".into());
-        self.agent.update(begin);
-        let (run, handle) = abortable(self.run(self.front.get().or_else(active_tab::id)));
         self.running.set(Some(handle));
         task::detach(async { run.await.unwrap_or_default() });
     }
 
-    async fn run(self, front: Option<TabId>) {
-        self.avoid_overwriting().await;
+    async fn run(self, begin: impl FnOnce(&mut Agent)) {
+        batch(|| self.agent.update(begin));
+        let front = match self.front().await {
+            Ok(front) => front,
+            Err(why) if self.agent.with(Agent::is_running) => {
+                return self.agent.update(|agent| agent.fail(why));
+            }
+            Err(_) => return,
+        };
         let mut last_tabs = LastTabs::new();
         port::ready().await;
         while let Some((action, endpoint)) = self.next_action(front) {
-            task::detach(self.save());
+            // A call is stored as running before it runs, so that no later panel repeats it.
+            self.save().await;
             self.perform(action, &endpoint, &mut last_tabs).await;
-            self.avoid_overwriting().await;
             port::ready().await;
         }
-        self.running.set(None);
-        task::detach(self.save());
+    }
+
+    /// The tab that was in front when the message was sent, wherever the user is now.
+    async fn front(self) -> Result<Option<TabId>, &'static str> {
+        let Some(Front { tab, session }) = self.agent.with(|it| it.conversation().front.clone())
+        else {
+            return Ok(active_tab::id());
+        };
+        let is_open =
+            async |tab| self.browser_session.get_clone() == session && tabs::get(tab).await.is_ok();
+        match tab {
+            Some(tab) if self.choice() == Choice::Tab && !is_open(tab).await => Err(TAB_GONE),
+            tab => Ok(tab),
+        }
     }
 
     fn next_action(self, front: Option<TabId>) -> Option<(Action, Endpoint)> {
@@ -108,9 +166,8 @@ impl Chat {
                 let reply = self.call(Call { tab, previous_tab, scope, ..call }, has_steps).await;
                 // A recipe picks its own tab.
                 last_tabs.extend(reply.tab.clone().filter(|_| !is_recipe).map(|tab| (origin, tab)));
-                let (result, notice) = (reply.without_notice(), reply.notice.as_deref());
                 let limits = self.settings.with(|settings| settings.limits);
-                self.agent.update(|agent| agent.end_call(&result, notice, limits));
+                self.agent.update(|agent| agent.end_call(&reply, limits));
             }
         }
     }
@@ -121,16 +178,16 @@ impl Chat {
         loop {
             match running.next().await {
                 News::Reply(mut reply) => {
+                    confirmation().set(None);
                     if let (Err(failure), Some((done, total))) = (&mut reply.outcome, done) {
                         step::explain_loss(failure, done, total);
                     }
                     return reply;
                 }
-                News::Confirm(question, steps) => {
-                    self.steps.set(steps);
+                News::Confirm(asked) => {
                     self.activity.set("Waiting for your answer".into());
-                    self.question.set(Some(question));
-                    self.agent.update(|agent| agent.set_asking(true));
+                    confirmation().set(Some(asked));
+                    self.agent.update(Agent::await_answer);
                     task::detach(self.save());
                 }
                 News::Update(Update::Progress { message: Some(message), progress, total }) => {
@@ -154,9 +211,11 @@ impl Chat {
             Err(Failure::Unreachable(why)) => return self.agent.update(|agent| agent.fail(&why)),
         };
         let redraw_due = Rc::new(Cell::new(false));
-        while let Ok(Some(bytes)) = answer.chunk().await
-            && self.agent.update_silent(|agent| agent.receive(&bytes))
-        {
+        let has_broken = loop {
+            match answer.chunk().await {
+                Ok(Some(bytes)) if self.agent.update_silent(|agent| agent.receive(&bytes)) => {}
+                ended => break ended.is_err(),
+            }
             if !redraw_due.replace(true) {
                 let redraw_due = redraw_due.clone();
                 let redraw = move || {
@@ -165,7 +224,7 @@ impl Chat {
                 };
                 Timeout::new(REDRAW_MS, redraw).forget();
             }
-        }
-        self.agent.update(|agent| agent.end_stream(endpoint));
+        };
+        self.agent.update(|agent| agent.end_stream(endpoint, has_broken));
     }
 }

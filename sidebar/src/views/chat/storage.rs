@@ -2,18 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use futures::future::try_join;
+use futures::future::{try_join, try_join3};
 use serde::{Deserialize, Serialize};
 use tabmux_agent::{
     conversation::Conversation,
     settings::{Provider, Settings},
 };
-use tabmux_browser::{Error, Records, Result, Store};
+use tabmux_browser::{Error, Records, Result, Snapshot, Store};
 use tabmux_protocol::{Json, Timestamp, stored};
 
 const ONLY_RECORD: &str = "current";
 
-pub type Keys = BTreeMap<Provider, String>;
+/// They may hold a gateway's key, so they are kept with the keys.
+const HEADERS_RECORD: &str = "headers";
+
+#[derive(Clone)]
+pub struct Secrets {
+    pub keys: BTreeMap<Provider, String>,
+    pub headers: BTreeMap<Provider, String>,
+}
+
+impl Secrets {
+    /// Its key and its headers.
+    pub fn of(&self, provider: Provider) -> (String, String) {
+        [&self.keys, &self.headers]
+            .map(|all| all.get(&provider).cloned().unwrap_or_default())
+            .into()
+    }
+}
 
 /// Enough to list a conversation without loading it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -41,16 +57,28 @@ impl Storage {
         })
     }
 
-    pub async fn settings(&self) -> Result<(Settings, Keys)> {
-        let (settings, keys) =
-            try_join(self.settings.get(ONLY_RECORD), self.keys.get(ONLY_RECORD)).await?;
-        Ok((settings.unwrap_or_default(), keys.unwrap_or_default()))
+    pub async fn settings(&self) -> Result<(Settings, Secrets)> {
+        let (settings, keys, headers) = try_join3(
+            self.settings.get(ONLY_RECORD),
+            self.keys.get(ONLY_RECORD),
+            self.keys.get(HEADERS_RECORD),
+        )
+        .await?;
+        let secrets =
+            Secrets { keys: keys.unwrap_or_default(), headers: headers.unwrap_or_default() };
+        Ok((settings.unwrap_or_default(), secrets))
     }
 
-    pub async fn save_settings(&self, settings: &Settings, keys: &Keys) -> Result<()> {
-        try_join(self.settings.put(ONLY_RECORD, settings), self.keys.put(ONLY_RECORD, keys))
-            .await?;
-        Ok(())
+    pub async fn save_settings(
+        &self,
+        settings: &Settings,
+        Secrets { keys, headers }: &Secrets,
+    ) -> Result<()> {
+        let secrets =
+            [(ONLY_RECORD.into(), Some(keys)), (HEADERS_RECORD.into(), Some(headers))].into();
+        try_join(self.settings.put(ONLY_RECORD, settings), self.keys.change(&secrets))
+            .await
+            .map(drop)
     }
 
     /// Newest first.
@@ -70,7 +98,13 @@ impl Storage {
         self.summaries.get(id).await
     }
 
-    pub async fn conversation(&self, id: &str) -> Result<Conversation> {
+    /// With the time of a version that is no newer than it.
+    pub async fn dated_conversation(&self, id: &str) -> Result<(Timestamp, Conversation)> {
+        let updated = self.summary(id).await?.map_or(0.0, |summary| summary.updated);
+        Ok((updated, self.conversation(id).await?))
+    }
+
+    async fn conversation(&self, id: &str) -> Result<Conversation> {
         self.conversations.get(id).await?.ok_or(Error("it is damaged or deleted".into()))
     }
 
@@ -81,8 +115,13 @@ impl Storage {
         Ok(())
     }
 
-    pub async fn delete(&self, id: &str) -> Result<()> {
+    /// Gives what it was.
+    pub async fn delete(&self, id: &str) -> Result<[Snapshot; 2]> {
+        let [conversation, summary] =
+            [stored::CHAT_CONVERSATIONS.name, stored::CHAT_SUMMARIES.name]
+                .map(|it| Snapshot::of(it, Some(id)));
+        let snapshots = try_join(conversation, summary).await?;
         try_join(self.conversations.delete(id), self.summaries.delete(id)).await?;
-        Ok(())
+        Ok(snapshots.into())
     }
 }

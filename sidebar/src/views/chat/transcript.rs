@@ -126,7 +126,7 @@ fn remark(chat: Chat, index: usize) -> View {
                 NoticeKind::Paused => (Tone::Plain, Some("Continue")),
                 NoticeKind::Failed => (Tone::Error, Some("Try again")),
             };
-            let action = action.filter(|_| is_last.get());
+            let action = action.filter(|_| is_last.get() && !chat.is_elsewhere.get());
             let action = action.map(|action| View::from(text_button(action, resume)));
             notice(tone, (p().children(text), action))
         })

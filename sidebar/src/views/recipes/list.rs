@@ -15,6 +15,7 @@ use crate::{
     dom,
     route::Page,
     state::app,
+    undo,
     widgets::{Icon, Tone, badge, empty, icon_button, notice, text_button},
 };
 
@@ -95,7 +96,10 @@ async fn rename(RecipeSummary { site, name, .. }: RecipeSummary) -> Result<(), S
 }
 
 fn delete(RecipeSummary { site, name, .. }: RecipeSummary) {
-    if dom::confirm(&format!("Delete {name}?")) {
-        attempt(ask(RecipeRequest::Remove { site, names: vec![name] }));
-    }
+    undo::perform(format!("Deleted {name}."), async move {
+        let file =
+            ask(RecipeRequest::Export { site: site.clone(), name: Some(name.clone()) }).await?;
+        ask::<()>(RecipeRequest::Remove { site, names: vec![name] }).await?;
+        Ok(ask(RecipeRequest::Reinstate(file)))
+    });
 }

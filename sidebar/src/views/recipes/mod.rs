@@ -2,6 +2,7 @@
 
 mod editor;
 mod list;
+mod naming;
 mod recording;
 mod review;
 
@@ -32,7 +33,7 @@ struct Screens {
 fn screens() -> Screens {
     thread_local! {
         static SCREENS: Screens =
-            app().scope.run_in(|| Screens { editing: Signal::default(), failure: Signal::default() });
+            app().scope.run_in(|| Screens { editing: create_signal(editor::left()), failure: Signal::default() });
     }
     SCREENS.with(|screens| *screens)
 }

@@ -66,13 +66,14 @@ pub fn resume(unsaved: Unsaved) {
     replace(Some(Editing { unsaved, line: None }));
 }
 
-/// Asks first, if that would lose what the user has typed.
 fn replace(editing: Option<Editing>) {
-    let changed = screens().editor.get_untracked().filter(|editor| editor.is_changed());
-    if changed.is_none() || dom::confirm("Discard your changes?") {
-        changed.into_iter().for_each(|editor| unsaved::forget(editor.key.get_clone()));
-        screens().editing.set(editing.map(Rc::new));
-    }
+    screens()
+        .editor
+        .get_untracked()
+        .and_then(Editor::unsaved)
+        .into_iter()
+        .for_each(unsaved::discard);
+    screens().editing.set(editing.map(Rc::new));
 }
 
 pub fn open_installed(id: ScriptId, line: Option<usize>) {
@@ -124,12 +125,19 @@ impl Editor {
         }
     }
 
+    fn unsaved(self) -> Option<Unsaved> {
+        let text = self.is_changed().then(|| self.code.text())??;
+        Some(Unsaved {
+            key: self.key.get_clone(),
+            name: self.name(),
+            draft: self.draft.get_clone(),
+            text,
+        })
+    }
+
     fn keep_unsaved(self) {
-        let (key, draft) = (self.key.get_clone(), self.draft.get_clone());
-        match self.code.text().filter(|_| self.is_changed()) {
-            Some(text) => unsaved::keep(Unsaved { key, name: self.name(), draft, text }),
-            None => unsaved::forget(key),
-        }
+        self.unsaved()
+            .map_or_else(|| unsaved::forget(&self.key.get_clone()), |it| unsaved::keep(&it));
     }
 
     fn name(self) -> String {

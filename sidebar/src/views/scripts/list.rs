@@ -5,18 +5,19 @@ use sycamore::{
     prelude::*,
     web::{IndexedProps, events, tags::*},
 };
-use tabmux_browser::user_scripts;
+use tabmux_browser::{Snapshot, user_scripts};
 use tabmux_protocol::{
     ScriptId,
     script::{Listed, PanelScriptRequest, Review, ScriptView},
+    stored,
 };
 
 use super::{ask, attempt, editor, findings, review, screens, transfer, unsaved};
 use crate::{
-    dom,
+    dom, drafts,
     route::Page,
     state::app,
-    task,
+    task, undo,
     widgets::{Icon, Tone, badge, checkbox, empty, icon_button, notice, text_button, toast},
 };
 
@@ -66,7 +67,7 @@ async fn watch_switch(shown: ReadSignal<bool>) {
 }
 
 fn toolbar(with_secrets: ReadSignal<bool>) -> View {
-    let url = create_signal(String::new());
+    let url = drafts::text("the script's URL");
     let on_submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         attempt(async move {
@@ -146,8 +147,13 @@ fn update(id: ScriptId, name: String) {
 }
 
 fn delete(id: ScriptId, name: String) {
-    let question = format!("Delete {name} and its stored values?");
-    if dom::confirm(&question) {
-        attempt(ask(PanelScriptRequest::Remove(id)));
-    }
+    undo::perform(format!("Deleted {name} and its stored values."), async move {
+        let record = Snapshot::of(stored::USERSCRIPTS.name, Some(&id)).await?;
+        let values = Snapshot::of(&format!("{}{id}", stored::SCRIPT_VALUES.name), None).await?;
+        ask::<()>(PanelScriptRequest::Remove(id.clone())).await?;
+        Ok(async move {
+            undo::restore([values, record]).await?;
+            ask(PanelScriptRequest::Reinstate(id)).await
+        })
+    });
 }

@@ -3,7 +3,6 @@
 pub mod code;
 mod editor;
 mod findings;
-mod focus;
 mod list;
 mod review;
 mod transfer;
@@ -76,12 +75,6 @@ pub fn view() -> View {
     let reviewing = move || pending.with(Option::is_some);
     let editor = move || editing.get_clone().map(|editing| untrack(|| editor::view(&editing)));
     let review = move || pending.get_clone().map(|pending| untrack(|| review::view(pending)));
-    focus::keep(move || {
-        pending.track();
-        editing.track();
-        app().scripts.track();
-        unsaved::left().track();
-    });
     (
         screen(move || !reviewing() && editing.with(Option::is_none), list::view()),
         screen(move || !reviewing() && editing.with(Option::is_some), editor),

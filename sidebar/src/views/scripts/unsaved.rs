@@ -1,24 +1,18 @@
-//! What the editor has and no script does. It is stored as it is typed, since a side panel closes
-//! with no warning.
+//! What the editor has and no script does.
 
-use std::rc::Rc;
-
-use futures::{
-    FutureExt,
-    future::{LocalBoxFuture, Shared},
-};
 use serde::{Deserialize, Serialize};
 use sycamore::{prelude::*, web::tags::*};
-use tabmux_browser::{Result, Store};
-use tabmux_protocol::{script::Draft, stored};
+use tabmux_protocol::script::Draft;
 
 use super::editor;
 use crate::{
-    dom,
+    drafts,
     state::app,
-    task,
-    widgets::{Tone, notice, text_button, toast},
+    task, undo,
+    widgets::{Tone, notice, text_button},
 };
+
+const KEPT_AS: &str = "the userscript ";
 
 /// Stored, so a new field needs a default.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,61 +25,44 @@ pub struct Unsaved {
     pub text: String,
 }
 
-type Opening = Shared<LocalBoxFuture<'static, Result<Rc<Store>>>>;
-
-thread_local! {
-    static STORE: Opening =
-        async { Store::open(&stored::UNSAVED_SCRIPTS).await.map(Rc::new) }.boxed_local().shared();
-    static LEFT: Signal<Vec<Unsaved>> = app().scope.run_in(Signal::default);
-}
-
 /// What earlier panels have left.
-pub fn left() -> Signal<Vec<Unsaved>> {
+fn left() -> Signal<Vec<Unsaved>> {
+    thread_local! {
+        static LEFT: Signal<Vec<Unsaved>> = app().scope.run_in(|| create_signal(drafts::under(KEPT_AS)));
+    }
     LEFT.with(|left| *left)
 }
 
-pub fn keep(unsaved: Unsaved) {
-    with_store(async move |store| store.put(&unsaved.key, &unsaved).await);
+pub fn keep(unsaved: &Unsaved) {
+    drafts::keep(&format!("{KEPT_AS}{}", unsaved.key), unsaved);
 }
 
-pub fn forget(key: String) {
-    with_store(async move |store| store.delete(&key).await);
+pub fn forget(key: &str) {
+    drafts::forget(&format!("{KEPT_AS}{key}"));
 }
 
-fn with_store(work: impl AsyncFnOnce(&Store) -> Result<()> + 'static) {
-    task::detach(async move {
-        let done = async { work(&*STORE.with(Clone::clone).await?).await };
-        if let Err(error) = done.await {
-            toast(format!("Unsaved text cannot be kept: {error}."));
-        }
+pub fn discard(unsaved: Unsaved) {
+    forget(&unsaved.key);
+    undo::offer_at_once(format!("Discarded your changes to {}.", unsaved.name), move || {
+        keep(&unsaved);
+        editor::resume(unsaved);
     });
 }
 
 pub fn notices() -> View {
-    with_store(async |store| {
-        left().set(store.all(|_, unsaved| Ok(unsaved)).await?.whole);
-        Ok(())
-    });
     View::from(|| left().get_clone().into_iter().map(offer).collect::<Vec<_>>())
 }
 
 fn offer(unsaved: Unsaved) -> View {
     let text = p().children(format!("{} has changes that were not saved.", unsaved.name));
-    let take = |key: &str| {
-        let key = key.to_owned();
-        task::detach(async move { left().update(|left| left.retain(|it| it.key != key)) });
+    let choice = |caption: &'static str, act: fn(Unsaved)| {
+        let unsaved = unsaved.clone();
+        text_button(caption, move || {
+            let key = unsaved.key.clone();
+            task::detach(async move { left().update(|left| left.retain(|it| it.key != key)) });
+            act(unsaved.clone());
+        })
     };
-    let key = unsaved.key.clone();
-    let discard = move || {
-        if dom::confirm("Discard your changes?") {
-            take(&key);
-            forget(key.clone());
-        }
-    };
-    let resume = move || {
-        take(&unsaved.key);
-        editor::resume(unsaved.clone());
-    };
-    let buttons = (text_button("Go on with them", resume), text_button("Discard", discard));
+    let buttons = (choice("Go on with them", editor::resume), choice("Discard", discard));
     notice(Tone::Warning, (text, div().class("cluster").children(buttons)))
 }

@@ -18,7 +18,11 @@ pub fn change(tool: &ToolView) -> Option<View> {
     ));
     let label = format!("Accept the change to {name}");
     let accept = text_button("Accept", move || {
-        super::edit(&origin, SiteEdit::Acknowledge { tool: name.clone() })
+        super::edit_with_undo(
+            origin.clone(),
+            SiteEdit::Acknowledge { tool: name.clone() },
+            "Accepted a change on",
+        );
     });
     let heading = div().class("line").children((text, accept.attr("aria-label", label)));
     Some(notice(Tone::Warning, (heading, parts.into_iter().map(part).collect::<Vec<_>>())))

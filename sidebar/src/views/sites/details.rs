@@ -10,7 +10,7 @@ use tabmux_protocol::{
     site::Rule,
 };
 
-use super::{RULES, change, edit, watch};
+use super::{RULES, change, edit, edit_with_undo, rule_switch, watch};
 use crate::{
     dom,
     route::Page,
@@ -35,7 +35,10 @@ pub fn view(origin: Origin) -> View {
     let origin = *create_signal(origin);
     let option = |name, hint, read: fn(&SiteView) -> bool, write: fn(bool) -> SiteEdit| {
         let checked = move || app().site(&origin.get_clone()).is_some_and(|site| read(&site));
-        checkbox(name, hint, checked, move |on| edit(&origin.get_clone(), write(on)))
+        checkbox(name, hint, checked, move |on| match write(on) {
+            unpin @ SiteEdit::Pin(false) => edit_with_undo(origin.get_clone(), unpin, "Unpinned"),
+            other => edit(&origin.get_clone(), other),
+        })
     };
     let control = is_page.then(|| {
         let hint = "Agents may read its pages and act there as you, in every tab.";
@@ -49,7 +52,7 @@ pub fn view(origin: Origin) -> View {
     let trust = option("Trust in the chat", hint, |site| site.chat_trusted, SiteEdit::ChatTrusted);
     let forget = text_button("Forget this site", move || {
         if site.get_clone().is_none_or(|site| may_forget(&site)) {
-            edit(&origin.get_clone(), SiteEdit::Forget);
+            edit_with_undo(origin.get_clone(), SiteEdit::Forget, "Forgot");
             Page::Sites.open("");
         }
     });
@@ -57,8 +60,9 @@ pub fn view(origin: Origin) -> View {
         forget.class("danger"),
         small().children("Drops its rules, its control, its pin and its approved tools."),
     );
-    let options =
-        (p().class("muted").children(meaning), changes(origin), control, pin, trust, recording);
+    let meaning = p().class("muted grow").children(meaning);
+    let rule = div().class("line").children((meaning, rule_switch(&origin.get_clone())));
+    let options = (rule, changes(origin), control, pin, trust, recording);
     let body = (
         div().class("part stack").children(options),
         part("Rules for single tools", tool_rules(origin)),

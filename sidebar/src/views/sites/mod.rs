@@ -10,7 +10,10 @@ use sycamore::{
     web::{bind, events, tags::*},
 };
 use tabmux_browser::typed_site;
-use tabmux_inspector::words::{self, site_label};
+use tabmux_inspector::{
+    search::Haystack,
+    words::{self, site_label},
+};
 use tabmux_protocol::{
     Origin,
     panel::{PanelRequest, SiteEdit, SiteView},
@@ -21,10 +24,10 @@ use web_sys::SubmitEvent;
 pub use change::change;
 
 use crate::{
-    dom,
+    dom, drafts,
     route::Page,
     state::app,
-    task,
+    task, undo,
     widgets::{Listing, Tone, badge, dropdown, empty, row_link, segments, split},
     worker,
 };
@@ -66,6 +69,22 @@ fn edit(origin: &Origin, edit: SiteEdit) {
     worker::send(PanelRequest::EditSite { origin: origin.clone(), edit });
 }
 
+/// What would give these sites their present records again.
+pub async fn way_back(
+    sites: Vec<Origin>,
+) -> Result<impl Future<Output = Result<(), String>>, String> {
+    let rules = worker::request(PanelRequest::Rules(sites)).await?;
+    Ok(worker::request(PanelRequest::RestoreRules(rules)))
+}
+
+/// For an edit that drops something which the opposite edit would not bring back.
+fn edit_with_undo(origin: Origin, edit: SiteEdit, done: &str) {
+    undo::perform(format!("{done} {}.", site_label(&origin)), async move {
+        let undo = way_back(vec![origin.clone()]).await?;
+        worker::request::<()>(PanelRequest::EditSite { origin, edit }).await.map(|()| undo)
+    });
+}
+
 pub fn give_control(origin: &Origin) {
     edit(origin, SiteEdit::Control(true));
 }
@@ -92,17 +111,18 @@ pub fn view() -> View {
     });
     // It comes first, where the user sees it even in a long list.
     let added = create_signal(Origin::default());
-    let selected = Page::Sites.rest();
+    let (selected, listing) = (Page::Sites.rest(), Listing::default());
     // A rule does not decide the order, so no row moves from under the pointer.
     let first = move |limit: usize| {
         let mut origins: Vec<Origin> = app().sites.get_clone().keys().cloned().collect();
-        let added = added.get_clone();
+        let (added, query) = (added.get_clone(), listing.query());
+        origins.retain(|origin| query.matches(&Haystack::of(&[origin, &site_label(origin)])));
         tallies.with(|tallies| {
             origins.sort_by_cached_key(|origin| {
                 (*origin != added, !tallies.contains_key(origin), site_label(origin))
             });
         });
-        // Only its row has a site's rule, so the open site is drawn however far down it belongs.
+        // The open site is drawn however far down it belongs.
         let open = selected.with(|open| origins.iter().position(|origin| **origin == **open));
         if let Some(place) = open.filter(|place| place + 1 >= limit) {
             origins[..=place].rotate_right(1);
@@ -110,18 +130,21 @@ pub fn view() -> View {
         origins.truncate(limit);
         origins
     };
-    let nothing = || {
-        empty(
+    let nothing = move || match listing.query().is_empty() {
+        true => empty(
             "No sites yet",
             "A site appears here once one of its pages offers tools. To decide ahead, add it above.",
-        )
+        ),
+        false => empty("Nothing matches", "Search by a site's address."),
     };
-    let rows = Listing::default().rows(first, move |origin| row(origin, tallies), nothing);
-    (add_site(added), split(Page::Sites, rows, |key| details::view(Origin::from_key(key)))).into()
+    let rows = listing.rows(first, move |origin| row(origin, tallies), nothing);
+    let search = div().class("toolbar").children(listing.search_box("Search sites"));
+    (search, add_site(added), split(Page::Sites, rows, |key| details::view(Origin::from_key(key))))
+        .into()
 }
 
 fn add_site(added: Signal<Origin>) -> View {
-    let (typed, rule) = (create_signal(String::new()), create_signal(Rule::Allow));
+    let (typed, rule) = (drafts::text("the site to add"), create_signal(Rule::Allow));
     let fault = create_signal(String::new());
     let submit = move |event: SubmitEvent| {
         event.prevent_default();

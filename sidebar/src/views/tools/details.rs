@@ -17,7 +17,7 @@ use super::runner;
 use crate::{
     route::Page,
     views::sites,
-    widgets::{Tone, badge, command, detail, empty, folded, json_tree, long_text, notice},
+    widgets::{Tone, badge, command, detail, empty, folded, json_tree, long_text, notice, prose},
 };
 
 pub fn view(offers: ReadSignal<Rc<Offers>>, key: String) -> View {
@@ -58,13 +58,13 @@ fn body(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
 
 fn about(offer: &Offer) -> View {
     let site = span().class("muted").children(site_label(&offer.origin));
-    let description = p().class("prose").children(offer.description.clone());
+    let description = prose(offer.description.clone());
     let Some(tool) = &offer.tool else {
         let kind = badge(Tone::Plain, offer.kind.noun());
         return (div().class("cluster").children((site, kind)), description).into();
     };
     let source = match &tool.definition.source {
-        Source::Script => "script".into(),
+        Source::Script => "page".into(),
         Source::Form => "form".into(),
         Source::Userscript(name) => format!("userscript: {name}"),
         Source::Transport => "in-page server".into(),

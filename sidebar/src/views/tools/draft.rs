@@ -10,7 +10,7 @@ use tabmux_protocol::{
     call::{FailureKind, Operation, Trace, Update},
 };
 
-use crate::{dom, state::app, task, worker};
+use crate::{dom, drafts, state::app, task, undo, worker};
 
 /// The key in [`Errors`] for the arguments as a whole.
 pub const WHOLE: &str = "";
@@ -19,6 +19,10 @@ pub const WHOLE: &str = "";
 pub struct Draft {
     /// `null` until the form gives it its defaults.
     pub arguments: Signal<Value>,
+    /// As the form last gave them. They are not worth keeping.
+    defaults: Signal<Value>,
+    /// Where the user wants it to run, while that tab has the tool.
+    pub tab: Signal<Option<TabHandle>>,
     /// The text of the JSON box, while that stands in for the form.
     pub json: Signal<Option<String>>,
     /// Fires when the arguments are replaced, and the controls must be drawn again.
@@ -41,21 +45,58 @@ thread_local! {
 
 impl Draft {
     pub fn of(key: &str) -> Self {
-        let create = || Self {
-            arguments: Signal::default(),
-            json: Signal::default(),
+        let kept_as = format!("the arguments of {key}");
+        let (arguments, json) = drafts::get(&kept_as).unwrap_or_default();
+        let blank = || Self {
+            arguments: create_signal(arguments),
+            defaults: Signal::default(),
+            tab: Signal::default(),
+            json: create_signal(json),
             replaced: Signal::default(),
             errors: Signal::default(),
             running: Signal::default(),
             progress: Signal::default(),
             outcome: Signal::default(),
         };
+        let create = || {
+            let draft = blank();
+            create_effect(move || match draft.own_work() {
+                Some(work) => drafts::keep(&kept_as, &work),
+                None => drafts::forget(&kept_as),
+            });
+            draft
+        };
         DRAFTS.with_borrow_mut(|drafts| {
             *drafts.entry(key.into()).or_insert_with(|| app().scope.run_in(create))
         })
     }
 
+    fn own_work(self) -> Option<(Value, Option<String>)> {
+        let (arguments, json) = (self.arguments.get_clone(), self.json.get_clone());
+        let is_own =
+            json.is_some() || !arguments.is_null() && self.defaults.with(|it| *it != arguments);
+        is_own.then_some((arguments, json))
+    }
+
+    pub fn begin(self, defaults: Value) {
+        if self.arguments.with(Value::is_null) {
+            self.arguments.set(defaults.clone());
+        }
+        self.defaults.set(defaults);
+    }
+
+    pub fn reset(self, defaults: Value) {
+        self.load(defaults.clone());
+        self.defaults.set(defaults);
+    }
+
+    /// In place of what the user has typed.
     pub fn load(self, arguments: Value) {
+        if let Some((old, json)) =
+            untrack(|| self.own_work()).filter(|(old, json)| json.is_some() || *old != arguments)
+        {
+            undo::offer_at_once("Replaced the arguments.", move || self.replace(json, old));
+        }
         let as_json = self.json.with(Option::is_some) || !arguments.is_object();
         self.replace(as_json.then(|| format!("{arguments:#}")), arguments);
     }

@@ -10,7 +10,7 @@ use web_sys::Event;
 
 use super::draft::{Draft, WHOLE};
 use crate::{
-    dom,
+    dom, guard,
     widgets::{Icon, Tone, dropdown, icon, icon_button, notice, text_button},
 };
 
@@ -202,6 +202,7 @@ fn list(draft: Draft, name: String, item: Field, path: Path) -> View {
         resized.track();
         untrack(|| (0..items().len()).map(row).collect::<Vec<_>>())
     };
-    let add = text_button((icon(Icon::Plus), "Add"), add).class("link add");
+    let add =
+        text_button((icon(Icon::Plus), "Add"), add).class(format!("link add {}", guard::REPEATS));
     (rows, add.attr("aria-label", format!("Add to {name}"))).into()
 }

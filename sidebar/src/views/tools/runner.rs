@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
 use sycamore::{
     prelude::*,
     web::{events, tags::*},
@@ -10,9 +9,9 @@ use sycamore::{
 use tabmux_inspector::{
     catalog::{Kind, Offer},
     form::Field,
-    words::duration,
+    words::{self, duration},
 };
-use tabmux_protocol::{TabHandle, panel::TabView, site::Rule};
+use tabmux_protocol::{TabHandle, site::Rule};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
@@ -37,10 +36,8 @@ pub fn view(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
     let form =
         create_selector(move || Rc::new(Field::from_schema(&offer.get_clone().input_schema())));
     let defaults = move || form.get_clone_untracked().initial().unwrap_or_default();
-    if draft.arguments.with(Value::is_null) {
-        draft.arguments.set(defaults());
-    }
-    let (tab_picker, tab) = tab_picker(offer);
+    draft.begin(defaults());
+    let (tab_picker, tab) = tab_picker(offer, draft.tab);
     let run = move || {
         if !is_live.get() || draft.running.get().is_some() {
             return;
@@ -56,7 +53,7 @@ pub fn view(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
         move || Some(draft.json.with(Option::is_some)),
         move |as_json| draft.show_as_json(&form.get_clone(), as_json),
     );
-    let reset = icon_button(Icon::Reload, "Reset the arguments", move || draft.load(defaults()));
+    let reset = icon_button(Icon::Reload, "Reset the arguments", move || draft.reset(defaults()));
     let heading =
         div().class("line").children((h3().class("grow").children("Arguments"), reset, mode));
     let takes_arguments = kind != Kind::Resource;
@@ -112,24 +109,29 @@ fn editor(draft: Draft, form: ReadSignal<Rc<Field>>, run: impl Fn() + 'static) -
 }
 
 /// A choice among the tabs that have the tool, if there are several, and the chosen one's handle.
-fn tab_picker(offer: ReadSignal<Rc<Offer>>) -> (View, ReadSignal<Option<TabHandle>>) {
+fn tab_picker(
+    offer: ReadSignal<Rc<Offer>>,
+    picked: Signal<Option<TabHandle>>,
+) -> (View, ReadSignal<Option<TabHandle>>) {
     let tabs = create_selector(move || {
         let ids = offer.get_clone().tool.as_ref().map(|tool| tool.tabs.clone()).unwrap_or_default();
         let all = app().tabs.get_clone();
         let ranked = active_tab::ranking().into_iter().filter(|id| ids.contains(id));
-        let choice = |tab: &TabView| (format!("In {}", tab.title), tab.handle.clone());
-        ranked.filter_map(|id| all.iter().find(|tab| tab.id == id).map(choice)).collect::<Vec<_>>()
+        let ranked: Vec<_> = ranked.filter_map(|id| all.iter().find(|tab| tab.id == id)).collect();
+        ranked
+            .iter()
+            .map(|tab| (words::tab_choice(tab, &ranked), tab.handle.clone()))
+            .collect::<Vec<_>>()
     });
-    let picked = create_signal(TabHandle::default());
     let chosen = create_selector(move || {
         let (tabs, picked) = (tabs.get_clone(), picked.get_clone());
-        let tab = tabs.iter().find(|(_, handle)| *handle == picked).or(tabs.first());
+        let tab = tabs.iter().find(|(_, handle)| Some(handle) == picked.as_ref()).or(tabs.first());
         tab.filter(|_| tabs.len() > 1).map(|(_, handle)| handle.clone())
     });
     let picker = move || {
         let tabs = Some(tabs.get_clone()).filter(|tabs| tabs.len() > 1)?;
         let current = move || chosen.get_clone().unwrap_or_default();
-        let picker = dropdown(tabs, current, move |handle| picked.set(handle));
+        let picker = dropdown(tabs, current, move |handle| picked.set(Some(handle)));
         Some(View::from(picker.class("grow").attr("aria-label", "Tab")))
     };
     (picker.into(), chosen)

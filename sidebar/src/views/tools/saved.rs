@@ -13,7 +13,7 @@ use web_sys::SubmitEvent;
 
 use super::draft::Draft;
 use crate::{
-    dom, task,
+    dom, task, undo,
     widgets::{Icon, icon_button, keyed, text_button, toast},
 };
 
@@ -27,15 +27,39 @@ struct Shelf {
 }
 
 impl Shelf {
+    /// With `None` it deletes. What the name had can be brought back.
+    fn set(self, name: String, arguments: Option<Json>) {
+        let key = self.key.get_clone();
+        if let Some(old) =
+            self.saved.get_clone().remove(&name).filter(|old| Some(old) != arguments.as_ref())
+        {
+            let (verb, name) =
+                (if arguments.is_some() { "Replaced" } else { "Deleted" }, name.clone());
+            undo::offer(format!("{verb} the input {name}."), async move {
+                let saved = change_stored(&key, |saved| drop(saved.insert(name, old))).await?;
+                self.show(saved);
+                Ok(())
+            });
+        }
+        self.change(move |saved| {
+            drop(match arguments {
+                Some(arguments) => saved.insert(name, arguments),
+                None => saved.remove(&name),
+            })
+        });
+    }
+
+    fn show(self, saved: Saved) {
+        if self.saved.is_alive() {
+            self.saved.set(saved);
+        }
+    }
+
     /// Starts from what is stored, which another panel may have changed.
     fn change(self, edit: impl FnOnce(&mut Saved) + 'static) {
         let key = self.key.get_clone();
         task::detach(async move {
-            match change_stored(&key, edit).await {
-                Ok(saved) if self.saved.is_alive() => self.saved.set(saved),
-                Ok(_) => {}
-                Err(error) => toast(error),
-            }
+            change_stored(&key, edit).await.map_or_else(toast, |saved| self.show(saved));
         });
     }
 }
@@ -63,7 +87,7 @@ pub fn view(key: String, draft: Draft, fields: ReadSignal<Rc<Field>>) -> View {
         event.prevent_default();
         if let Some(arguments) = draft.typed(&fields.get_clone()) {
             let name = name.take().trim().to_owned();
-            shelf.change(move |saved| drop(saved.insert(name, Json::of(&arguments))));
+            shelf.set(name, Some(Json::of(&arguments)));
             toggle();
         }
     };
@@ -101,7 +125,7 @@ fn chip(shelf: Shelf, draft: Draft, name: String) -> View {
     let delete = move || {
         let name = name.get_clone();
         dom::focus("#save-input".into());
-        shelf.change(move |saved| drop(saved.remove(&name)));
+        shelf.set(name, None);
     };
     let load = text_button(label, load).class("link").attr("aria-label", load_name);
     span().class("chip").children((load, icon_button(Icon::Close, delete_name, delete))).into()

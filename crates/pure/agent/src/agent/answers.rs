@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{Agent, Phase};
+use super::{Agent, Phase, requests::Model};
 use crate::{
-    conversation::{Entry, NoticeKind},
-    prompt::Omissions,
-    settings::Endpoint,
+    conversation::Entry,
+    settings::{Endpoint, Provider},
     trouble::{Cause, Refusal},
     wire::{Ending, Received},
 };
 
 const RETRIES: u32 = 3;
 const LONGEST_WAIT_SECONDS: u32 = 60;
+/// Fewer tokens than this are only the part of a prompt that was not cached.
+const SMALLEST_CONTEXT: usize = 1_000;
 
 impl Agent {
     /// Whether more is expected. Some servers leave the connection open after their last event.
@@ -26,13 +27,21 @@ impl Agent {
         !reader.received.closed
     }
 
-    /// For a broken connection too: what was received shows whether the answer is whole.
-    pub fn end_stream(&mut self, endpoint: &Endpoint) {
+    /// An answer that was whole before its connection broke stands.
+    pub fn end_stream(&mut self, endpoint: &Endpoint, has_broken: bool) {
         let Some(received) = self.leave_stream() else { return };
         let host = endpoint.host();
+        self.warn_if_cut(&received, endpoint);
         match received.ending {
             Some(Ending::Finished) => self.finish_turn(),
-            Some(Ending::Length) => self.fail("The answer reached the model's length limit."),
+            Some(Ending::Length) => self.fail("The answer reached the model's length limit. You can raise Answer in the model settings."),
+            Some(Ending::Malformed) => {
+                const CAUSE: &str = "The model wrote a tool call that its provider could not read.";
+                self.conversation.entries.pop();
+                if !self.back_off(1, CAUSE.into()) {
+                    self.fail(CAUSE);
+                }
+            }
             Some(Ending::Filtered) => self.fail("The provider declined to finish this answer."),
             Some(Ending::Error { status, body }) => {
                 let our_origin = "chrome-extension://*".into();
@@ -41,9 +50,10 @@ impl Agent {
             Some(Ending::Unreadable) => {
                 self.fail(&format!("{host} sent something that is not in its API's format."));
             }
-            None if received.began => {
+            None if received.began || has_broken => {
                 self.fail(&format!("The connection to {host} broke before the answer was whole."));
             }
+            None if self.model.format.fall_back(endpoint) => self.trim_partial_turn(),
             None => self.fail(&format!(
                 "{host} did not send a stream of events. Check the base URL in the model settings."
             )),
@@ -61,39 +71,61 @@ impl Agent {
         // The user has seen part of an answer, so asking again is left to them.
         let has_begun = self.conversation.entries.last().and_then(Entry::turn);
         let has_begun = has_begun.is_some_and(|turn| !turn.complete);
-        if has_begun || !self.recover(cause, refusal, endpoint.host()) {
+        if has_begun || !self.recover(cause, refusal, endpoint) {
             if cause == Cause::ContextFull {
-                self.omissions = Omissions::default();
+                (self.model.omissions, self.model.refused_tokens) = Default::default();
             }
             self.fail(&refusal.explain(endpoint));
         }
     }
 
-    fn recover(&mut self, cause: Cause, refusal: &Refusal, host: &str) -> bool {
-        let entries = &self.conversation.entries;
-        let notice = match cause {
+    fn recover(&mut self, cause: Cause, refusal: &Refusal, endpoint: &Endpoint) -> bool {
+        let Model { format, omissions, refused_tokens, sent_tokens, .. } = &mut self.model;
+        match cause {
             Cause::RateLimit | Cause::Overloaded => {
-                let seconds = refusal.retry_after.unwrap_or(2 << self.retries);
+                let seconds = refusal.wait().unwrap_or(2 << self.retries);
                 let state = if cause == Cause::RateLimit { "limiting requests" } else { "busy" };
-                let reason = format!("{host} is {state} ({}).", refusal.status);
-                self.phase = Phase::Backoff { seconds, reason };
-                self.retries += 1;
-                return self.retries <= RETRIES && seconds <= LONGEST_WAIT_SECONDS;
+                self.back_off(
+                    seconds,
+                    format!("{} is {state} ({}).", endpoint.host(), refusal.status),
+                )
             }
-            Cause::StaleSignature => return self.omissions.drop_opaque(entries),
-            Cause::ContextFull => match self.omissions.make_room(entries, self.offered) {
-                Some(loss) => format!("The model's context is full, so {loss}."),
-                None => return false,
-            },
-            Cause::Images if self.omissions.drop_images(entries) => {
-                "The model did not accept an image, so it gets results without them.".into()
+            Cause::NotFound => format.fall_back(endpoint),
+            Cause::NoReasoning => format.give_up_reasoning(),
+            Cause::StaleSignature => omissions.drop_opaque(&self.conversation.entries),
+            Cause::ContextFull => {
+                *refused_tokens = Some(*sent_tokens);
+                self.make_room()
             }
-            _ => return false,
-        };
-        if !matches!(entries.last(), Some(Entry::Notice(last)) if last.text == notice) {
-            self.conversation.note(NoticeKind::Info, notice);
+            Cause::Images if omissions.drop_images(&self.conversation.entries) => {
+                self.conversation.inform(
+                    "The model did not accept an image, so it gets results without them.".into(),
+                );
+                true
+            }
+            _ => false,
         }
-        true
+    }
+
+    /// Whether to try again.
+    fn back_off(&mut self, seconds: u32, reason: String) -> bool {
+        (self.phase, self.retries) = (Phase::Backoff { seconds, reason }, self.retries + 1);
+        self.retries <= RETRIES && seconds <= LONGEST_WAIT_SECONDS
+    }
+
+    /// Ollama drops the start of a prompt that is too long, and says nothing.
+    fn warn_if_cut(&mut self, received: &Received, endpoint: &Endpoint) {
+        let (counted, sent) = (received.usage.input as usize, self.model.sent_tokens);
+        if endpoint.provider == Provider::Ollama
+            && counted >= SMALLEST_CONTEXT
+            && sent > counted * 2
+        {
+            self.conversation.inform(
+                "Ollama seems to have cut the prompt, so the model has lost the start of it. Restart \
+                 Ollama with a larger OLLAMA_CONTEXT_LENGTH, and give that as Context in the model settings."
+                    .into(),
+            );
+        }
     }
 
     fn finish_turn(&mut self) {
@@ -111,6 +143,12 @@ impl Agent {
             }
         }
         turn.complete = true;
+        let room = self
+            .model
+            .refused_tokens
+            .take()
+            .map(|refused| self.model.sent_tokens.max(refused / 4 * 3));
+        self.model.learnt_room = room.or(self.model.learnt_room);
         self.phase = if turn.calls.is_empty() { Phase::Idle } else { Phase::Working };
         (self.steps, self.retries) = (self.steps + 1, 0);
     }

@@ -1,7 +1,6 @@
 //! The calls of a turn. They run in order, since one may change the page for the next.
 
-use serde_json::Value;
-use tabmux_protocol::Json;
+use tabmux_protocol::{Json, Origin, call::Reply};
 use tabmux_toolset::{
     builtin::{FIND_TOOLS, LIST_TABS},
     request::Arguments,
@@ -9,8 +8,8 @@ use tabmux_toolset::{
 
 use super::{Action, Agent, Surroundings};
 use crate::{
-    conversation::{CallState, Outcome, Target, ToolCall},
-    head,
+    conversation::{CallState, Fate, Outcome, Target, ToolCall},
+    head, reading,
     settings::Limits,
     toolbox::{self, Toolbox},
 };
@@ -18,47 +17,65 @@ use crate::{
 const QUOTE_LENGTH: usize = 200;
 
 impl Agent {
-    /// The gate holds the running call until the user has answered, or has just let it go on.
-    pub fn set_asking(&mut self, is_asking: bool) {
-        self.move_call(if is_asking { CallState::Asking } else { CallState::Running });
+    /// The gate holds the running call until the user has answered.
+    pub fn await_answer(&mut self) {
+        self.running_call().into_iter().for_each(|call| call.state = CallState::Asking);
     }
 
-    /// `result` is an MCP `CallToolResult`.
-    pub fn end_call(&mut self, result: &Value, notice: Option<&str>, limits: Limits) {
-        self.move_call(CallState::Ended(Outcome::of(result, notice, limits.result_length)));
-    }
-
-    fn move_call(&mut self, to: CallState) {
-        if let Some(call) = self.conversation.open_call().filter(|it| it.state != CallState::Queued)
-        {
-            call.state = to;
+    /// With the site that the user has let the call write to, unless they declined.
+    pub fn take_answer(&mut self, confirmed_for: Option<Origin>) {
+        if let Some(call) = self.running_call() {
+            call.state = CallState::Running;
+            call.confirmed_for.extend(confirmed_for);
         }
     }
 
+    pub fn end_call(&mut self, reply: &Reply, limits: Limits) {
+        let Some(call) = self.running_call() else { return };
+        let outcome =
+            Outcome::of(&reply.without_notice(), reply.notice.as_deref(), limits.result_length);
+        call.state = CallState::Ended(Outcome {
+            fate: reply.outcome.as_ref().err().and_then(Fate::of),
+            ..outcome
+        });
+        call.touched.clone_from(&reply.sources);
+    }
+
+    fn running_call(&mut self) -> Option<&mut ToolCall> {
+        self.conversation.open_call().filter(|call| call.state != CallState::Queued)
+    }
+
     pub(super) fn next_call(&mut self, now: &Surroundings) -> Option<Action> {
+        // So that those that wait their turn show as a tool and its site too.
+        for call in
+            self.conversation.last_turn()?.calls.iter_mut().filter(|it| it.outcome().is_none())
+        {
+            call.target = now.toolbox.get(&call.name).map(toolbox::target).or(call.target.take());
+        }
         loop {
             let call = self.conversation.open_call()?;
             match dispatch(call, &now.toolbox, &mut self.wanted) {
-                Ok(action) => return Some(action),
+                Ok((name, origin, arguments)) => {
+                    let scope = reading::add_to(now.toolbox.scope_for(&name), &self.conversation);
+                    let tab = now.toolbox.tab.clone();
+                    return Some(Action::Call { name, origin, arguments, tab, scope });
+                }
                 Err(outcome) => call.state = CallState::Ended(outcome),
             }
         }
     }
 }
 
-/// The action that takes a call further, or its outcome if it ends here.
+/// The name, site and arguments with which a call goes on, or its outcome if it ends here.
 fn dispatch(
     call: &mut ToolCall,
     toolbox: &Toolbox,
     wanted: &mut Vec<String>,
-) -> Result<Action, Outcome> {
+) -> Result<(String, Origin, Json), Outcome> {
     let tool = toolbox.get(&call.name);
-    if let Some(tool) = tool {
-        call.target = Some(toolbox::target(tool));
-    }
     let arguments = call.parse_arguments().map_err(|error| {
         let written = head(&call.arguments, QUOTE_LENGTH);
-        Outcome::error(format!(
+        Outcome::error(Fate::NotRun, format!(
             "Not run: the arguments are not a valid JSON object ({error}). They began: {written}"
         ))
     })?;
@@ -66,7 +83,8 @@ fn dispatch(
     let arguments = Json::of(&arguments);
     if call.name == FIND_TOOLS {
         let request = Arguments::of(&arguments).and_then(|mut given| given.find_tools());
-        let found = toolbox.find(&request.map_err(|failure| Outcome::error(failure.message))?);
+        let found = toolbox
+            .find(&request.map_err(|failure| Outcome::error(Fate::NotRun, failure.message))?);
         wanted.extend(found.iter().rev().map(|tool| tool.name.clone()));
         return Err(Outcome { text: toolbox::describe_matches(&found), ..Outcome::default() });
     }
@@ -83,12 +101,12 @@ fn dispatch(
         // The same words for a tool that never was and one that is not allowed, so guessing tells nothing.
         (None, None) => {
             return Err(Outcome::error(
+                Fate::NotRun,
                 "Not run: there is no tool of this name now. Choose one from your list.",
             ));
         }
     };
     call.state = CallState::Running;
     wanted.push(name.clone());
-    let scope = toolbox.scope_for(&name);
-    Ok(Action::Call { name, origin, arguments, tab: toolbox.tab.clone(), scope })
+    Ok((name, origin, arguments))
 }

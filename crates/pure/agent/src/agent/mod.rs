@@ -2,12 +2,13 @@
 
 mod answers;
 mod calls;
+mod requests;
 
 use tabmux_protocol::{Json, Origin, Scope, TabHandle};
 
+use self::requests::Model;
 use crate::{
-    conversation::{CallState, Conversation, Entry, Message, NoticeKind, Outcome, Turn},
-    prompt::Omissions,
+    conversation::{CallState, Conversation, Entry, Fate, Front, Message, NoticeKind, Outcome},
     settings::{Endpoint, Limits},
     toolbox::{Choice, Toolbox},
     wire::{Reader, Request},
@@ -53,11 +54,7 @@ pub struct Agent {
     steps: usize,
     /// Waits since the last whole answer.
     retries: u32,
-    omissions: Omissions,
-    /// Whom the omissions were made for.
-    author: String,
-    /// How many tools the last request had.
-    offered: usize,
+    model: Model,
     /// Tools that were found or called, newest last.
     wanted: Vec<String>,
 }
@@ -65,8 +62,7 @@ pub struct Agent {
 impl Agent {
     /// Takes up a stored conversation, which may have been left in the middle of a run.
     pub fn restore(conversation: Conversation) -> Self {
-        let wanted = conversation.calls().map(|call| call.name.clone()).collect();
-        let mut agent = Self { conversation, wanted, ..Self::default() };
+        let mut agent = Self::watch(conversation);
         let unfinished = match agent.conversation.entries.last() {
             Some(Entry::Assistant(turn)) => !turn.complete || !turn.calls.is_empty(),
             Some(Entry::User(_)) => true,
@@ -76,6 +72,12 @@ impl Agent {
             agent.halt(NoticeKind::Paused, "The panel was closed before this was finished.");
         }
         agent
+    }
+
+    /// Shows a conversation as it is, which another panel is running.
+    pub fn watch(conversation: Conversation) -> Self {
+        let wanted = conversation.calls().map(|call| call.name.clone()).collect();
+        Self { conversation, wanted, ..Self::default() }
     }
 
     pub fn conversation(&self) -> &Conversation {
@@ -90,8 +92,9 @@ impl Agent {
         self.conversation.choice = choice;
     }
 
-    pub fn send(&mut self, message: Message) {
+    pub fn send(&mut self, message: Message, front: Option<Front>) {
         self.stop();
+        self.conversation.front = front;
         self.conversation.entries.push(Entry::User(message));
         self.start();
     }
@@ -134,33 +137,18 @@ impl Agent {
         (self.phase, self.steps, self.retries) = (Phase::Working, 0, 0);
     }
 
-    fn next_request(&mut self, now: &Surroundings) -> Option<Action> {
-        if self.steps >= now.limits.steps {
-            let limit = now.limits.steps;
-            self.halt(NoticeKind::Paused, &format!("Paused at the step limit of {limit}."));
-            return None;
-        }
-        let author = now.endpoint.author();
-        if self.author != author {
-            (self.author, self.omissions) = (author.clone(), Omissions::default());
-        }
-        let tools = now.toolbox.offers(self.omissions.tool_limit(now.limits.tools), &self.wanted);
-        let history = self.omissions.history(&self.conversation.entries, &author);
-        self.offered = tools.len();
-        self.conversation.entries.push(Entry::Assistant(Turn { author, ..Turn::default() }));
-        self.phase = Phase::Streaming(Box::new(Reader::new(now.endpoint.provider)));
-        Some(Action::Fetch(Request::chat(now.endpoint, &history, &tools)))
-    }
-
     /// Leaves a history that any provider accepts: no half-written call, and none without a result.
     fn halt(&mut self, kind: NoticeKind, text: &str) {
         self.leave_stream();
         self.trim_partial_turn();
         while let Some(call) = self.conversation.open_call() {
-            call.state = CallState::Ended(Outcome::error(match call.state {
-                CallState::Running => "Stopped while it ran. It may or may not have taken effect.",
-                _ => "Not run: the chat was stopped first.",
-            }));
+            call.state = CallState::Ended(match call.state {
+                CallState::Running => Outcome::error(
+                    Fate::Unknown,
+                    "Stopped while it ran. It may or may not have taken effect.",
+                ),
+                _ => Outcome::error(Fate::NotRun, "Not run: the chat was stopped first."),
+            });
         }
         self.conversation.note(kind, text);
         self.phase = Phase::Idle;

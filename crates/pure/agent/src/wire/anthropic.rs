@@ -6,10 +6,10 @@ use super::{Ending, Received, Replay, append, identifier, items, replays, text};
 use crate::{
     conversation::{Image, ToolCall, Turn},
     prompt::{SYSTEM, Said},
+    settings::{Endpoint, Profile},
     toolbox::Offer,
 };
 
-const MAX_TOKENS: u32 = 16_000;
 /// Where a turn with signed thinking keeps all its blocks, whose order must not change.
 const BLOCKS: &str = "blocks";
 
@@ -21,7 +21,7 @@ pub fn headers(key: &str) -> Vec<(&'static str, String)> {
     ]
 }
 
-pub fn body(model: &str, history: &[Said], tools: &[Offer]) -> Value {
+pub fn body(endpoint: &Endpoint, history: &[Said], tools: &[Offer]) -> Value {
     let mut messages: Vec<(&str, Vec<Value>)> = Vec::new();
     let mut push = |role, blocks: Vec<Value>| match messages.last_mut() {
         Some((last, content)) if *last == role => content.extend(blocks),
@@ -43,9 +43,9 @@ pub fn body(model: &str, history: &[Said], tools: &[Offer]) -> Value {
     }
     let message = |(role, content)| json!({ "role": role, "content": content });
     let mut body = json!({
-        "model": model,
+        "model": endpoint.model,
         "stream": true,
-        "max_tokens": MAX_TOKENS,
+        "max_tokens": endpoint.answer_tokens.unwrap_or(Profile::USUAL_ANSWER_TOKENS),
         "system": SYSTEM,
         "messages": messages.into_iter().map(message).collect::<Value>(),
     });

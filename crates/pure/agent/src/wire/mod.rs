@@ -1,9 +1,11 @@
-//! Requests and streamed answers in the two formats that providers speak.
+//! Requests and streamed answers in the three formats that providers speak.
 
 mod anthropic;
-mod openai;
+mod completions;
+mod responses;
+mod schemas;
 
-use std::num::NonZeroUsize;
+use std::{collections::BTreeMap, num::NonZeroUsize};
 
 use serde_json::{Map, Value};
 use sse_core::{SseDecoder, SseEvent};
@@ -23,20 +25,36 @@ const NAME_LENGTH: usize = 64;
 /// A POST of JSON if it has a body, else a GET. It holds the key, so it has no `Debug`.
 pub struct Request {
     pub url: String,
-    pub headers: Vec<(&'static str, String)>,
+    pub headers: BTreeMap<String, String>,
     pub body: Option<String>,
 }
 
 impl Request {
     /// Asks which models there are; [`model_names`] reads the answer.
     pub fn models(endpoint: &Endpoint) -> Self {
-        Self::new(endpoint, "models", None)
+        // Anthropic's list comes in pages of 20 unless told otherwise.
+        let is_paged = endpoint.provider == Provider::Anthropic;
+        Self::new(endpoint, if is_paged { "models?limit=1000" } else { "models" }, None)
     }
 
-    pub(crate) fn chat(endpoint: &Endpoint, history: &[Said], tools: &[Offer]) -> Self {
-        let (path, body) = match endpoint.provider {
-            Provider::Anthropic => ("messages", anthropic::body(&endpoint.model, history, tools)),
-            _ => ("chat/completions", openai::body(&endpoint.model, history, tools)),
+    pub(crate) fn chat(
+        endpoint: &Endpoint,
+        format: Format,
+        history: &[Said],
+        mut tools: Vec<Offer>,
+    ) -> Self {
+        for Offer { parameters, .. } in &mut tools {
+            *parameters =
+                schemas::accepted_by(endpoint.provider, &endpoint.model, parameters.take());
+        }
+        let (path, body) = match format {
+            Format::Completions => {
+                ("chat/completions", completions::body(endpoint, history, &tools))
+            }
+            Format::Responses { reasons } => {
+                ("responses", responses::body(endpoint, reasons, history, &tools))
+            }
+            Format::Messages => ("messages", anthropic::body(endpoint, history, &tools)),
         };
         Self::new(endpoint, path, Some(body.to_string()))
     }
@@ -44,10 +62,55 @@ impl Request {
     fn new(endpoint: &Endpoint, path: &str, body: Option<String>) -> Self {
         let mut headers = match endpoint.provider {
             Provider::Anthropic => anthropic::headers(&endpoint.key),
-            _ => openai::headers(&endpoint.key),
+            _ => completions::headers(&endpoint.key),
         };
         headers.extend(body.is_some().then(|| ("content-type", "application/json".into())));
+        let own = headers.into_iter().map(|(name, value)| (name.to_owned(), value));
+        let headers = own.chain(endpoint.headers.iter().cloned()).collect();
         Self { url: format!("{}/{path}", endpoint.base_url), headers, body }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Format {
+    #[default]
+    Completions,
+    Responses {
+        reasons: bool,
+    },
+    Messages,
+}
+
+impl Format {
+    pub fn of(provider: Provider) -> Self {
+        match provider {
+            Provider::OpenAi => Self::Responses { reasons: true },
+            Provider::Anthropic => Self::Messages,
+            _ => Self::Completions,
+        }
+    }
+
+    /// Who alone gets an answer's opaque fields back.
+    pub fn author(self, endpoint: &Endpoint) -> String {
+        endpoint.author() + if matches!(self, Self::Responses { .. }) { " responses" } else { "" }
+    }
+
+    /// A server that only stands in for OpenAI's may have just the older API. Says whether to try that.
+    pub fn fall_back(&mut self, endpoint: &Endpoint) -> bool {
+        let falls_back =
+            matches!(self, Self::Responses { .. }) && !endpoint.host().ends_with(".openai.com");
+        if falls_back {
+            *self = Self::Completions;
+        }
+        falls_back
+    }
+
+    /// Whether it had been asked for.
+    pub fn give_up_reasoning(&mut self) -> bool {
+        match self {
+            Self::Responses { reasons } => std::mem::take(reasons),
+            _ => false,
+        }
     }
 }
 
@@ -66,6 +129,8 @@ pub(crate) enum Ending {
     /// The answer reached the model's limit on output.
     Length,
     Filtered,
+    /// The provider could not read the tool call that its model wrote.
+    Malformed,
     /// The provider reported this in place of the rest.
     Error {
         status: u16,
@@ -85,24 +150,26 @@ pub(crate) struct Received {
     pub closed: bool,
 }
 
-enum Format {
-    OpenAi(openai::Reader),
-    Anthropic(anthropic::Reader),
+enum Events {
+    Completions(completions::Reader),
+    Responses(responses::Reader),
+    Messages(anthropic::Reader),
 }
 
 /// Builds a turn from the bytes of a stream, however they are split.
 pub(crate) struct Reader {
     events: SseDecoder,
-    format: Format,
+    format: Events,
     bytes: usize,
     pub received: Received,
 }
 
 impl Reader {
-    pub fn new(provider: Provider) -> Self {
-        let format = match provider {
-            Provider::Anthropic => Format::Anthropic(Default::default()),
-            _ => Format::OpenAi(Default::default()),
+    pub fn new(format: Format) -> Self {
+        let format = match format {
+            Format::Completions => Events::Completions(Default::default()),
+            Format::Responses { .. } => Events::Responses(Default::default()),
+            Format::Messages => Events::Messages(Default::default()),
         };
         let events = SseDecoder::with_limit(STREAM_BYTES);
         Self { events, format, bytes: 0, received: Received::default() }
@@ -130,8 +197,9 @@ impl Reader {
                 self.close(Ending::Error { status, body: data.into() });
             }
             Ok(event) => match &mut self.format {
-                Format::OpenAi(reader) => reader.read(&event, turn, &mut self.received),
-                Format::Anthropic(reader) => reader.read(&event, turn, &mut self.received),
+                Events::Completions(reader) => reader.read(&event, turn, &mut self.received),
+                Events::Responses(reader) => reader.read(&event, turn, &mut self.received),
+                Events::Messages(reader) => reader.read(&event, turn, &mut self.received),
             },
             Err(_) if data.is_empty() => {}
             Err(_) if data == "[DONE]" => {
@@ -150,9 +218,10 @@ impl Reader {
 
 /// The status that an error inside a stream would have had ahead of it.
 fn status_of(error: &Value) -> u16 {
-    match text(&error["type"]) {
-        "overloaded_error" => 529,
-        "rate_limit_error" => 429,
+    match (text(&error["type"]), text(&error["code"])) {
+        ("overloaded_error", _) | (_, "server_is_overloaded") => 529,
+        ("rate_limit_error", _) | (_, "rate_limit_exceeded" | "insufficient_quota") => 429,
+        ("invalid_request_error", _) | (_, "invalid_prompt" | "invalid_encrypted_content") => 400,
         _ => error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500),
     }
 }

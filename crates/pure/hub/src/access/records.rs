@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 use tabmux_protocol::{
-    Origin, Timestamp,
+    Json, Origin, Timestamp,
     limits::{SITE_BYTES, TOOLS_PER_FRAME},
     site::{Rule, SiteRecord},
     tool::Definition,
@@ -62,13 +62,26 @@ impl Records {
         own.copied().filter(|_| site > Some(Rule::Block)).or(site)
     }
 
-    /// Keeps the first definition that agents saw, to show the user later changes.
-    pub fn note_seen(&mut self, origin: &Origin, definition: &Definition, now: Timestamp) {
+    /// Keeps the first definition that agents saw, to show the user later changes. There is nothing
+    /// to show where the user made them: on a local site that they never had to allow, or in their script.
+    pub fn note_seen(
+        &mut self,
+        origin: &Origin,
+        definition: &Definition,
+        is_of_users_script: bool,
+        now: Timestamp,
+    ) {
         if self.site_rule(origin) <= Some(Rule::Block) {
             return;
         }
         let name = &definition.name;
-        if self.get(origin).is_none_or(|record| !record.approved.contains_key(name)) {
+        let is_users_site =
+            origin.is_loopback() && self.get(origin).is_none_or(|it| it.rule.is_none());
+        let is_own_edit = |then: &Definition| {
+            then != definition
+                && (is_users_site || is_of_users_script && then.source == definition.source)
+        };
+        if self.get(origin).and_then(|record| record.approved.get(name)).is_none_or(is_own_edit) {
             self.edit(origin).approved.insert(name.clone(), definition.clone());
         }
         // Not worth a write: it is stored with the next new tool, which is when it matters.
@@ -101,11 +114,16 @@ impl Records {
     }
 
     pub fn changed_from(&self, origin: &Origin, now: &Definition) -> Option<&Definition> {
-        let hints = |it: &Definition| it.annotations.as_ref()?.parse::<Value>().ok();
+        // A file that has been through an editor has other spaces, and perhaps another order.
+        let differ = |then: &Option<Json>, now: &Option<Json>| {
+            let read = |json: &Option<Json>| json.as_ref()?.parse::<Value>().ok();
+            then != now && read(then).is_none_or(|then| Some(then) != read(now))
+        };
         self.get(origin)?.approved.get(&now.name).filter(|then| {
-            (&then.description, &then.input_schema, &then.output_schema)
-                != (&now.description, &now.input_schema, &now.output_schema)
-                || (then.annotations != now.annotations && hints(then) != hints(now))
+            then.description != now.description
+                || differ(&then.input_schema, &now.input_schema)
+                || differ(&then.output_schema, &now.output_schema)
+                || differ(&then.annotations, &now.annotations)
         })
     }
 

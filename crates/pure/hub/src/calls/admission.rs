@@ -69,6 +69,8 @@ impl Hub {
         route.recipe.iter().for_each(|recipe| self.mask_recipe_arguments(id, recipe));
         let verdict = self.judge(id, &route.target, &route.own_name);
         if let Verdict::Refuse(refusal) = verdict {
+            let cause = cause_for_user(&route, refusal);
+            self.calls.open.entry(id).and_modify(|call| call.cause_for_user = cause);
             return Err(self.refusal(&self.calls.open[&id], &route, refusal));
         }
         let (operation, unknown_keys) = self.own_operation(id, &route)?;
@@ -106,9 +108,7 @@ impl Hub {
         let call = self.calls.open.get_mut(&id).expect("the call is open");
         if call.target.replace(target.clone()).is_none() {
             (call.entry.origin, call.entry.own_name) = (target.origin.clone(), own_name.to_owned());
-            if self.publisher.has_panels() {
-                self.effects.push(Effect::Log(Box::new(call.entry.clone())));
-            }
+            self.effects.push(Effect::Log(Box::new(call.entry.clone())));
         }
         match (self.access.decide(call.party(), target.action(), &target.origin), &call.stage) {
             (Verdict::Ask(conditional), Stage::Approved { consent, .. }) => {
@@ -256,6 +256,7 @@ impl Hub {
             return;
         };
         (call.tab, call.checked) = (provider.tab(), None);
+        call.note_source(&permit);
         call.stage = Stage::Running(Running {
             permit: permit.clone(),
             provider: route.provider,
@@ -316,4 +317,19 @@ impl Hub {
             );
         }
     }
+}
+
+/// The log is the user's, and says what an agent may not be told.
+fn cause_for_user(route: &Route, refusal: Refusal) -> Option<Failure> {
+    let (tool, site) = (&route.own_name, &route.target.origin);
+    let cause = match refusal {
+        Refusal::ToolBlocked => format!("The tool {tool} is blocked under Sites."),
+        Refusal::SiteBlocked => format!("{site} is blocked under Sites."),
+        Refusal::SiteAwaitsApproval => format!("{site} waits for your approval under Sites."),
+        Refusal::NotForCaller => format!(
+            "This caller may not use {tool}: its server is not shared, or the caller's own filters leave it out."
+        ),
+        Refusal::NeverOfferedTools | Refusal::NoControl | Refusal::ControlStopped => return None,
+    };
+    Some(Failure::new(FailureKind::NotAllowed, format!("{cause} The call did not run.")))
 }

@@ -1,12 +1,15 @@
 //! A call that waits for the user's yes.
 
 use tabmux_protocol::{
-    CallId, Json, Origin,
+    CallId, Json, Origin, QuestionId,
     call::{Failure, FailureKind},
+    chat::Confirmation,
     question::Subject,
+    site::Rule,
 };
+use tabmux_schema::Tool;
 
-use super::{Stage, Target};
+use super::{Stage, Target, clip};
 use crate::{
     Effect, Hub, ProviderId,
     access::Ground,
@@ -23,12 +26,11 @@ impl Hub {
         own_name: String,
         provider: Option<ProviderId>,
     ) -> Result<(), Failure> {
-        let call = self.calls.open.get_mut(&id).expect("the call is open");
+        let call = &self.calls.open[&id];
+        let tab = provider.and_then(|it| self.tabs.get(&self.registry.get(it)?.tab()?));
         let question = match ground {
-            Ground::ChatWrites => {
-                let question = self.questions.ask_in_chat(id);
-                self.effects.push(Effect::Confirm(call.asker, question, Vec::new()));
-                question
+            Ground::ChatWrites | Ground::ChatCarries => {
+                self.ask_in_chat(id, &target.origin, Vec::new())
             }
             Ground::Rule => {
                 let subject = Subject::Call {
@@ -41,6 +43,10 @@ impl Hub {
                         .cloned()
                         .unwrap_or_else(Json::empty_object),
                     annotations: target.tool().and_then(|tool| tool.definition.annotations.clone()),
+                    description: target
+                        .tool()
+                        .map(|tool| clip(tool.definition.description.clone())),
+                    tab: tab.map(|tab| clip(tab.info.title.clone())),
                 };
                 self.questions.ask(subject, call.deadline, Waiter::Call(id)).map_err(|full| {
                     Failure::new(
@@ -50,8 +56,21 @@ impl Hub {
                 })?
             }
         };
-        call.stage = Stage::Asking { provider, question };
+        self.set_stage(id, Stage::Asking { provider, question });
         Ok(())
+    }
+
+    pub(super) fn ask_in_chat(
+        &mut self,
+        id: CallId,
+        site: &Origin,
+        steps: Vec<String>,
+    ) -> QuestionId {
+        let (question, call) = (self.questions.ask_in_chat(id), &self.calls.open[&id]);
+        let carried_from = call.scope.carried_to(site);
+        let confirmation = Confirmation { question, site: site.clone(), steps, carried_from };
+        self.effects.push(Effect::Confirm(call.asker, confirmation));
+        question
     }
 
     pub(crate) fn settle_call(&mut self, id: CallId, settlement: Settlement, is_in_chat: bool) {
@@ -68,10 +87,12 @@ impl Hub {
             Settlement::Agreed { consent, always } => {
                 // The time that the user took is not the tool's.
                 (call.stage, call.deadline) = (Stage::Approved { provider, consent }, deadline);
-                if let Some(Target { origin, .. }) =
-                    call.target.clone().filter(|_| always && is_in_chat)
-                {
-                    self.trust_in_chat(&origin);
+                match call.target.clone().filter(|_| always) {
+                    Some(target) if is_in_chat => self.trust_in_chat(&target.origin),
+                    Some(target) => {
+                        target.tool().into_iter().for_each(|tool| self.allow_tool(tool))
+                    }
+                    None => {}
                 }
                 return;
             }
@@ -84,6 +105,12 @@ impl Hub {
             }
         };
         self.fail(id, FailureKind::Declined, &message);
+    }
+
+    fn allow_tool(&mut self, tool: &Tool) {
+        let rules = &mut self.access.records.edit(&tool.origin).tool_rules;
+        rules.insert(tool.definition.name.clone(), Rule::Allow);
+        self.site_changed(&tool.origin);
     }
 
     pub(super) fn trust_in_chat(&mut self, origin: &Origin) {

@@ -45,7 +45,7 @@ impl Hub {
             // The notice names tools, which the caller's list must have by then.
             self.publish();
         }
-        let Call { asker, tab, mut notices, mut entry, trace, .. } = call;
+        let Call { asker, tab, mut notices, mut entry, trace, cause_for_user, sources, .. } = call;
         notices.extend(notice);
         let notice = (!notices.is_empty()).then(|| notices.join(" "));
         let tab = tab.map(|tab| self.tab_handle(tab));
@@ -57,7 +57,7 @@ impl Hub {
             outcome: outcome
                 .as_ref()
                 .map(|finished| Excerpt::of(&finished.result))
-                .map_err(Failure::clone),
+                .map_err(|failure| cause_for_user.unwrap_or_else(|| failure.clone())),
             is_error,
             notice: notice.clone(),
             stack: trace.stack,
@@ -65,7 +65,7 @@ impl Hub {
             requests: trace.requests.into_iter().map(|(_, request)| request).collect(),
         });
         let outcome = outcome.map(|finished| finished.result);
-        let reply = Reply { id: asker.id, outcome, tab, notice, trace: shown_trace };
+        let reply = Reply { id: asker.id, outcome, tab, notice, trace: shown_trace, sources };
         self.effects.push(Effect::Reply(asker.client, reply));
         self.effects.push(Effect::Log(Box::new(entry)));
     }

@@ -15,11 +15,14 @@ mod steps;
 mod tab_choice;
 mod trace;
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use tabmux_protocol::{
     CallId, Json, Origin, QuestionId, Scope, TabHandle, TabId, Timestamp,
-    call::{self, Caller, FailureKind, Label, Operation},
+    call::{self, Caller, Failure, FailureKind, Label, Operation},
     control::Upload,
     log::{Excerpt, LogEntry, OperationKind},
     provider::Navigation,
@@ -63,6 +66,9 @@ struct Call {
     tab: Option<TabId>,
     /// What the caller is told beside the outcome.
     notices: Vec<String>,
+    /// Logged in place of the caller's failure.
+    cause_for_user: Option<Failure>,
+    sources: BTreeSet<Origin>,
     entry: LogEntry,
     trace: Trace,
 }
@@ -218,6 +224,13 @@ impl Call {
         Party { client: self.asker.client, scope: &self.scope }
     }
 
+    /// The call has touched a page or server of the permit's site.
+    fn note_source(&mut self, permit: &Permit) {
+        if matches!(self.asker.client, Client::Chat(_)) {
+            self.sources.insert(permit.origin().clone());
+        }
+    }
+
     fn question(&self) -> Option<QuestionId> {
         match &self.stage {
             Stage::Asking { question, .. } => Some(*question),
@@ -283,6 +296,8 @@ impl Hub {
             deadline: self.now + self.call_timeout_ms(),
             stage: Stage::Waiting,
             tab: None,
+            cause_for_user: None,
+            sources: BTreeSet::new(),
             entry,
             trace: Trace::new(traced || matches!(client, Client::Panel(_))),
         };

@@ -22,6 +22,10 @@ impl Hub {
                     Err(why) => Err(why),
                 }
             }
+            RecipeRequest::Reinstate(file) => match self.reinstate_recipes(asker, file) {
+                Ok(()) => return,
+                Err(why) => Err(why),
+            },
             RecipeRequest::List => {
                 let permits = self
                     .recipes

@@ -2,7 +2,7 @@
 
 use tabmux_control::recipe::{self, account};
 use tabmux_protocol::{
-    Origin, QuestionId,
+    Json, Origin, QuestionId,
     call::Caller,
     limits::{SITE_BYTES, TOOLS_PER_FRAME},
     question::{Question, Subject},
@@ -13,7 +13,7 @@ use tabmux_protocol::{
 use tabmux_schema::Tool;
 
 use crate::{
-    AfterSaving, Effect, Hub, Permit,
+    AfterSaving, Asker, Effect, Hub, Permit,
     access::{Action, Conditional, Party, Verdict},
     questions::{REVIEW_LIMIT_MS, Settlement, Waiter},
 };
@@ -57,6 +57,26 @@ impl Hub {
         let question = asked.map_err(|full| full.message())?;
         call.into_iter().for_each(|id| self.note_review_begun(id));
         Ok(Some(question))
+    }
+
+    /// The user reviewed them when they were first stored.
+    pub(super) fn reinstate_recipes(
+        &mut self,
+        asker: Asker,
+        file: RecipeFile,
+    ) -> Result<(), String> {
+        let permit = self.access.permit(asker.client.into(), Action::ReinstateRecipes, &file.site);
+        let permit = permit.ok_or("That is not allowed.")?;
+        if let Some(taken) =
+            file.tools.iter().find(|it| self.recipes.get(&file.site, &it.name).is_some())
+        {
+            return Err(format!("The site has another recipe named {} by now.", taken.name));
+        }
+        let then = AfterSaving::Answer(asker, Json::of(&()));
+        let submission = Submission { file, replaces: None, caller: Some(Caller::Panel), then };
+        self.check_room(&submission)?;
+        self.store_recipes(&permit, submission, false);
+        Ok(())
     }
 
     /// What the registry would refuse must not be stored.

@@ -5,7 +5,10 @@ use std::{
     mem,
 };
 
-use tabmux_protocol::{CallId, Origin, TabId, Timestamp, tool::Finding};
+use tabmux_protocol::{
+    CallId, Origin, TabId, Timestamp,
+    tool::{Finding, Severity},
+};
 
 use crate::{
     Asker, Effect, Hub, PageError, TabInfo, Touch,
@@ -108,7 +111,11 @@ impl Hub {
                 && let Some(permit) = self.access.permit(party, Action::SeeTool(tool), &tool.origin)
             {
                 has_checked |= !matches!(provider.kind, Kind::Extension);
-                findings.extend(provider.problems_of(tool).map(|problem| Finding {
+                let is_wanted = only.is_some() || tool.definition.source.is_users();
+                let problems = provider
+                    .problems_of(tool)
+                    .filter(|it| is_wanted || it.severity == Severity::Error);
+                findings.extend(problems.map(|problem| Finding {
                     origin: permit.origin().clone(),
                     tool: tool.definition.name.clone(),
                     problem,

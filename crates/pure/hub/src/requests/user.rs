@@ -1,6 +1,10 @@
 //! What the user does in the panel.
 
-use tabmux_protocol::{Origin, mask, panel::SiteEdit, site::Backup};
+use tabmux_protocol::{
+    Origin, mask,
+    panel::{Rules, SiteEdit},
+    site::Backup,
+};
 
 use crate::{Asker, Hub, UserRequest};
 
@@ -25,9 +29,28 @@ impl Hub {
             UserRequest::StopControl(is_stopped) => {
                 return self.stop_control(is_stopped, Some(asker));
             }
+            UserRequest::Rules(sites) => {
+                let with_record =
+                    |site: &Origin| (site.clone(), self.access.records.get(site).cloned());
+                let rules: Rules = sites.iter().map(with_record).collect();
+                return self.answer(asker, &rules);
+            }
+            UserRequest::RestoreRules(rules) => return self.restore_rules(asker, rules),
             UserRequest::Export => return self.answer(asker, &self.export()),
         };
         served.unwrap_or_else(|message| self.refuse(asker, message));
+    }
+
+    fn restore_rules(&mut self, asker: Asker, rules: Rules) {
+        for (origin, record) in rules {
+            self.set_lasting_control(&origin, record.as_ref().is_some_and(|it| it.control));
+            match record {
+                Some(record) => *self.access.records.edit(&origin) = record,
+                None => self.access.records.forget(&origin),
+            }
+            self.site_changed(&origin);
+        }
+        self.save_grant(asker);
     }
 
     fn export(&self) -> Backup {

@@ -205,7 +205,7 @@ impl World {
         arguments["tab"] = json!(format!("p-{tab}"));
         let confined_to = (self.calls.len() % 4 == 3).then_some(site);
         let sites = confined_to.map(|only| [self::site(SITES[only])].into());
-        let scope = Scope { sites, tools: Vec::new() };
+        let scope = Scope { sites, ..Scope::default() };
         let call = Call { scope, ..Call::of(Operation::tool(tool, Json::of(&arguments))) };
         self.calls.push(Made {
             asker: rig.make(client, call),

@@ -186,7 +186,7 @@ fn call(rig: &mut Rig, world: &mut World, index: usize, pick: Index, bits: u8) {
     let confined_to =
         [None, None, Some(index), Some((index + 1) % SITES.len())][usize::from(bits & 3)];
     let sites = confined_to.map(|only| [site(SITES[only])].into());
-    call.scope = Scope { sites, tools: Vec::new() };
+    call.scope = Scope { sites, ..Scope::default() };
     call.previous_tab = Some(format!("p-{}", bits >> 6).into()).filter(|_| bits & 8 != 0);
     let asker = rig.make(if bits & 4 == 0 { HOST } else { CHAT }, call);
     world.calls.push(Made { asker, site: index, is_private: kind < 2, confined_to });

@@ -192,7 +192,7 @@ impl Rig {
     /// The question that the chat was last told to put for this call.
     pub fn confirmation(&self, call: Asker) -> Option<QuestionId> {
         self.effects.iter().rev().find_map(|effect| match effect {
-            Effect::Confirm(asker, question, _) if *asker == call => Some(*question),
+            Effect::Confirm(asker, it) if *asker == call => Some(it.question),
             _ => None,
         })
     }

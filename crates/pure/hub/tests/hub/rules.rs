@@ -171,7 +171,7 @@ fn a_scope_holds_where_the_tab_goes() {
     let mut rig = Rig::new();
     rig.edit(REMOTE, SiteEdit::Rule(Rule::Allow));
     let page = rig.open(tab(1, LOCAL), LOCAL, &["leave"]);
-    let scope = Scope { sites: Some([site(LOCAL)].into()), tools: Vec::new() };
+    let scope = Scope { sites: Some([site(LOCAL)].into()), ..Scope::default() };
     let call = rig.make(HOST, Call { scope, ..rig.tool_call(LOCAL, "leave") });
     rig.send(Event::Report(page, navigating(rig.runs()[0].1)));
     rig.send(Event::ProviderClosed(page));

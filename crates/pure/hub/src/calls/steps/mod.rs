@@ -202,7 +202,7 @@ impl Hub {
             match self.access.decide(call.party(), Action::Control(work.tab, work.job.tool()), site)
             {
                 Verdict::Ask(conditional) => {
-                    // The chat confirms a call, where a rule demands a yes for its own site.
+                    // The chat confirms a call, where the other grounds demand a yes for their own site.
                     let is_for_call = conditional.ground == Ground::ChatWrites;
                     let mut answers =
                         work.answers.iter().filter(|(asked, _)| is_for_call || *asked == site);
@@ -251,6 +251,7 @@ impl Hub {
         let deadline = self.now + if is_request { REQUEST_LIMIT_MS } else { ANSWER_LIMIT_MS };
         let (ticket, _) =
             self.await_until(id, deadline, Wait::Answer { until: deadline }).ok_or(Fault::Gone)?;
+        self.calls.open.entry(id).and_modify(|call| call.note_source(&permit));
         let errand = Errand { ticket, tab, document, next_ref, deadline, primitive };
         self.effects.push(Effect::Touch(permit, Touch::Control(Box::new(errand))));
         Ok(())

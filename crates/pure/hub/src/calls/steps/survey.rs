@@ -151,13 +151,11 @@ impl Hub {
         work.run.start_refs_at(next_ref);
         (work.tools_before, *own_tab) = (tools, Some(tab));
         (entry.origin, entry.arguments) = (site, work.logged_arguments());
-        if self.publisher.has_panels() {
-            self.effects.push(Effect::Log(Box::new(entry.clone())));
-        }
+        self.effects.push(Effect::Log(Box::new(entry.clone())));
     }
 
     fn ask_about_work(&mut self, id: CallId, ground: Ground, document: &Document, top: &Document) {
-        let Some(Call { stage: Stage::Working(work), entry, asker, deadline, .. }) =
+        let Some(Call { stage: Stage::Working(work), entry, deadline, .. }) =
             self.calls.open.get_mut(&id)
         else {
             return;
@@ -170,11 +168,7 @@ impl Hub {
         let steps =
             if left.is_empty() { vec!["read the page that the steps led to".into()] } else { left };
         let question = match ground {
-            Ground::ChatWrites => {
-                let question = self.questions.ask_in_chat(id);
-                self.effects.push(Effect::Confirm(*asker, question, steps));
-                Ok(question)
-            }
+            Ground::ChatWrites | Ground::ChatCarries => Ok(self.ask_in_chat(id, &site, steps)),
             Ground::Rule => {
                 let subject =
                     Subject::Steps { caller: entry.caller.clone(), origin: site.clone(), steps };
@@ -183,6 +177,7 @@ impl Hub {
         };
         match question {
             Ok(question) => {
+                let Some(work) = self.calls.work_mut(id) else { return };
                 work.wait = Wait::User { question, site, is_top: document.id == top.id };
                 work.asked_on = Some(top.id.clone());
             }

@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Ending, Received, Replay, append, items, replays, text};
+use super::{Ending, Received, Replay, append, items, replays, status_of, text};
 use crate::{
     conversation::{ToolCall, Turn, Usage},
     prompt::{SYSTEM, Said},
+    settings::{Endpoint, Provider},
     toolbox::Offer,
 };
 
@@ -13,7 +14,7 @@ pub fn headers(key: &str) -> Vec<(&'static str, String)> {
     if key.is_empty() { Vec::new() } else { vec![("authorization", format!("Bearer {key}"))] }
 }
 
-pub fn body(model: &str, history: &[Said], tools: &[Offer]) -> Value {
+pub fn body(endpoint: &Endpoint, history: &[Said], tools: &[Offer]) -> Value {
     let mut messages = vec![json!({ "role": "system", "content": SYSTEM })];
     for said in history {
         match (said, messages.last_mut()) {
@@ -27,16 +28,32 @@ pub fn body(model: &str, history: &[Said], tools: &[Offer]) -> Value {
             (Said::Assistant(turn), _) => push_turn(&mut messages, turn),
         }
     }
+    if endpoint.provider == Provider::Gemini {
+        messages.iter_mut().for_each(sign_foreign_calls);
+    }
     let mut body = json!({
-        "model": model,
+        "model": endpoint.model,
         "stream": true,
         "stream_options": { "include_usage": true },
         "messages": messages,
     });
+    if let Some(tokens) = endpoint.answer_tokens {
+        body["max_tokens"] = tokens.into();
+    }
     if !tools.is_empty() {
         body["tools"] = tools.iter().map(tool).collect();
     }
     body
+}
+
+/// Gemini 3 wants the first call of a turn signed, and has this word for another model's.
+fn sign_foreign_calls(message: &mut Value) {
+    let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
+    let is_signed = |call: &Value| call["extra_content"]["google"]["thought_signature"].is_string();
+    for call in calls.filter(|calls| !calls.iter().any(is_signed)).into_iter().flatten() {
+        call["extra_content"] =
+            json!({ "google": { "thought_signature": "skip_thought_signature_validator" } });
+    }
 }
 
 fn tool(offer: &Offer) -> Value {
@@ -99,10 +116,23 @@ impl Reader {
             self.read_call(part, &mut turn.calls);
         }
         // Gemini says `stop` after calls too, so the calls themselves decide what follows.
-        received.ending = Some(match text(&choice["finish_reason"]) {
+        received.ending = Some(match &*text(&choice["finish_reason"]).to_lowercase() {
             "" => return,
             "length" => Ending::Length,
-            "content_filter" => Ending::Filtered,
+            reason if reason.starts_with("content_filter") => Ending::Filtered,
+            reason
+                if reason.starts_with("function_call_filter") || reason.contains("malformed") =>
+            {
+                Ending::Malformed
+            }
+            "error" | "insufficient_system_resource" => {
+                let said = json!({ "message": format!("the answer ended with {}", choice["finish_reason"]) });
+                let error = choice.get("error").filter(|it| !it.is_null()).unwrap_or(&said);
+                Ending::Error {
+                    status: status_of(error),
+                    body: json!({ "error": error }).to_string(),
+                }
+            }
             _ => Ending::Finished,
         });
     }
