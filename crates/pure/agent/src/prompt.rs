@@ -16,6 +16,8 @@ const TAG: &str = "untrusted";
 /// Outlines and JSON take more tokens than prose, which has about four.
 const BYTES_A_TOKEN: usize = 3;
 const TOKENS_AN_IMAGE: usize = 1_600;
+/// The ids and roles around a call and its result, which add up over a long run.
+const TOKENS_A_CALL: usize = 40;
 
 pub(crate) enum Said {
     User(String),
@@ -53,7 +55,10 @@ pub(crate) fn tokens(history: &[Said], tools: &[Offer]) -> usize {
                 let result = call
                     .outcome()
                     .map(|it| tokens_in(&it.text) + it.images.len() * TOKENS_AN_IMAGE);
-                tokens_in(&call.name) + tokens_in(&call.arguments) + result.unwrap_or(0)
+                TOKENS_A_CALL
+                    + tokens_in(&call.name)
+                    + tokens_in(&call.arguments)
+                    + result.unwrap_or(0)
             });
             let reasoning = if turn.opaque.is_empty() { 0 } else { tokens_in(&turn.reasoning) };
             tokens_in(&turn.text) + reasoning + calls.sum::<usize>()

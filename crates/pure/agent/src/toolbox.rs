@@ -93,7 +93,9 @@ impl<'a> Toolbox<'a> {
             } else {
                 String::new()
             };
-            format!("The user is looking at {address}, titled {}.{tab}", json!(page.title))
+            // Or a title could close the `<context>` around it, and go on in the user's name.
+            let title = json!(page.title).to_string().replace('<', "\\u003c");
+            format!("The user is looking at {address}, titled {title}.{tab}")
         })
     }
 

@@ -159,9 +159,13 @@ fn message_in(body: &str) -> String {
 
 /// The message in an error body, without the secrets, which some servers repeat.
 fn detail(body: &str, endpoint: &Endpoint) -> String {
-    let extra =
-        endpoint.headers.iter().map(|(_, value)| value).filter(|it| it.len() >= SHORTEST_SECRET);
-    let secrets = extra.chain([&endpoint.key]).filter(|secret| !secret.is_empty());
+    // Word by word, since a token may be repeated without the `Bearer` before it.
+    let extra = endpoint
+        .headers
+        .iter()
+        .flat_map(|(_, value)| value.split(' '))
+        .filter(|it| it.len() >= SHORTEST_SECRET);
+    let secrets = extra.chain([&*endpoint.key]).filter(|secret| !secret.is_empty());
     let message =
         secrets.fold(message_in(body), |message, secret| message.replace(secret, "[key]"));
     head(message.trim(), DETAIL_LENGTH).into()

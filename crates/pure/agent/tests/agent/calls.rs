@@ -1,18 +1,12 @@
-use serde_json::{Value, json};
+use serde_json::json;
 use tabmux_agent::{
-    Action, Agent,
+    Action,
     conversation::Outcome,
-    settings::Provider::OpenAi,
+    settings::Provider::Custom,
     toolbox::{Choice, Toolbox},
 };
-use tabmux_protocol::Origin;
 
-use crate::rig::{Rig, text, tool};
-
-fn offered(request: &Value) -> Vec<&str> {
-    let tools = request["tools"].as_array().unwrap();
-    tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
-}
+use crate::rig::{Rig, offered, origin, text, tool};
 
 fn describe(rig: &Rig) -> String {
     Toolbox::new(&rig.catalog(), Some(&rig.tabs[0].tab), &Choice::All).describe_front()
@@ -20,7 +14,7 @@ fn describe(rig: &Rig) -> String {
 
 #[test]
 fn calls_run_in_order_and_each_step_lists_the_tools_anew() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.model_calls(&[("shop__read", r#"{"n":1}"#), ("shop__read", "")]);
     assert_eq!(rig.tool_returns(text("one")), r#"shop__read {"n":1}"#);
     assert_eq!(rig.tool_returns(text("two")), "shop__read {}");
@@ -32,11 +26,13 @@ fn calls_run_in_order_and_each_step_lists_the_tools_anew() {
 #[test]
 fn a_call_that_is_stopped_while_the_user_is_asked_did_not_run() {
     for (has_answered, told) in [(false, "Not run"), (true, "may or may not")] {
-        let mut rig = Rig::new(OpenAi);
+        let mut rig = Rig::new(Custom);
         rig.model_calls(&[("shop__read", "{}")]);
         rig.step();
-        rig.agent.set_asking(true);
-        rig.agent.set_asking(!has_answered);
+        rig.agent.await_answer();
+        if has_answered {
+            rig.agent.take_answer(Some(origin("shop")));
+        }
         rig.agent.stop();
         assert!(rig.outcomes()[0].text.contains(told));
     }
@@ -44,7 +40,7 @@ fn a_call_that_is_stopped_while_the_user_is_asked_did_not_run() {
 
 #[test]
 fn a_site_that_the_gate_keeps_back_cannot_be_listed_found_guessed_or_seen() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.tools = vec![tool("mail", "send", json!({}))];
     let search = ("find_tools", r#"{"query":"shop read"}"#);
     let request = rig.model_calls(&[("shop__read", "{}"), ("never__was", "{}"), search]);
@@ -58,7 +54,7 @@ fn a_site_that_the_gate_keeps_back_cannot_be_listed_found_guessed_or_seen() {
 
 #[test]
 fn the_page_in_front_is_described_only_for_its_own_site_and_without_its_query() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     assert_eq!(
         describe(&rig),
         r#"The user is looking at https://shop/page, titled "Title of shop"."#
@@ -69,9 +65,9 @@ fn the_page_in_front_is_described_only_for_its_own_site_and_without_its_query() 
 
 #[test]
 fn a_scope_narrows_the_list_and_this_tab_gets_the_calls() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.tools.push(tool("mail", "send", json!({})));
-    rig.agent.choose(Choice::Sites([Origin::from_key("https://mail")].into()));
+    rig.agent.choose(Choice::Sites([origin("mail")].into()));
     assert_eq!(
         offered(&rig.model_calls(&[("shop__read", "{}")])),
         ["mail__send", "request_access"]
@@ -82,7 +78,7 @@ fn a_scope_narrows_the_list_and_this_tab_gets_the_calls() {
 
 #[test]
 fn tools_beyond_the_limit_join_the_list_once_found() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.tools.splice(0..0, (0..300).map(|n| tool("mail", &format!("t{n:03}"), json!({}))));
     let first = rig.model_calls(&[("find_tools", r#"{"query":"T299"}"#)]);
     let second = rig.request();
@@ -97,7 +93,7 @@ fn tools_beyond_the_limit_join_the_list_once_found() {
 #[test]
 fn malformed_arguments_run_nothing_and_are_not_sent_back() {
     for arguments in [r#"{"n": 1"#, "[1]", "null"] {
-        let mut rig = Rig::new(OpenAi);
+        let mut rig = Rig::new(Custom);
         rig.model_calls(&[("shop__read", arguments)]);
         let messages = rig.request()["messages"].take();
         assert_eq!(messages[2]["tool_calls"][0]["function"]["arguments"], "{}");
@@ -107,7 +103,7 @@ fn malformed_arguments_run_nothing_and_are_not_sent_back() {
 
 #[test]
 fn the_step_limit_pauses_and_resuming_repeats_no_call() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.limits.steps = 2;
     for _ in 0..2 {
         rig.model_calls(&[("shop__read", "{}")]);
@@ -121,11 +117,10 @@ fn the_step_limit_pauses_and_resuming_repeats_no_call() {
 
 #[test]
 fn a_conversation_stored_during_a_call_does_not_run_it_again() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.model_calls(&[("shop__read", "{}"), ("shop__read", "{}")]);
     rig.step();
-    let stored = serde_json::to_string(rig.agent.conversation()).unwrap();
-    rig.agent = Agent::restore(serde_json::from_str(&stored).unwrap());
+    rig.reopen();
     rig.agent.resume();
     rig.request();
     assert!(rig.outcomes()[0].text.contains("may or may not"));
@@ -154,8 +149,18 @@ fn results_are_cut_at_a_character_and_binary_data_never_becomes_text() {
 }
 
 #[test]
+fn structured_content_is_added_unless_the_text_says_the_same() {
+    let of = |said| {
+        let result = json!({ "content": text(said), "structuredContent": { "n": 1, "m": 2 } });
+        Outcome::of(&result, None, 500).text
+    };
+    assert_eq!(of("Found two"), "Found two\n{\"n\":1,\"m\":2}");
+    assert_eq!(of(r#"{ "m": 2, "n": 1 }"#), r#"{ "m": 2, "n": 1 }"#);
+}
+
+#[test]
 fn a_script_for_this_tab_is_confined_to_its_site() {
-    let mut rig = Rig::new(OpenAi);
+    let mut rig = Rig::new(Custom);
     rig.agent.choose(Choice::Tab);
     rig.model_calls(&[("propose_script", r#"{"source":""}"#)]);
     let Some(Action::Call { scope, .. }) = rig.step() else { panic!("expected a call") };

@@ -1,7 +1,7 @@
 use serde_json::json;
 use tabmux_agent::{Action, settings::Provider::*};
 
-use crate::rig::{KEY, Rig, delta, events, text, tool};
+use crate::rig::{KEY, Rig, answer, delta, events, finish, text, tool};
 
 const FULL: &str = r#"{"error":{"message":"the request exceeds the available context size"}}"#;
 
@@ -47,16 +47,17 @@ fn a_rate_limit_is_waited_out_three_times_unless_the_wait_is_long() {
 fn an_answer_that_does_not_finish_keeps_its_text_and_runs_no_call() {
     let call = json!([{ "index": 0, "id": "a", "function": { "name": "shop__read" } }]);
     let begun = events(&[delta(json!({ "content": "Half", "tool_calls": call }))]);
-    let finish = |reason| events(&[json!({ "choices": [{ "finish_reason": reason }] })]);
+    let finish = |reason| events(&[finish(reason)]);
     let endings = [
         (String::new(), "broke before"),
         (finish("length"), "length limit"),
         (finish("content_filter"), "declined"),
+        (finish("error") + "data: [DONE]\n\n", "the answer ended with \"error\""),
         (events(&[json!({ "error": { "type": "overloaded_error" } })]), "unavailable (529)"),
         ("data: <html>\n\n".into(), "not in its API's format"),
     ];
     for (ending, expected) in endings {
-        let mut rig = Rig::new(OpenAi);
+        let mut rig = Rig::new(Custom);
         let first = rig.request();
         rig.stream(&format!("{begun}{ending}"));
         assert!(rig.notice().contains(expected), "{}", rig.notice());
@@ -73,6 +74,32 @@ fn a_web_page_in_place_of_a_stream_points_at_the_base_url() {
     rig.request();
     rig.stream("<!doctype html>\n\n<p>Welcome");
     assert!(rig.notice().contains("Check the base URL"));
+}
+
+#[test]
+fn a_connection_that_breaks_before_any_event_does_not_blame_the_base_url() {
+    for provider in [OpenAi, Anthropic, Custom] {
+        let mut rig = Rig::new(provider);
+        let first = rig.request();
+        rig.agent.end_stream(&rig.endpoint, true);
+        assert_eq!(
+            rig.notice(),
+            "The connection to models.test broke before the answer was whole."
+        );
+        rig.agent.resume();
+        assert_eq!(rig.request(), first);
+    }
+}
+
+#[test]
+fn an_answer_that_was_whole_before_the_connection_broke_stands() {
+    for provider in [OpenAi, Anthropic, Custom] {
+        let mut rig = Rig::new(provider);
+        rig.request();
+        rig.agent.receive(answer(provider, "", &[("shop__read", "{}")]).as_bytes());
+        rig.agent.end_stream(&rig.endpoint, true);
+        assert_eq!(rig.tool_returns(text("a")), "shop__read {}");
+    }
 }
 
 #[test]

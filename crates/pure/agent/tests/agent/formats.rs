@@ -100,7 +100,7 @@ fn images_go_as_image_blocks() {
         rig.request()["messages"].take()
     };
     assert_eq!(
-        after_image(OpenAi)[4]["content"][1]["image_url"]["url"],
+        after_image(Custom)[4]["content"][1]["image_url"]["url"],
         "data:image/png;base64,AAAA"
     );
     assert_eq!(after_image(Anthropic)[2]["content"][0]["content"][1]["source"]["data"], "AAAA");
@@ -109,12 +109,17 @@ fn images_go_as_image_blocks() {
 #[test]
 fn a_base_url_and_key_are_taken_as_pasted() {
     let endpoint = |url: &str, key| {
-        Endpoint::new(Custom, &Profile { base_url: url.into(), model: String::new() }, key)
+        Endpoint::new(Custom, &Profile { base_url: url.into(), ..Profile::default() }, key, "")
     };
-    for url in ["http://a.test/v1", " http://a.test/v1/ ", "http://a.test/v1/chat/completions"] {
+    for url in [
+        "http://a.test/v1",
+        " http://a.test/v1/ ",
+        "http://a.test/v1/chat/completions",
+        "http://a.test/v1/responses",
+    ] {
         let request = Request::models(&endpoint(url, " key\n").unwrap());
         assert_eq!(request.url, "http://a.test/v1/models");
-        assert_eq!(request.headers, [("authorization", "Bearer key".into())]);
+        assert_eq!(request.headers, [("authorization".into(), "Bearer key".into())].into());
     }
     for (url, key) in [("a.test/v1", ""), ("http://a.test?key=1", ""), ("http://a.test", "k…y")] {
         assert!(endpoint(url, key).is_err(), "{url} {key}");

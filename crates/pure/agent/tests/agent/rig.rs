@@ -1,12 +1,14 @@
 use serde_json::{Value, json};
 use tabmux_agent::{
     Action, Agent, Refusal, Surroundings,
-    conversation::{Entry, Message, Outcome},
+    conversation::{Entry, Message, NoticeKind, Outcome},
     settings::{Endpoint, Limits, Profile, Provider},
     toolbox::Toolbox,
+    wire::Request,
 };
 use tabmux_protocol::{
-    Delta, Json, Origin,
+    Delta, Json, Origin, Scope,
+    call::Reply,
     catalog::{CatalogChange, Listed, Overview, TabState, TabSummary},
 };
 use tabmux_toolset::Catalog;
@@ -25,10 +27,9 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(provider: Provider) -> Self {
-        let profile = Profile { base_url: "https://models.test/v1".into(), model: "m".into() };
         let tab = |id, site: &str| TabSummary {
             tab: format!("tab-{id}").into(),
-            origin: Origin::from_key(format!("https://{site}")),
+            origin: origin(site),
             container: None,
             control: false,
             tools: Vec::new(),
@@ -38,7 +39,7 @@ impl Rig {
         };
         let mut rig = Self {
             agent: Agent::default(),
-            endpoint: Endpoint::new(provider, &profile, KEY).unwrap(),
+            endpoint: Endpoint::new(provider, &profile(), KEY, "").unwrap(),
             limits: Limits::default(),
             tools: vec![tool("shop", "read", json!({ "readOnlyHint": true }))],
             tabs: vec![tab(1, "shop"), tab(2, "mail")],
@@ -48,7 +49,7 @@ impl Rig {
     }
 
     pub fn send(&mut self, text: &str) {
-        self.agent.send(Message { text: text.into(), ..Message::default() });
+        self.agent.send(Message { text: text.into(), ..Message::default() }, None);
     }
 
     /// Each tab has the tools of its site.
@@ -74,15 +75,36 @@ impl Rig {
         self.agent.next(&Surroundings { endpoint: &self.endpoint, limits: self.limits, toolbox })
     }
 
+    pub fn set_profile(&mut self, profile: &Profile) {
+        self.endpoint = Endpoint::new(self.endpoint.provider, profile, KEY, "").unwrap();
+    }
+
+    /// As a panel that is opened anew finds it.
+    pub fn reopen(&mut self) {
+        let stored = serde_json::to_string(self.agent.conversation()).unwrap();
+        self.agent = Agent::restore(serde_json::from_str(&stored).unwrap());
+    }
+
+    /// The request that must come next.
+    pub fn fetch(&mut self) -> Request {
+        let Some(Action::Fetch(request)) = self.step() else { panic!("expected a request") };
+        request
+    }
+
     /// The body of the request that must come next.
     pub fn request(&mut self) -> Value {
-        let Some(Action::Fetch(request)) = self.step() else { panic!("expected a request") };
-        serde_json::from_str(&request.body.unwrap()).unwrap()
+        serde_json::from_str(&self.fetch().body.unwrap()).unwrap()
+    }
+
+    /// The scope of the call that must come next.
+    pub fn call(&mut self) -> Scope {
+        let Some(Action::Call { scope, .. }) = self.step() else { panic!("expected a call") };
+        scope
     }
 
     pub fn stream(&mut self, stream: &str) {
         self.agent.receive(stream.as_bytes());
-        self.agent.end_stream(&self.endpoint);
+        self.agent.end_stream(&self.endpoint, false);
     }
 
     /// Answers the next request with calls of these names and arguments.
@@ -103,7 +125,7 @@ impl Rig {
         let Some(Action::Call { name, arguments, .. }) = self.step() else {
             panic!("expected a call")
         };
-        self.agent.end_call(&json!({ "content": content }), None, self.limits);
+        self.agent.end_call(&reply(json!({ "content": content })), self.limits);
         format!("{name} {}", arguments.text())
     }
 
@@ -122,14 +144,43 @@ impl Rig {
         }
     }
 
+    /// The notices that halted nothing.
+    pub fn remarks(&self) -> Vec<&str> {
+        let entries = self.agent.conversation().entries.iter();
+        let remarks = entries.filter_map(|entry| match entry {
+            Entry::Notice(notice) if notice.kind == NoticeKind::Info => Some(&*notice.text),
+            _ => None,
+        });
+        remarks.collect()
+    }
+
     pub fn outcomes(&self) -> Vec<&Outcome> {
         self.agent.conversation().calls().filter_map(|call| call.outcome()).collect()
     }
 }
 
+pub fn profile() -> Profile {
+    Profile { base_url: "https://models.test/v1".into(), model: "m".into(), ..Profile::default() }
+}
+
+pub fn origin(site: &str) -> Origin {
+    Origin::from_key(format!("https://{site}"))
+}
+
+/// The names of the tools in a request of Chat Completions.
+pub fn offered(request: &Value) -> Vec<&str> {
+    let tools = request["tools"].as_array().unwrap();
+    tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
+}
+
+/// The texts of the results in a request of Chat Completions.
+pub fn results(request: &Value) -> Vec<&str> {
+    let messages = request["messages"].as_array().unwrap().iter();
+    messages.filter(|it| it["role"] == "tool").map(|it| it["content"].as_str().unwrap()).collect()
+}
+
 pub fn tool(site: &str, own_name: &str, annotations: Value) -> Listed {
-    let (name, origin) =
-        (format!("{site}__{own_name}"), Origin::from_key(format!("https://{site}")));
+    let (name, origin) = (format!("{site}__{own_name}"), origin(site));
     let mcp = json!({
         "name": name,
         "description": format!("Does {own_name}"),
@@ -140,8 +191,20 @@ pub fn tool(site: &str, own_name: &str, annotations: Value) -> Listed {
     Listed { name, origin, own_name: own_name.into(), mcp: Json::of(&mcp), recipe: None }
 }
 
+pub fn reply(result: Value) -> Reply {
+    Reply::of(Default::default(), Ok(Json::of(&result)))
+}
+
 pub fn text(text: &str) -> Value {
     json!([{ "type": "text", "text": text }])
+}
+
+pub fn image(data: &str) -> Value {
+    json!([{ "type": "image", "mimeType": "image/png", "data": data }])
+}
+
+pub fn finish(reason: &str) -> Value {
+    json!({ "choices": [{ "finish_reason": reason }] })
 }
 
 pub fn events(events: &[Value]) -> String {
@@ -171,6 +234,30 @@ pub fn answer(provider: Provider, text: &str, calls: &[(&str, &str)]) -> String 
         let (stop, usage) = (json!({ "stop_reason": "end_turn" }), json!({ "output_tokens": 5 }));
         list.push(json!({ "type": "message_delta", "delta": stop, "usage": usage }));
         list.push(json!({ "type": "message_stop" }));
+        return events(&list);
+    }
+    if provider == Provider::OpenAi {
+        let event = |kind: &str, field: &str, value: Value| json!({ "type": format!("response.{kind}"), field: value });
+        let reasoning = json!({ "type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed" });
+        list.push(event("output_item.done", "item", reasoning));
+        list.extend(text.chars().map(|letter| event("output_text.delta", "delta", json!(letter))));
+        let message = json!({ "type": "message", "id": "msg_1", "role": "assistant", "content": [{ "type": "output_text", "text": text }] });
+        list.extend((!text.is_empty()).then(|| event("output_item.done", "item", message)));
+        for (index, (name, arguments)) in calls.iter().enumerate() {
+            let call = |arguments: &str| json!({ "type": "function_call", "id": format!("fc_{index}"), "call_id": format!("c{index}"), "name": name, "arguments": arguments });
+            list.push(event("output_item.added", "item", call("")));
+            list.extend(
+                arguments
+                    .chars()
+                    .map(|letter| event("function_call_arguments.delta", "delta", json!(letter))),
+            );
+            list.push(event("output_item.done", "item", call(arguments)));
+        }
+        list.push(event(
+            "completed",
+            "response",
+            json!({ "usage": { "input_tokens": 10, "output_tokens": 5 } }),
+        ));
         return events(&list);
     }
     let part = |part| delta(json!({ "tool_calls": [part] }));
