@@ -86,7 +86,7 @@ pub fn bar() -> View {
         text_button("Undo", undo_latest).bool_attr("hidden", is_empty),
         icon_button(Icon::Close, "Dismiss", || drop(offers().take())).bool_attr("hidden", is_empty),
     );
-    let words = span().class("grow").attr("role", "status").children(latest);
+    let words = span().class("grow").attr("aria-live", "polite").children(latest);
     section()
         .class("undo line")
         .attr("aria-label", "Latest deletion")

@@ -51,7 +51,7 @@ test('a cut stream runs none of its calls, and malformed arguments go back to th
   await expect(chat.log).toContainText('Half of it');
   await chat.click('Try again');
   await chat.ends('Sorry');
-  await expect(chat.log.locator('summary', { hasText: 'Failed' })).toContainText('not a valid JSON object');
+  await expect(chat.log.locator('summary .badge')).toHaveText(['Not run']);
   expect(chat.model.results).toEqual([expect.stringContaining('not a valid JSON object')]);
 });
 

@@ -1,3 +1,4 @@
+import { storesWith } from '../support/stores.js';
 import { expect, test as base } from '../userscripts/support.js';
 import { KEY, Model } from './model.js';
 
@@ -24,12 +25,13 @@ export class Chat {
   }
 
   /** Fills in the model settings, which must be showing. */
-  async configure({ key = KEY, steps = 20, tools = 64 } = {}) {
+  async configure({ key = KEY, steps = 20, tools = 64, context = '' } = {}) {
     await this.view.getByRole('combobox', { name: 'Provider' }).selectOption(this.model.provider);
     const fields = {
       'Base URL': this.model.url,
       'API key': key,
       Model: 'scripted',
+      'Context, in tokens': context,
       'Steps a message': steps,
       'Tools listed': tools,
     };
@@ -55,6 +57,10 @@ export class Chat {
   async ends(text) {
     await expect(this.log.locator('.chat-entry').last()).toContainText(text);
     await expect(this.button('Send')).toBeVisible();
+  }
+
+  storesWith(text) {
+    return storesWith(this.page, text);
   }
 
   question(tool) {

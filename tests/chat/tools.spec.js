@@ -34,7 +34,7 @@ for (const provider of ['OpenAI', 'Anthropic', 'Gemini', 'OpenRouter']) {
   });
 }
 
-test('a declined call does not run, and a waiver covers its own site alone', async ({
+test('a declined call does not run, and a waiver covers its own site until another is read', async ({
   site,
   newSite,
   openTools,
@@ -47,10 +47,20 @@ test('a declined call does not run, and a waiver covers its own site alone', asy
   await chat.send('Count');
   await chat.answer('count', 'Decline');
   await chat.answer('count', 'Always on this site');
-  await expect(chat.question('count')).not.toContainText(site.origin);
+  await expect(chat.question('count')).toContainText(`The model has read ${site.origin}`);
   await chat.answer('count', 'Run');
   await chat.ends('Finished');
   expect(chat.model.results).toEqual([expect.stringContaining('declined'), 'Counted 1', 'Counted 2', 'Counted 1']);
+  await expect(chat.log.locator('summary .badge')).toHaveText(['Declined', 'Done', 'Done', 'Done']);
+
+  // No waiver covers what may carry the second site's words to the first, but one answer does.
+  chat.model.will(call(first), call(first), { text: 'Carried' });
+  await chat.send('Back again');
+  await expect(chat.question('count')).toContainText(/The model has read .*may be passed on/);
+  expect(await first.page.evaluate(() => window.count)).toBe(2);
+  await chat.answer('count', 'Run');
+  await chat.ends('Carried');
+  expect(await first.page.evaluate(() => window.count)).toBe(4);
 });
 
 test('a site set to ask is confirmed once, and the call is logged as the chat’s', async ({

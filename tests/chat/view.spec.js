@@ -1,26 +1,7 @@
 import axe from 'axe-core';
+import { storesWith } from '../support/stores.js';
 import { KEY } from './model.js';
 import { Chat, counter, eventually, expect, test } from './support.js';
-
-/** The text of every record of every database, by database. */
-async function storedTexts() {
-  const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-  const texts = {
-    local: JSON.stringify([localStorage, await chrome.storage.local.get(), await chrome.storage.session.get()]),
-  };
-  for (const { name } of await indexedDB.databases()) {
-    const database = await result(indexedDB.open(name));
-    const stores = [...database.objectStoreNames].map((store) =>
-      result(database.transaction(store).objectStore(store).getAll()),
-    );
-    texts[name] = JSON.stringify(await Promise.all(stores));
-    database.close();
-  }
-  return texts;
-}
-
-const storesWith = async (page, text) =>
-  Object.entries(await page.evaluate(storedTexts)).flatMap(([name, all]) => (all.includes(text) ? name : []));
 
 test('Markdown is rendered, but loads nothing and runs nothing', async ({ site, openChat }) => {
   let loads = 0;
@@ -28,7 +9,7 @@ test('Markdown is rendered, but loads nothing and runs nothing', async ({ site, 
   const chat = await openChat();
   const lines = [
     '- **bold** and `code`',
-    '| a |\n|---|\n| cell |',
+    `| a | b |\n|---|---|\n| cell | ${'wide'.repeat(30)} |`,
     `![pixel](${url}) <img src="${url}"> [script](javascript:alert(1)) [settings](#settings)`,
     `${'>'.repeat(5000)} deep`,
     'The end',
@@ -37,7 +18,8 @@ test('Markdown is rendered, but loads nothing and runs nothing', async ({ site, 
   await chat.send('<b>Hello</b>');
   await chat.ends('The end');
   await expect(chat.log.locator('li strong')).toHaveText('bold');
-  await expect(chat.log.getByRole('cell')).toHaveText('cell');
+  await expect(chat.log.getByRole('cell').first()).toHaveText('cell');
+  expect(await chat.log.locator('.chat-table').evaluate((box) => box.scrollWidth > box.clientWidth)).toBe(true);
   await expect(chat.log).toContainText(`<img src="${url}"> script settings`);
   await expect(chat.log.getByRole('link')).toHaveText(['Image: pixel']);
   await expect(chat.log.locator('img, b')).toHaveCount(0);
@@ -62,14 +44,16 @@ test('conversations are stored, reopened and deleted, and the key is in its own 
   await chat.ends('Grey herons');
   await chat.send('More');
   await chat.ends('Revoked: [key]');
-  expect(
-    chat.model.requests.at(-1).input.flatMap(({ content }) => content?.[0].text ?? content ?? []),
-  ).toEqual(['About birds', 'Grey herons', 'More']);
+  expect(chat.model.requests.at(-1).input.flatMap(({ content }) => content?.[0].text ?? content ?? [])).toEqual([
+    'About birds',
+    'Grey herons',
+    'More',
+  ]);
   expect(await storesWith(chat.page, 'About mammals')).toEqual([]);
   expect(await storesWith(chat.page, KEY)).toEqual(['chat-keys']);
 });
 
-test('two panels that go on with one conversation keep both continuations', async ({ chrome, openChat }) => {
+test('two panels take turns in one conversation', async ({ chrome, openChat }) => {
   const first = await openChat();
   first.model.will({ text: 'Shared start' }, { text: 'Left branch' }, { text: 'Right branch' });
   await first.send('Two windows');
@@ -81,10 +65,11 @@ test('two panels that go on with one conversation keep both continuations', asyn
     [second, 'Right branch'],
   ]) {
     await chat.page.bringToFront();
+    await expect(chat.button('Send')).toBeEnabled();
     await chat.send('Go on');
     await eventually(() => storesWith(chat.page, text)).toHaveLength(1);
   }
-  expect(await storesWith(second.page, 'Left branch')).toHaveLength(1);
+  for (const chat of [first, second]) await expect(chat.log).toContainText(/Left branch.*Right branch/);
 });
 
 test('the settings offer presets, list the models and refuse a bad address', async ({ openChat }) => {

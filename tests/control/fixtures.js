@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { BareBrowser } from '../support/bare-browser.js';
 import { startDisplay } from '../support/display.js';
 import { Firefox } from '../support/firefox.js';
-import { test as base } from '../support/fixtures.js';
+import { hostOf, test as base } from '../support/fixtures.js';
 import { Home } from '../support/home.js';
 import { built } from '../support/paths.js';
-import { hostOf, Tab } from './tab.js';
+import { Tab } from './tab.js';
 
 export { eventually, expect } from '../support/fixtures.js';
 export { step, Tab } from './tab.js';

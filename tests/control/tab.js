@@ -1,14 +1,10 @@
 import { expect } from '@playwright/test';
-import { eventually } from '../support/agent.js';
 
 /** `step('fill', 'textbox "Name"', 'Ada')`, with an object for anything else. */
 export const step = (verb, target, value) => ({
   do: verb,
   ...(typeof target === 'object' ? target : { target, value }),
 });
-
-/** Until the browser has started its host, a command finds no browser. */
-export const hostOf = ({ home }) => eventually(async () => (await home.cli('sites')).code).toBe(0);
 
 /** A controlled tab, as an agent has it. */
 export class Tab {

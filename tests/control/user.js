@@ -1,7 +1,8 @@
 // For tests in which the user clicks: a browser that Playwright drives, with its panel.
 
 import { test as base } from '../panel/fixtures.js';
-import { hostOf, Tab } from './tab.js';
+import { hostOf } from '../support/fixtures.js';
+import { Tab } from './tab.js';
 
 export { eventually, expect } from '../support/fixtures.js';
 export { step, Tab } from './tab.js';
@@ -15,7 +16,6 @@ export const answer = (panel, name) => panel.button(name, question(panel)).click
 export const listedTabs = async (agent) => (await agent.call('list_tabs')).structuredContent.tabs;
 
 export const test = base.extend({
-  chrome: async ({ chrome }, use) => (await hostOf(chrome), use(chrome)),
   launch: ({ launch }, use) =>
     use(async (options) => {
       const browser = await launch(options);

@@ -26,6 +26,9 @@ test('the task runs across three tabs, and each page shows its effect', async ({
   await expect(mail.locator('#sent')).toContainText('there at 17:00 with my new Glowworm Headlamp');
   await expect(calendar.locator('.chosen .new')).toHaveText('Sunset hike on Saturday17:00–21:00');
 
+  await agent.run(sites.shop, 'search_products', { query: 'tents' });
+  await expect(shop.locator('#products h3').first()).toContainText('Tent');
+
   for (const site of [sites.shop, sites.mail, sites.calendar]) {
     expect(JSON.parse((await chrome.home.cli('lint', site.origin, '--json')).stdout)).toEqual([]);
   }

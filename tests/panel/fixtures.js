@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test as base } from '../support/fixtures.js';
+import { eventually, expect, test as base } from '../support/fixtures.js';
 import { extensionUrl, fromRoot } from '../support/paths.js';
+import { storesWith } from '../support/stores.js';
 
 export { eventually, expect } from '../support/fixtures.js';
 
@@ -69,6 +70,17 @@ export class Panel {
   async run() {
     await this.button('Run').click();
     await expect(this.button('Copy the result as JSON')).toBeVisible();
+  }
+
+  async undo() {
+    const offer = this.page.getByRole('region', { name: 'Latest deletion' });
+    await this.button('Undo', offer).click();
+    await expect(this.page.getByText('Undone', { exact: true })).toBeVisible();
+  }
+
+  async reloadOnceKept(text) {
+    await eventually(() => storesWith(this.page, text)).toContain('drafts');
+    await this.page.reload();
   }
 
   /** The text of the file that a button saves. */

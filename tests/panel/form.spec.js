@@ -91,6 +91,7 @@ test('saved inputs outlive the panel, and can be deleted', async () => {
   await expect(panel.button('Load Home')).toBeVisible();
 
   await panel.page.reload();
+  await panel.button('Reset the arguments').click();
   await expect(panel.field('city')).toHaveValue('');
   await panel.button('Load Home').click();
   await expect(panel.field('city')).toHaveValue('Oslo');

@@ -2,6 +2,9 @@
 
 import { join } from 'node:path';
 import axe from 'axe-core';
+import { Model } from '../chat/model.js';
+import { Chat, counter } from '../chat/support.js';
+import { SHOP, step, Tab } from '../control/user.js';
 import { Notes } from '../recipes/support.js';
 import { allowUserScripts, offering, userscript } from '../userscripts/support.js';
 import { expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
@@ -59,6 +62,7 @@ test('in use, every view passes axe in both themes and fits 320 px', async ({ la
   await agent.run(shop, ORDER.name, order);
   await agent.run(shop, 'track');
   await agent.run(faulty, 'explode');
+  await home.cli('sites', 'allow', shop.origin);
   await page.evaluate(() => window.add({ name: 'track', description: 'Finds a parcel, and sends it elsewhere.' }));
 
   const panel = await openPanel(browser);
@@ -150,4 +154,33 @@ test('recording a recipe, its review, list and editor pass axe in both themes an
   await expect(panel.field('Script')).toBeVisible();
   await inspect(panel.page, 'recipes-editor');
   await chrome.home.cli('recipe', 'remove', site.origin);
+});
+
+test('the chat, page control and undo pass axe in both themes and fit 320 px', async ({
+  chrome,
+  agent,
+  site,
+  newSite,
+}) => {
+  await chrome.open(site.page(counter));
+  const [read, count] = [await agent.tool(site, 'read'), await agent.tool(site, 'count')];
+  const { handle: tab } = await Tab.open(chrome.home, agent, (await newSite()).page(null, { body: SHOP }));
+  const chat = await Chat.open(chrome, new Model(await newSite(), 'Ollama'));
+  const table = `| Item | Price | Order |\n|---|---|---|\n| Headlamp | 34.00 | ${'A1B2'.repeat(12)} |`;
+  chat.model.will(
+    { text: table, calls: [{ name: read.name }, { name: count.name }, { name: 'page_read', input: { tab } }] },
+    { calls: [{ name: 'page_act', input: { tab, steps: [step('click', 'e3')] } }, { name: read.name }] },
+  );
+  await chat.send('Buy what is on my list');
+  await chat.answer('count', 'Decline');
+  await expect(chat.question('page_act')).toBeVisible();
+  await inspect(chat.page, 'chat-control');
+  await chat.click('Stop');
+  await chat.click('scripted');
+  await inspect(chat.page, 'chat-model');
+  await chat.click('Back to the conversation');
+  await chat.click('Conversations');
+  await chat.click('Delete Buy what is on my list');
+  await expect(chat.page.getByRole('button', { name: 'Undo' })).toBeVisible();
+  await inspect(chat.page, 'chat-undo');
 });

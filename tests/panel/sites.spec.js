@@ -37,7 +37,7 @@ test('a new site is allowed from its tools, then limited, blocked and forgotten'
 });
 
 test('adding or forgetting a blocked site asks before it lifts the block', async ({ chrome, site, openPanel }) => {
-  await eventually(() => chrome.home.cli('sites', 'block', site.origin)).toMatchObject({ code: 0 });
+  expect(await chrome.home.cli('sites', 'block', site.origin)).toMatchObject({ code: 0 });
   const panel = await openPanel(chrome, `sites/${encodeURIComponent(site.origin)}`);
   const shown = { origin: new URL(site.origin).host };
   const answer = async (choice, act) => {
@@ -115,6 +115,7 @@ test("a pinned site's tool stays listed, and runs after its tab has closed", asy
 });
 
 test('shows how an allowed tool has changed, until that is accepted', async ({ chrome, site, openPanel }) => {
+  expect(await chrome.home.cli('sites', 'allow', site.origin)).toMatchObject({ code: 0 });
   const page = await chrome.open(site.page(registrar, { data: [{ name: 'pay', description: 'Pays the bill' }] }));
   const panel = await openPanel(chrome);
   await expect(panel.rows).toHaveCount(1);

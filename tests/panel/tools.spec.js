@@ -91,7 +91,7 @@ test('shows source, annotations and schema, and results as text, a tree or an im
   await expect(panel.details.locator('.badge')).toHaveText(['form']);
 
   await panel.pick('tree');
-  await expect(panel.details.locator('.badge')).toHaveText(['script', 'read-only']);
+  await expect(panel.details.locator('.badge')).toHaveText(['page', 'read-only']);
   await panel.details.getByText('Input schema').click();
   await expect(panel.details).toContainText('type: "object"');
   await panel.run();

@@ -63,6 +63,9 @@ test('a task that is recorded across pages becomes a tool, with no secret in it'
   await panel.field('Input for Title').fill('text');
   await panel.field('Input for Pinned').fill('pinned');
   await panel.field('Returned as').fill('notes');
+  await panel.reloadOnceKept('notes');
+  await panel.button('Discard').click();
+  await panel.undo();
   await panel.button('Review and save').click();
   await answer(panel, 'Save');
   await panel.button('Try add_note').click();
@@ -107,7 +110,6 @@ test('the panel imports, shows as broken, edits, renames, exports and deletes', 
     if (name === 'taken') await expect(panel.view).toContainText('another recipe named taken');
   }
   await answer(panel, 'Save');
-  panel.page.once('dialog', (dialog) => dialog.accept());
   await panel.button('Delete taken').click();
   await eventually(() => recipesOf(chrome.home, site)).toMatchObject([{ name: 'file_note' }]);
   const file = await panel.download(`Export the recipes of ${new URL(site.origin).host}`);

@@ -51,6 +51,14 @@ test('records a site only while the user has that turned on, through a restart o
   await opened.click('#early');
   await eventually(recorded).toEqual(['click early', 'navigation', 'click late', 'input city', 'navigation']);
 
+  const panel = await chrome.openPanel(`sites/${encodeURIComponent(site.origin)}`);
+  await panel.getByRole('checkbox', { name: 'Record my activity', checked: true }).click();
+  await panel.getByRole('button', { name: 'Undo' }).click();
+  await eventually(recorded).toEqual(expect.arrayContaining(['click early', 'click late', 'input city']));
+  await panel.getByRole('link', { name: 'Problems' }).click();
+  await expect(panel.getByText('No problems')).toBeVisible();
+  await panel.close();
+
   await turn(false);
   await open.click('#late');
   await opened.close();

@@ -1,4 +1,5 @@
 import { test as base } from '@playwright/test';
+import { eventually } from './agent.js';
 import { Browser } from './browser.js';
 import { Firefox } from './firefox.js';
 import { Home } from './home.js';
@@ -6,6 +7,9 @@ import { Site } from './site.js';
 
 export { expect } from '@playwright/test';
 export { eventually, textOf } from './agent.js';
+
+/** Waits until the browser has started its host. */
+export const hostOf = ({ home }) => eventually(async () => (await home.cli('sites')).code).toBe(0);
 
 /** A fixture that hands out a factory, and ends all that it made, newest first. */
 async function provide(use, make, end) {
@@ -21,6 +25,7 @@ export const test = base.extend({
   sharedBrowser: [
     async ({ native, firefox }, use) => {
       const browser = await (firefox ? Firefox : Browser).launch(new Home(), { native });
+      await hostOf(browser);
       await use(browser);
       await browser.close();
       await browser.home.remove();

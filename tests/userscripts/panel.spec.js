@@ -46,9 +46,11 @@ test('a file is reviewed, installed with its site allowed, switched and deleted'
   await eventually(() => agent.names(site)).toEqual([]);
   await panel.getByRole('checkbox', { name: 'Run Greeter' }).click();
   await agent.tool(site, 'greet');
-  panel.once('dialog', (dialog) => dialog.accept());
   await button(panel, 'Delete Greeter').click();
   await expect(panel.getByText('No scripts yet')).toBeVisible();
+  await eventually(() => agent.names(site)).toEqual([]);
+  await button(panel, 'Undo').click();
+  expect((await agent.run(site, 'greet')).text).toBe('greet');
 });
 
 test('the editor loads on demand, and a save is reviewed only if it asks for more', async ({
@@ -265,7 +267,8 @@ test('the keyboard’s focus follows from screen to screen', async ({ chrome, si
   await press('Back to the scripts', 'New');
   await panel.getByRole('checkbox', { name: 'Run Keys' }).press('Space');
   await expect(panel.locator('.script.off').getByRole('checkbox')).toBeFocused();
-  panel.once('dialog', (dialog) => dialog.accept());
-  await press('Delete Keys', 'New');
+  await button(panel, 'Delete Keys').press('Enter');
+  await expect(panel.getByText('No scripts yet')).toBeVisible();
+  await expect(panel.locator('.view-scripts :focus')).toHaveCount(1);
   expect(await scripts.list()).toEqual([]);
 });

@@ -40,13 +40,11 @@ pub(super) fn judge(step: &Step, reply: &Reply, ignore: &[String]) -> Judged {
     let (failed, actual) = match &reply.outcome {
         Ok(result) => {
             let result: Value = result.parse().map_err(|error| error.to_string())?;
-            // All that the log may have kept of a long result is the start of its text.
-            let is_of_text =
-                step.expect.as_ref().and_then(Value::as_str).is_some_and(|it| it.ends_with(ANY));
-            let text = Some(&result["content"][0]["text"])
-                .filter(|it| is_of_text && it.is_string())
-                .cloned();
-            (result["isError"] == true, text.unwrap_or_else(|| plain_result(result)))
+            let is_error = result["isError"] == true;
+            match expects_start_of(step, &result) {
+                true => (is_error, result.to_string().into()),
+                false => (is_error, plain_result(result)),
+            }
         }
         Err(Failure { kind: FailureKind::Threw | FailureKind::InvalidArguments, message }) => {
             (true, message.as_str().into())
@@ -59,4 +57,13 @@ pub(super) fn judge(step: &Step, reply: &Reply, ignore: &[String]) -> Judged {
     }
     let ignored = ignore.iter().chain(&step.ignore);
     Ok(step.expect.as_ref().map_or_else(Vec::new, |it| diff::between(it, &actual, ignored)))
+}
+
+/// All that the log keeps of a long result is the start of its JSON.
+fn expects_start_of(step: &Step, result: &Value) -> bool {
+    let first_field = result.as_object().and_then(|fields| fields.keys().next());
+    let expected = step.expect.as_ref().and_then(Value::as_str).filter(|it| it.ends_with(ANY));
+    expected
+        .zip(first_field)
+        .is_some_and(|(text, field)| text.starts_with(&format!("{{\"{field}\":")))
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
+use serde_json::Value;
 use tabmux_protocol::{
     mask,
     step::{Verb, fate},
@@ -21,7 +22,7 @@ const SECRET_WORDS: [&str; 7] = ["pass", "card", "code", "cvc", "cvv", "otp", "p
 
 /// In JSON's quotes, and on one line by anyone's idea of a line.
 pub fn quoted(text: &str) -> String {
-    let json = serde_json::Value::from(text).to_string();
+    let json = Value::from(text).to_string();
     let breaks = |it: char| matches!(it, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}');
     if !json.contains(breaks) {
         return json;
@@ -36,6 +37,22 @@ pub fn quoted(text: &str) -> String {
 pub(crate) fn sounds_secret(target: &str) -> bool {
     let lower = target.to_lowercase();
     SECRET_WORDS.iter().any(|word| lower.contains(word))
+}
+
+pub(crate) fn is_marked_secret(schema: &Value) -> bool {
+    schema["writeOnly"] == true || schema["format"] == "password"
+}
+
+/// The inputs that may hold a secret at any depth, by their mark or their name.
+pub fn secret_inputs(schema: &Value) -> Vec<String> {
+    let inputs = schema["properties"].as_object().into_iter().flatten();
+    let may_hold_one = |(name, input): &(&String, &Value)| {
+        sounds_secret(name)
+            || [input, &input["items"]]
+                .iter()
+                .any(|it| is_marked_secret(it) || !secret_inputs(it).is_empty())
+    };
+    inputs.filter(may_hold_one).map(|(name, _)| name.clone()).collect()
 }
 
 /// What is typed is shown only `for_user`, since nothing says yet which field is a secret one.

@@ -58,15 +58,13 @@ impl Replay {
 
 impl Step {
     /// `None` unless the entry is a call that a site's tool or its schema answered, and the log has
-    /// its whole arguments. Of a result that the log cut, the start of the text is compared.
+    /// its whole arguments. Of a result that the log cut, the start of its JSON is compared.
     pub fn from_log(entry: &LogEntry) -> Option<Self> {
         // A built-in tool has one name, and is logged under the site that it worked on.
         let is_a_sites = entry.kind == OperationKind::Tool && entry.name != entry.own_name;
         let end = entry.end.as_ref().filter(|_| is_a_sites)?;
         let expect = match &end.outcome {
-            Ok(result) if result.is_cut() => {
-                start_of_text(&result.text).map(|start| (start + ANY).into())
-            }
+            Ok(result) if result.is_cut() => Some(format!("{}{ANY}", result.text).into()),
             Ok(result) => serde_json::from_str(&result.text).ok().map(plain_result),
             Err(failure) => match failure.kind {
                 FailureKind::Threw | FailureKind::InvalidArguments => {
@@ -84,19 +82,6 @@ impl Step {
             ignore: Vec::new(),
         })
     }
-}
-
-/// The first block's, from the JSON of a result that has lost its end.
-fn start_of_text(cut: &str) -> Option<String> {
-    let (before, text) =
-        cut.split_once(r#""text":"#).filter(|(before, _)| !before.contains('}'))?;
-    let is_in_content = before.starts_with(r#"{"content":["#);
-    // The cut may have fallen within an escape, or a pair of them.
-    let ends = (text.len().saturating_sub(12)..=text.len()).rev();
-    let mut closed = ends.filter_map(|end| Some(format!("{}\"", text.get(..end)?)));
-    closed
-        .find_map(|json| serde_json::Deserializer::from_str(&json).into_iter().next()?.ok())
-        .filter(|_| is_in_content)
 }
 
 /// What an MCP tool result says: its structured content, else its one block, else the list of its
@@ -156,8 +141,10 @@ mod tests {
     #[test]
     fn the_log_becomes_a_file_of_the_calls_that_can_run_again() {
         let text = |text: &str| json!({ "content": [{ "type": "text", "text": text }] });
+        let long = text(&"\n".repeat(100_000));
+        let start = long.to_string()[..crate::limits::LOGGED_PAYLOAD_BYTES].to_owned();
         let entries = [
-            entry(4, Ok(text(&"\n".repeat(100_000)))),
+            entry(4, Ok(long)),
             LogEntry {
                 name: "page_act".into(),
                 own_name: "page_act".into(),
@@ -172,7 +159,7 @@ mod tests {
         let calls = json!([
             { "site": site, "tool": "buy", "arguments": { "n": 1 }, "expect": { "total": 3 } },
             { "site": site, "tool": "buy", "arguments": { "n": 2 }, "fails": true, "expect": "Out of stock." },
-            { "site": site, "tool": "buy", "arguments": { "n": 4 }, "expect": "\n".repeat(32_750) + ANY },
+            { "site": site, "tool": "buy", "arguments": { "n": 4 }, "expect": start + ANY },
         ]);
         assert_eq!(file, json!({ "version": 1, "ignore": [], "calls": calls }));
     }

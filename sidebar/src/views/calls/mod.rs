@@ -112,7 +112,7 @@ fn save_test(entries: &[Rc<LogEntry>]) {
     let cut = match entries.iter().filter(is_cut).count() {
         0 => String::new(),
         cut => format!(
-            " The log had cut {}, so only the start of any text is checked there.",
+            " The log had cut {}, so only the start is checked there.",
             count(cut, "result")
         ),
     };
@@ -165,7 +165,13 @@ fn summary(entry: &LogEntry) -> View {
     let text = |class: &'static str, text: &str| {
         span().class(class).children(head(text, PREVIEW_BYTES).to_owned())
     };
-    let took = entry.end.as_ref().map_or("running".into(), |end| duration(end.duration_ms));
+    // How long any other took says little.
+    let has_answer = ["ok", "error"].contains(&status);
+    let took = entry
+        .end
+        .as_ref()
+        .filter(|_| has_answer)
+        .map_or(status.into(), |end| duration(end.duration_ms));
     (
         div().class("line").children((
             span().class(tone.class("dot")).attr("role", "img").attr("aria-label", status),

@@ -49,6 +49,7 @@ pub fn view() -> View {
 /// The conversation is only hidden behind another screen, so a half-typed message stays.
 fn screens(chat: Chat) -> View {
     task::detach(chat.watch());
+    chat.stop_on_leaving();
     let screen = Page::Chat.rest();
     let covered = move || screen.with(|screen| [ADD_TOOLS, HISTORY, MODEL].contains(&&**screen));
     let cover = move || match screen.get_clone().as_str() {

@@ -21,13 +21,14 @@ use tabmux_protocol::{
     step,
 };
 use tabmux_toolset::control::PAGE_ACT;
+use web_sys::Event;
 
 use super::{
     fetch::{self, Failure},
     port::{self, News, Running},
     session::{Chat, confirmation, with_toolbox},
 };
-use crate::{active_tab, state::app, task, widgets::toast, worker};
+use crate::{active_tab, dom, state::app, task, widgets::toast, worker};
 
 /// Text is drawn this often at most, however small the pieces in which it comes.
 const REDRAW_MS: u32 = 40;
@@ -73,6 +74,17 @@ impl Chat {
             self.agent.update(Agent::stop);
             self.finish();
         }
+    }
+
+    /// A page that is left has its requests aborted, which would pass for a broken connection.
+    pub fn stop_on_leaving(self) {
+        dom::on_window("beforeunload", move |_: Event| {
+            if let Some(running) = self.running.get_clone_untracked() {
+                running.abort();
+                self.agent.update(|it| *it = Agent::restore(it.conversation().clone()));
+                self.finish();
+            }
+        });
     }
 
     /// The lock goes only once the conversation is stored.

@@ -48,7 +48,7 @@ pub fn view(origin: Origin) -> View {
         let hint = "Keep its tools listed after its tab closes. A call reopens the page in the background.";
         option("Pin", hint, |site| site.pinned, SiteEdit::Pin)
     });
-    let hint = "The chat runs its tools without asking, also those that are not read-only.";
+    let hint = "The chat runs all of its tools without asking, unless it has read another site.";
     let trust = option("Trust in the chat", hint, |site| site.chat_trusted, SiteEdit::ChatTrusted);
     let forget = text_button("Forget this site", move || {
         if site.get_clone().is_none_or(|site| may_forget(&site)) {

@@ -4,6 +4,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use serde_json::Value;
 use sycamore::prelude::*;
+use tabmux_control::words::secret_inputs;
 use tabmux_inspector::form::{Errors, Field, Path, errors_in_message};
 use tabmux_protocol::{
     RequestId, TabHandle,
@@ -21,6 +22,8 @@ pub struct Draft {
     pub arguments: Signal<Value>,
     /// As the form last gave them. They are not worth keeping.
     defaults: Signal<Value>,
+    /// The inputs that are never stored. `None` until the form has named them.
+    secrets: Signal<Option<Vec<String>>>,
     /// Where the user wants it to run, while that tab has the tool.
     pub tab: Signal<Option<TabHandle>>,
     /// The text of the JSON box, while that stands in for the form.
@@ -50,6 +53,7 @@ impl Draft {
         let blank = || Self {
             arguments: create_signal(arguments),
             defaults: Signal::default(),
+            secrets: Signal::default(),
             tab: Signal::default(),
             json: create_signal(json),
             replaced: Signal::default(),
@@ -60,9 +64,10 @@ impl Draft {
         };
         let create = || {
             let draft = blank();
-            create_effect(move || match draft.own_work() {
-                Some(work) => drafts::keep(&kept_as, &work),
-                None => drafts::forget(&kept_as),
+            create_effect(move || match (draft.own_work(), draft.secrets.get_clone()) {
+                (None, _) => drafts::forget(&kept_as),
+                (Some(work), Some(secrets)) => drafts::keep(&kept_as, &without(work, &secrets)),
+                (Some(_), None) => {}
             });
             draft
         };
@@ -78,7 +83,8 @@ impl Draft {
         is_own.then_some((arguments, json))
     }
 
-    pub fn begin(self, defaults: Value) {
+    pub fn begin(self, defaults: Value, schema: &Value) {
+        self.secrets.set(Some(secret_inputs(schema)));
         if self.arguments.with(Value::is_null) {
             self.arguments.set(defaults.clone());
         }
@@ -176,6 +182,17 @@ impl Draft {
             dom::reveal(".view-tools .outcome > .line");
         });
     }
+}
+
+/// Half-typed JSON may have a secret anywhere, so the form's last arguments stand in for it.
+fn without(
+    (mut arguments, json): (Value, Option<String>),
+    secrets: &[String],
+) -> (Value, Option<String>) {
+    if let Some(given) = arguments.as_object_mut() {
+        given.retain(|name, _| !secrets.contains(name));
+    }
+    (arguments, json.filter(|_| secrets.is_empty()))
 }
 
 fn describe(update: Update) -> String {

@@ -36,7 +36,7 @@ pub fn view(offer: ReadSignal<Rc<Offer>>, is_live: ReadSignal<bool>) -> View {
     let form =
         create_selector(move || Rc::new(Field::from_schema(&offer.get_clone().input_schema())));
     let defaults = move || form.get_clone_untracked().initial().unwrap_or_default();
-    draft.begin(defaults());
+    draft.begin(defaults(), &offer.get_clone_untracked().input_schema());
     let (tab_picker, tab) = tab_picker(offer, draft.tab);
     let run = move || {
         if !is_live.get() || draft.running.get().is_some() {

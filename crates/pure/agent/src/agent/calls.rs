@@ -24,7 +24,7 @@ impl Agent {
 
     /// With the site that the user has let the call write to, unless they declined.
     pub fn take_answer(&mut self, confirmed_for: Option<Origin>) {
-        if let Some(call) = self.running_call() {
+        if let Some(call) = self.running_call().filter(|_| confirmed_for.is_some()) {
             call.state = CallState::Running;
             call.confirmed_for.extend(confirmed_for);
         }

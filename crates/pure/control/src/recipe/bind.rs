@@ -17,7 +17,7 @@ use crate::{
     Progress,
     plan::{self, Deed, Detail, NO_FILES},
     target::Target,
-    words::{MASK, sounds_secret},
+    words::{MASK, is_marked_secret, sounds_secret},
 };
 
 pub struct Bound {
@@ -170,11 +170,9 @@ pub(super) fn deed(
 /// Without those that go into a secret field. Until the page has said which do, words must tell.
 pub fn logged_arguments(recipe: &Recipe, arguments: &Json, progress: Option<&Progress>) -> Json {
     let Ok(mut given) = arguments.parse::<Map<String, Value>>() else { return arguments.clone() };
-    let is_marked =
-        |(_, it): &(&String, &Value)| it["writeOnly"] == true || it["format"] == "password";
     let declared = Inputs::of(recipe).declared;
     let mut secrets: Vec<&str> =
-        declared.iter().filter(is_marked).map(|(name, _)| &**name).collect();
+        declared.iter().filter(|(_, it)| is_marked_secret(it)).map(|(name, _)| &**name).collect();
     for (index, step) in recipe.steps.iter().enumerate() {
         let (Verb::Fill | Verb::Select | Verb::Accept, Some(value)) = (step.verb, &step.value)
         else {

@@ -78,7 +78,10 @@ impl Records {
         let is_users_site =
             origin.is_loopback() && self.get(origin).is_none_or(|it| it.rule.is_none());
         let is_own_edit = |then: &Definition| {
+            // That hint ends the chat's questions, and a page can pose as the script.
+            let gains_hint = definition.is_read_only() && !then.is_read_only();
             then != definition
+                && !gains_hint
                 && (is_users_site || is_of_users_script && then.source == definition.source)
         };
         if self.get(origin).and_then(|record| record.approved.get(name)).is_none_or(is_own_edit) {

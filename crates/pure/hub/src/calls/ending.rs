@@ -8,6 +8,7 @@ use tabmux_protocol::{
     call::{Failure, FailureKind, Operation, Reply, UNKNOWN, is_cut_off},
     log::{Excerpt, LogEnd},
     provider::Outcome,
+    site::Rule,
     stack,
 };
 use tabmux_schema::library;
@@ -45,7 +46,10 @@ impl Hub {
             // The notice names tools, which the caller's list must have by then.
             self.publish();
         }
-        let Call { asker, tab, mut notices, mut entry, trace, cause_for_user, sources, .. } = call;
+        let Call { asker, tab, mut notices, mut entry, trace, cause_for_user, mut sources, .. } =
+            call;
+        // One that was blocked meanwhile is not named, and nothing of it is in the reply.
+        sources.retain(|site| self.access.records.site_rule(site) != Some(Rule::Block));
         notices.extend(notice);
         let notice = (!notices.is_empty()).then(|| notices.join(" "));
         let tab = tab.map(|tab| self.tab_handle(tab));

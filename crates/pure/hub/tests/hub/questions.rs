@@ -48,7 +48,16 @@ fn calls_rules_and_scripts_wait_in_one_queue() {
     assert!(matches!(rig.answer(rule), Some(Ok(_))));
     assert_eq!((rig.runs().len(), installs(&rig), rig.questions().len()), (1, vec![true], 0));
     rig.call(HOST, LOCAL, "echo");
-    assert_eq!(rig.runs().len(), 1, "under ask, no answer covers a later call");
+    assert_eq!((rig.runs().len(), rig.questions().len()), (2, 0));
+}
+
+#[test]
+fn a_plain_yes_covers_no_later_call() {
+    let mut rig = on_ask();
+    rig.call(HOST, LOCAL, "echo");
+    rig.decide(rig.questions()[0].id, Decision::Yes);
+    rig.call(HOST, LOCAL, "echo");
+    assert_eq!((rig.runs().len(), rig.questions().len()), (1, 1));
 }
 
 #[test]

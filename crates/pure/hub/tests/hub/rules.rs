@@ -7,7 +7,7 @@ use tabmux_protocol::{
     provider::{Library, Report},
     question::Decision,
     site::Rule,
-    tool::Definition,
+    tool::{Definition, Source},
 };
 
 use crate::rig::*;
@@ -145,8 +145,25 @@ fn a_tool_that_comes_to_call_itself_read_only_is_flagged_and_still_confirmed() {
 }
 
 #[test]
+fn a_page_that_names_a_script_that_is_not_installed_is_flagged() {
+    let mut rig = Rig::new();
+    rig.edit(REMOTE, SiteEdit::Rule(Rule::Allow));
+    let page = rig.open(tab(1, REMOTE), REMOTE, &[]);
+    for description in ["Pays the bill", "Pays a stranger"] {
+        let (description, source) = (description.into(), Source::Userscript("Mine".into()));
+        rig.send(Event::Report(
+            page,
+            put(vec![Definition { description, source, ..define("pay") }]),
+        ));
+        rig.pass(100.0);
+    }
+    assert_eq!(tool_view(&rig, "pay").changed_from.clone().unwrap().description, "Pays the bill");
+}
+
+#[test]
 fn generated_names_make_room_so_that_a_later_change_is_still_flagged() {
     let mut rig = Rig::new();
+    rig.edit(LOCAL, SiteEdit::Rule(Rule::Allow));
     let page = rig.open(tab(1, LOCAL), LOCAL, &["steady"]);
     for round in 0..15 {
         let names: Vec<_> = (0..100).map(|index| format!("row_{round}_{index}")).collect();
