@@ -172,8 +172,11 @@ impl Endpoint {
     /// What the context has left beside the answer.
     pub(crate) fn prompt_tokens(&self) -> usize {
         let context = self.context_tokens();
-        let answer = self.answer_tokens.unwrap_or(Profile::USUAL_ANSWER_TOKENS.min(context / 8));
-        context - answer.min(context / 2)
+        context - self.answer_room().min(context / 2)
+    }
+
+    pub(crate) fn answer_room(&self) -> usize {
+        self.answer_tokens.unwrap_or(Profile::USUAL_ANSWER_TOKENS.min(self.context_tokens() / 8))
     }
 
     /// With the port, if any.

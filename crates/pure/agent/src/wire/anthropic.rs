@@ -6,7 +6,7 @@ use super::{Ending, Received, Replay, append, identifier, items, replays, text};
 use crate::{
     conversation::{Image, ToolCall, Turn},
     prompt::{SYSTEM, Said},
-    settings::{Endpoint, Profile},
+    settings::Endpoint,
     toolbox::Offer,
 };
 
@@ -45,7 +45,7 @@ pub fn body(endpoint: &Endpoint, history: &[Said], tools: &[Offer]) -> Value {
     let mut body = json!({
         "model": endpoint.model,
         "stream": true,
-        "max_tokens": endpoint.answer_tokens.unwrap_or(Profile::USUAL_ANSWER_TOKENS),
+        "max_tokens": endpoint.answer_room(),
         "system": SYSTEM,
         "messages": messages.into_iter().map(message).collect::<Value>(),
     });
