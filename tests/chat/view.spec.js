@@ -76,8 +76,8 @@ test('the settings offer presets, list the models and refuse a bad address', asy
   const chat = await openChat();
   await chat.click('scripted');
   const field = (name) => chat.view.getByLabel(name, { exact: true });
-  await chat.view.getByRole('combobox', { name: 'Provider' }).selectOption('OpenRouter');
-  await expect(field('Base URL')).toHaveValue('https://openrouter.ai/api/v1');
+  await chat.view.getByRole('combobox', { name: 'Provider' }).selectOption('llama.cpp');
+  await expect(field('Base URL')).toHaveValue('http://localhost:8080/v1');
   await expect(field('API key')).toHaveValue('');
   await field('Base URL').fill('localhost/v1');
   await chat.click('List models');
