@@ -32,7 +32,7 @@ test('edits apply live, and a mistake names its line and stops nothing', async (
   configure(chrome.home, { one: node(UNRULY, 'changed') });
   await eventually(async () => (await whoami(agent, 'one')).args).toEqual(['changed']);
   expect(alive(pids)).toEqual([]);
-  expect(await listed(agent)).not.toContain('two__whoami');
+  await eventually(() => listed(agent)).not.toContain('two__whoami');
 });
 
 test('a server gets its env and cwd, and none of the rights of the browser', async ({ chrome, agent, view }) => {
