@@ -113,10 +113,10 @@ test('a secret argument is in no draft', async ({ chrome, site, openPanel }) => 
   await chrome.open(site.page(registrar, { data: [{ name: 'enter', inputSchema: { type: 'object', properties } }] }));
   const panel = await openPanel(chrome);
   await panel.pick('enter');
-  for (const name of ['key', 'password']) await panel.field(name).fill('hunter2');
+  for (const name of ['key', 'password']) await panel.field(name).fill('swordfish');
   await panel.field('user').fill('the heron');
   await panel.button('JSON').click();
   await panel.reloadOnceKept('the heron');
   await expect(panel.field('user')).toHaveValue('the heron');
-  expect(await storesWith(panel.page, 'hunter2')).toEqual([]);
+  expect(await storesWith(panel.page, 'swordfish')).toEqual([]);
 });

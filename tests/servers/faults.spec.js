@@ -29,7 +29,7 @@ test('a server that hangs, at its start or later, is ended and holds up no other
 test('noise, a sloppy tool and an oversized result spoil nothing else', async ({ chrome, agent, view }) => {
   configure(chrome.home, { loud: node(UNRULY, '--noisy') });
   const { pids } = await whoami(agent, 'loud');
-  await eventually(() => listed(agent)).toContain('loud__sloppy');
+  expect(await listed(agent)).toContain('loud__sloppy');
   await view.openLog('loud');
   await expect(view.card('loud')).toContainText('<b>last words</b>');
 

@@ -33,6 +33,8 @@ export async function run(agent, name, args, options) {
 export async function whoami(agent, key) {
   let result;
   await eventually(async () => (result = await agent.call(`${key}__whoami`)).isError && result.text).toBeFalsy();
+  // A call by name can get through just before the list has it.
+  await eventually(() => listed(agent)).toContain(`${key}__whoami`);
   return JSON.parse(result.text);
 }
 
