@@ -4,15 +4,8 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { BINARY } from '../support/paths.js';
 import { toolbox } from '../support/toolbox.js';
-import { expect, test } from './fixtures.js';
+import { expect, openCalls, test } from './fixtures.js';
 import { troubled } from './pages.js';
-
-/** Other tests' calls are in the shared browser's log too. */
-async function openCalls(openPanel, browser, site) {
-  const panel = await openPanel(browser, 'calls');
-  await panel.search(site.origin);
-  return panel;
-}
 
 test('logs every caller, filters, exports, survives the worker and clears', async ({
   chrome,

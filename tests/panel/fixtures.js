@@ -104,6 +104,13 @@ export class Panel {
   }
 }
 
+/** Other tests' calls are in the shared browser's log too. */
+export async function openCalls(openPanel, browser, site) {
+  const panel = await openPanel(browser, 'calls');
+  await panel.search(site.origin);
+  return panel;
+}
+
 export const NOTES_SERVER = { command: process.execPath, args: [fromRoot('tests/panel/notes-server.js')] };
 
 export function writeServers(home, mcpServers) {

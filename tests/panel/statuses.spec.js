@@ -1,14 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toolbox } from '../support/toolbox.js';
-import { eventually, expect, NOTES_SERVER, test, writeServers } from './fixtures.js';
+import { eventually, expect, NOTES_SERVER, openCalls, test, writeServers } from './fixtures.js';
 import { registrar } from './pages.js';
-
-async function openCalls(openPanel, browser, site) {
-  const panel = await openPanel(browser, 'calls');
-  await panel.search(site.origin);
-  return panel;
-}
 
 test('a call that began before the panel is running, and of unknown outcome once the worker stops', async ({
   chrome,
