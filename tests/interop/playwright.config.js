@@ -9,7 +9,7 @@ export default defineConfig({
   reporter: 'list',
   projects: [
     { name: 'chromium' },
-    { name: 'no-debugger', use: { withoutDebugger: true }, grepInvert: /@debugger/ },
-    { name: 'firefox', use: { firefox: true }, grepInvert: /@debugger/ },
+    { name: 'no-debugger', use: { withoutDebugger: true }, grepInvert: /@debugger|@client/ },
+    { name: 'firefox', use: { firefox: true }, grepInvert: /@debugger|@client/ },
   ],
 });

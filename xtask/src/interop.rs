@@ -1,4 +1,4 @@
-//! `cargo xtask interop`: whole tasks in heavy software that we did not write.
+//! `cargo xtask interop`: whole tasks in heavy software and MCP clients that we did not write.
 
 use anyhow::{Context, Result};
 use xshell::cmd;
@@ -13,6 +13,8 @@ const FOLDER: &str = "target/interop";
 const GITEA: &str = "gitea=1.25";
 const ACTIONLINT: &str = "actionlint=1.7";
 const PYTHON_PACKAGES: [&str; 2] = ["django==5.2.*", "jupyterlab==4.7.*"];
+const CLIENTS: [&str; 3] =
+    ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"];
 
 /// The filters are Playwright's.
 pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
@@ -21,6 +23,7 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
         setup::browsers(workspace)?;
         gitea(workspace)?;
         conda_program(workspace, "actionlint", ACTIONLINT)?;
+        clients(workspace)?;
         python_applications(workspace)
     })?;
     let playwright = workspace.tool("playwright")?;
@@ -41,6 +44,19 @@ fn conda_program(workspace: &Workspace, name: &str, package: &str) -> Result<()>
             "{mamba} create --yes --quiet --prefix {prefix} --channel conda-forge {package}"
         )
         .run()?;
+    }
+    Ok(())
+}
+
+fn clients(workspace: &Workspace) -> Result<()> {
+    let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("clients"));
+    let (installed, wanted) = (prefix.join("installed.txt"), CLIENTS.join("\n"));
+    if shell.read_file(&installed).ok().as_ref() != Some(&wanted) {
+        let npm = workspace.tool("npm")?;
+        let options = ["--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"];
+        shell.create_dir(&prefix)?;
+        cmd!(shell, "{npm} install --prefix {prefix} {options...} {CLIENTS...}").run()?;
+        shell.write_file(installed, wanted)?;
     }
     Ok(())
 }

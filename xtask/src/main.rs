@@ -25,7 +25,7 @@ usage: cargo xtask COMMAND
   demo                                     run a task across four demo sites
   test                                     lint everything and run every test
   test FILTER...                           build unoptimised, and run those browser tests
-  interop [FILTER...]                      do whole tasks in Gitea, Django admin and JupyterLab
+  interop [FILTER...]                      do whole tasks in real web applications and MCP clients
   soak [CALLS] [SEED]                      make calls under random faults
   bench [--runs N] [GROUP...]              measure Tabmux beside other bridges
   package [--dev | --no-build]             make the release archives in dist/release/";
