@@ -18,6 +18,7 @@ export const CLAUDE_CODE = {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       DISABLE_TELEMETRY: '1',
       DISABLE_AUTOUPDATER: '1',
+      MCP_CONNECTION_NONBLOCKING: '0', // Or the first turn waits only two seconds for Tabmux.
     },
   }),
 };
@@ -34,6 +35,7 @@ export const codex = (title, api, ...options) => ({
       'analytics.enabled=false',
       'features.plugins=false', // It would fetch a catalogue.
       'mcp_servers.tabmux.default_tools_approval_mode="approve"',
+      'mcp_servers.tabmux.required=true', // Or the first turn waits only a second for it.
     ].flatMap((setting) => ['-c', setting]);
     return {
       args: [installed('@openai/codex/bin/codex.js'), 'exec', '--skip-git-repo-check', ...settings, ...options, 'Go'],
@@ -64,8 +66,8 @@ export const GEMINI = {
         installed('@google/gemini-cli/bundle/gemini.js'),
         '-m',
         'gemini-2.5-pro',
-        '--approval-mode',
-        'yolo',
+        '--allowed-mcp-server-names',
+        'tabmux',
         '-p',
         'Go',
       ],
