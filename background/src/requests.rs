@@ -29,7 +29,10 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
     match request {
         HostRequest::Sites => return Some(to_hub(CommandRequest::Sites)),
         HostRequest::SetRule { origin, rule } => {
-            return Some(to_hub(CommandRequest::SetRule { origin, rule }));
+            return Some(to_hub(CommandRequest::SetRule { origin, tool: None, rule }));
+        }
+        HostRequest::SetToolRule { origin, tool, rule } => {
+            return Some(to_hub(CommandRequest::SetRule { origin, tool: Some(tool), rule }));
         }
         HostRequest::SetControl { origin, on } => {
             return Some(to_hub(CommandRequest::SetControl { origin, on }));

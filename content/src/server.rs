@@ -43,7 +43,8 @@ struct Reading {
     list: List,
     request: u32,
     items: Vec<Json>,
-    pages: usize,
+    /// Those followed so far.
+    cursors: Vec<Json>,
     /// It has changed again meanwhile.
     stale: bool,
 }
@@ -123,20 +124,26 @@ impl Server {
         let index = self.readings.iter().position(|reading| reading.request == id)?;
         let mut reading = self.readings.swap_remove(index);
         let (_, method, field) = reading.list.names();
-        let Some(items) = result.remove(field).and_then(|it| it.parse::<Vec<Json>>().ok()) else {
+        let items = result.remove(field).and_then(|it| it.parse::<Vec<Json>>().ok());
+        // Many servers write an empty cursor for the end, and then refuse it.
+        let has_ended = reading.cursors.last().is_some_and(|cursor| cursor.text() == r#""""#);
+        let Some(mut items) = items.or(has_ended.then(Vec::new)) else {
             // A refusal or a timeout leaves the list as it was.
             if reading.stale {
                 self.refresh(reading.list);
             }
             return None;
         };
+        // A server that ignores its own cursor sends its first page again.
+        if reading.items.starts_with(&items) {
+            items.clear();
+        }
         reading.items.extend(items.into_iter().take(MAX_ITEMS - reading.items.len()));
-        reading.pages += 1;
-        let has_room = reading.items.len() < MAX_ITEMS && reading.pages < MAX_PAGES;
-        if let Some(cursor) =
-            result.get("nextCursor").filter(|next| has_room && next.text().starts_with('"'))
-        {
+        let has_room = reading.items.len() < MAX_ITEMS && reading.cursors.len() + 1 < MAX_PAGES;
+        let is_new = |next: &Json| next.text().starts_with('"') && !reading.cursors.contains(next);
+        if let Some(cursor) = result.remove("nextCursor").filter(|next| has_room && is_new(next)) {
             reading.request = self.ask(method, json!({ "cursor": cursor }));
+            reading.cursors.push(cursor);
             self.readings.push(reading);
             return None;
         }
@@ -166,7 +173,13 @@ impl Server {
             return;
         }
         let request = self.ask(method, json!({}));
-        self.readings.push(Reading { list, request, items: Vec::new(), pages: 0, stale: false });
+        self.readings.push(Reading {
+            list,
+            request,
+            items: Vec::new(),
+            cursors: Vec::new(),
+            stale: false,
+        });
     }
 
     fn ask(&mut self, method: &str, params: Value) -> u32 {

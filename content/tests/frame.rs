@@ -138,11 +138,25 @@ fn changes_during_a_reading_cause_one_more() {
 fn a_list_without_a_last_page_still_ends() {
     let mut frame = Frame::default();
     let mut step = start_server(&mut frame, json!({}));
-    for _ in 0..TOOLS_PER_FRAME {
-        step = answer(&mut frame, &step, json!({ "tools": [{ "name": "a" }], "nextCursor": "" }));
+    for page in 0..TOOLS_PER_FRAME {
+        let page = json!({ "tools": [{ "name": "a" }], "nextCursor": page.to_string() });
+        step = answer(&mut frame, &step, page);
     }
     assert!(step.to_frame.is_empty());
     assert_eq!(changes(&step).0.len(), 1);
+}
+
+#[test]
+fn an_empty_cursor_is_followed_once_whatever_it_leads_to() {
+    let page = |name| json!({ "tools": [{ "name": name }], "nextCursor": "" });
+    for (second, count) in [(page("a"), 1), (page("b"), 2), (Value::Null, 1)] {
+        let mut frame = Frame::default();
+        let listing = start_server(&mut frame, json!({}));
+        let step = answer(&mut frame, &listing, page("a"));
+        let step = answer(&mut frame, &step, second);
+        assert!(step.to_frame.is_empty());
+        assert_eq!(changes(&step).0.len(), count);
+    }
 }
 
 #[test]

@@ -156,13 +156,16 @@ export class McpConnection {
 
   async #list<Item>(method: string, key: string): Promise<Item[]> {
     const pages: Item[][] = [];
+    const cursors = new Set<unknown>();
     let cursor: unknown;
     do {
+      cursors.add(cursor);
       if (pages.length === MAX_PAGES) throw new Error(`${method} has more than ${MAX_PAGES} pages.`);
       const page = await this.request<Record<string, unknown>>(method, { cursor });
       pages.push(page[key] as Item[]);
       cursor = page.nextCursor;
-    } while (typeof cursor === 'string');
-    return pages.flat();
+    } while (typeof cursor === 'string' && !cursors.has(cursor));
+    // A server that ignores its own cursor has sent a page twice.
+    return [...new Map(pages.flat().map((item) => [JSON.stringify(item), item])).values()];
   }
 }

@@ -10,7 +10,7 @@ const SITES = 10;
 const CALLERS = 16;
 const CALLS_PER_FAULT = 100;
 const MEMORY_SAMPLES = 5;
-/** Well short of the product's own 60 s, so that a call which only a timeout would end counts. */
+/** Well short of the product's own 55 s, so that a call which only a timeout would end counts. */
 const HANG_MS = 25_000;
 
 const WEIGHTS = {

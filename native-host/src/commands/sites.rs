@@ -1,6 +1,9 @@
 //! `tabmux sites`
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail};
+use clap::builder::NonEmptyStringValueParser;
 use serde::Serialize;
 use serde_json::json;
 use tabmux_protocol::{
@@ -22,7 +25,8 @@ Examples:
   tabmux sites
   tabmux sites allow https://shop.example.com
   tabmux sites control https://git.example.com
-  tabmux sites block localhost:5173")]
+  tabmux sites block localhost:5173
+  tabmux sites ask https://git.example.com --tool close_issue")]
 pub struct Sites {
     #[command(subcommand)]
     action: Option<Action>,
@@ -36,11 +40,11 @@ enum Action {
     /// Show each site's rule (the default)
     List,
     /// Let agents call the site's tools
-    Allow(Site),
+    Allow(Subject),
     /// Let agents call them once you confirm each call
-    Ask(Site),
+    Ask(Subject),
     /// Hide the site from agents
-    Block(Site),
+    Block(Subject),
     /// Let agents read and work the site's pages
     Control {
         #[command(flatten)]
@@ -58,6 +62,15 @@ struct Site {
     origin: Origin,
 }
 
+#[derive(clap::Args)]
+struct Subject {
+    #[command(flatten)]
+    site: Site,
+    /// Set the rule of this one tool. It holds through call_tool too
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    tool: Option<String>,
+}
+
 #[derive(Serialize)]
 struct Row {
     #[serde(flatten)]
@@ -70,9 +83,9 @@ impl Sites {
         let browsers = Browsers::running().await?;
         let (rows, refusals) = match self.action.unwrap_or(Action::List) {
             Action::List => (list(&browsers).await?, Vec::new()),
-            Action::Allow(site) => set_rule(&browsers, site.origin, Rule::Allow).await,
-            Action::Ask(site) => set_rule(&browsers, site.origin, Rule::Ask).await,
-            Action::Block(site) => set_rule(&browsers, site.origin, Rule::Block).await,
+            Action::Allow(subject) => set_rule(&browsers, subject, Rule::Allow).await,
+            Action::Ask(subject) => set_rule(&browsers, subject, Rule::Ask).await,
+            Action::Block(subject) => set_rule(&browsers, subject, Rule::Block).await,
             Action::Control { site: Site { origin }, off } => {
                 set(&browsers, origin.clone(), HostRequest::SetControl { origin, on: !off }).await
             }
@@ -81,12 +94,13 @@ impl Sites {
             output::json(&rows)?;
         } else if !rows.is_empty() {
             let cells = |Row { site, browser }| {
-                [
-                    site.origin.to_string(),
-                    json!(site.rule).as_str().unwrap_or("waiting").to_owned()
-                        + if site.control { ", control" } else { "" },
-                    browser,
-                ]
+                let word = |rule| json!(rule).as_str().unwrap_or("waiting").to_owned();
+                let mut rules = vec![word(site.rule)];
+                rules.extend(site.control.then(|| "control".to_owned()));
+                rules.extend(
+                    site.tools.iter().map(|(tool, it)| format!("{} {tool}", word(Some(*it)))),
+                );
+                [site.origin.to_string(), rules.join(", "), browser]
             };
             output::table(["SITE", "RULE", "BROWSER"], rows.into_iter().map(cells))?;
         } else if refusals.is_empty() {
@@ -108,8 +122,27 @@ async fn list(browsers: &Browsers) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-async fn set_rule(browsers: &Browsers, origin: Origin, rule: Rule) -> (Vec<Row>, Vec<String>) {
-    set(browsers, origin.clone(), HostRequest::SetRule { origin, rule }).await
+async fn set_rule(browsers: &Browsers, subject: Subject, rule: Rule) -> (Vec<Row>, Vec<String>) {
+    let origin = subject.site.origin;
+    let Some(tool) = subject.tool else {
+        return set(browsers, origin.clone(), HostRequest::SetRule { origin, rule }).await;
+    };
+    // A misspelt block would guard nothing. A blocked tool is listed only once that is lifted.
+    let is_offered = || {
+        let roster = browsers.roster();
+        let mut all = roster.ready().flat_map(|browser| browser.catalog.tools.values());
+        all.any(|it| it.origin == origin && (it.name == tool || it.own_name == tool))
+    };
+    let was_offered = is_offered();
+    let change = HostRequest::SetToolRule { origin: origin.clone(), tool: tool.clone(), rule };
+    let (mut rows, refusals) = set(browsers, origin.clone(), change).await;
+    if refusals.is_empty() && !was_offered && !is_offered() {
+        output::warn(&format!("{origin} offers no tool {} now: check the name.", json!(tool)));
+    }
+    for Row { site, .. } in rows.iter_mut().filter(|row| row.site.tools.is_empty()) {
+        site.tools.insert(tool.clone(), rule);
+    }
+    (rows, refusals)
 }
 
 /// Gives the site in the browsers that made the change, and why the others did not.
@@ -125,10 +158,10 @@ async fn set(browsers: &Browsers, origin: Origin, change: HostRequest) -> (Vec<R
         // The list leaves out a local server, and a site that nothing is known of.
         let rule = if let HostRequest::SetRule { rule, .. } = change { Some(rule) } else { None };
         let listed = known.iter().find(|row| row.browser == browser && row.site.origin == origin);
-        let site = listed
-            .map_or(SiteRule { origin: origin.clone(), rule, control: false }, |row| {
-                row.site.clone()
-            });
+        let site = listed.map_or(
+            SiteRule { origin: origin.clone(), rule, control: false, tools: BTreeMap::new() },
+            |row| row.site.clone(),
+        );
         rows.push(Row { site, browser });
     }
     (rows, refusals)

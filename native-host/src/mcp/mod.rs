@@ -8,6 +8,7 @@ mod intake;
 mod lists;
 mod overflow;
 mod presence;
+mod read_result;
 mod results;
 mod session;
 pub mod stdio;
@@ -21,7 +22,7 @@ use std::{
 };
 
 use anyhow::Result;
-use tabmux_toolset::view::Editions;
+use tabmux_toolset::{builtin, view::Editions};
 use tokio::sync::watch;
 
 use self::overflow::Overflow;
@@ -41,19 +42,17 @@ pub struct Options {
     /// Let page_act upload from this folder, and save downloads in the first one named. May be repeated
     #[arg(long = "files", value_name = "DIR", value_parser = files::folder)]
     folders: Vec<PathBuf>,
-    /// Cut results past this size; the whole can then be read in parts, as resources
+    /// Cut results past this size; the whole can then be read in parts [default: 9000000]
     #[arg(
         long,
         value_name = "BYTES",
-        default_value_t = DEFAULT_MAX_RESULT,
         value_parser = clap::value_parser!(u32).range(overflow::SMALLEST_LIMIT..),
     )]
-    max_result: u32,
-    /// The same, but images and audio do not count: for a client whose cap is in tokens
+    max_result: Option<u32>,
+    /// The same, but images, audio and blobs do not count: for a client whose cap is in tokens
     #[arg(
         long,
         value_name = "BYTES",
-        conflicts_with = "max_result",
         value_parser = clap::value_parser!(u32).range(overflow::SMALLEST_LIMIT..),
     )]
     max_text: Option<u32>,
@@ -63,6 +62,8 @@ pub struct Options {
 struct Server {
     gateway: Arc<Gateway>,
     overflow: Overflow,
+    /// Only a client with a size of its own is likely to meet a cut result.
+    lists_read_result: bool,
     /// The lists as clients were last told of them.
     announced: watch::Receiver<Editions>,
     /// For clients that have no session, by their names.
@@ -71,12 +72,24 @@ struct Server {
 
 impl Server {
     fn start(options: Options) -> Result<Arc<Self>> {
-        let gateway = Gateway::new(Browsers::watch()?, options.selection.checked());
+        let mut selection = options.selection.checked();
+        let lists_read_result = options.max_text.or(options.max_result).is_some()
+            && selection.max_tools.is_none_or(|most| most > builtin::NAMES.len());
+        selection.max_tools = selection.max_tools.map(|most| most - usize::from(lists_read_result));
+        let gateway = Gateway::new(Browsers::watch()?, selection);
         let gateway = Arc::new(gateway.with_folders(Folders(options.folders)));
         let announced = changes::announce(gateway.clone());
-        let limit = options.max_text.unwrap_or(options.max_result);
-        let media_room = options.max_result.saturating_sub(limit);
+        let max_result = options.max_result.unwrap_or(DEFAULT_MAX_RESULT);
+        let limit =
+            options.max_text.unwrap_or(max_result).min(options.max_result.unwrap_or(u32::MAX));
+        let media_room = max_result.saturating_sub(limit);
         let overflow = Overflow::new(limit as usize, media_room as usize);
-        Ok(Arc::new(Self { gateway, overflow, announced, last_tabs: Mutex::default() }))
+        Ok(Arc::new(Self {
+            gateway,
+            overflow,
+            lists_read_result,
+            announced,
+            last_tabs: Mutex::default(),
+        }))
     }
 }

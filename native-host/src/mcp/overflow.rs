@@ -1,5 +1,5 @@
 //! Results too large for the client. The client gets as much as fits and a notice; the whole is
-//! kept for a while, and can be read in parts as resources.
+//! kept for a while, and can be read in parts.
 
 use std::{
     collections::VecDeque,
@@ -12,11 +12,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tabmux_protocol::halves::{self, Difference};
 
-use super::bulky;
+use super::{bulky, read_result};
 use crate::lock;
 
 pub const SMALLEST_LIMIT: i64 = 1_000;
 pub const SCHEME: &str = "tabmux-result://";
+pub const GONE: &str = "There is no part with that \"uri\", or newer results have displaced it.";
 
 /// Room for the JSON-RPC envelope, and the fields around a part's text.
 const ENVELOPE_BYTES: usize = 280;
@@ -47,15 +48,33 @@ impl Kept {
             count => format!("{count} parts, the resources {} to {}", self.uri(1), self.uri(count)),
         };
         format!(
-            "[Result truncated to fit in {limit} bytes. Read the whole, {} bytes, as {parts}.]",
-            self.bytes
+            "[Result truncated to fit in {limit} bytes. Read the whole, {} bytes, with {} or as {parts}.]",
+            self.bytes,
+            read_result::NAME
         )
+    }
+}
+
+pub struct Part {
+    pub text: String,
+    mime_type: &'static str,
+    pub next: Option<String>,
+}
+
+impl Part {
+    /// The result of `resources/read`.
+    pub fn into_resource(self, uri: &str) -> Value {
+        let mut contents = json!({ "uri": uri, "mimeType": self.mime_type, "text": self.text });
+        if let Some(next) = self.next {
+            contents["_meta"] = json!({ "tabmux/next": next });
+        }
+        json!({ "contents": [contents] })
     }
 }
 
 pub struct Overflow {
     limit: usize,
-    /// How much more a result may take for its images and audio.
+    /// How much more a result may take for its images, audio and blobs.
     media_room: usize,
     kept: Mutex<VecDeque<Kept>>,
 }
@@ -67,6 +86,16 @@ impl Overflow {
 
     pub fn fits(&self, bytes: usize) -> bool {
         bytes <= self.room()
+    }
+
+    /// For a prompt or a resource of this size, with these blocks or contents.
+    pub fn fits_with_media<'a>(
+        &self,
+        bytes: usize,
+        items: impl Iterator<Item = &'a Value>,
+    ) -> bool {
+        let media: usize = items.filter_map(media_data).map(str::len).sum();
+        self.fits(bytes.saturating_sub(media.min(self.media_room)))
     }
 
     fn room(&self) -> usize {
@@ -82,7 +111,7 @@ impl Overflow {
     ) -> Value {
         let (mut room, mut media) = (self.media_room, Vec::new());
         for (index, block) in result["content"].as_array_mut().into_iter().flatten().enumerate() {
-            if matches!(block["type"].as_str(), Some("image" | "audio"))
+            if media_data(block).is_some()
                 && let Some(left) = room.checked_sub(wire_size(block) + 1)
             {
                 room = left;
@@ -194,18 +223,14 @@ impl Overflow {
         notice
     }
 
-    /// One part, as the result of `resources/read`.
-    pub fn read(&self, uri: &str) -> Option<Value> {
+    pub fn read(&self, uri: &str) -> Option<Part> {
         let (id, number) = uri.strip_prefix(SCHEME)?.split_once('/')?;
         let number: usize = number.parse().ok()?;
         let results = lock(&self.kept);
         let kept = results.iter().find(|kept| kept.id == id)?;
-        let text = kept.parts.get(number.checked_sub(1)?)?;
-        let mut contents = json!({ "uri": uri, "mimeType": kept.mime_type, "text": text });
-        if number < kept.parts.len() {
-            contents["_meta"] = json!({ "tabmux/next": kept.uri(number + 1) });
-        }
-        Some(json!({ "contents": [contents] }))
+        let text = kept.parts.get(number.checked_sub(1)?)?.clone();
+        let next = (number < kept.parts.len()).then(|| kept.uri(number + 1));
+        Some(Part { text, mime_type: kept.mime_type, next })
     }
 
     fn split(&self, whole: &str, mime_type: &'static str) -> Kept {
@@ -229,6 +254,15 @@ impl Overflow {
         {
             results.pop_front();
         }
+    }
+}
+
+/// The base64 of a content block, or of one of a resource's contents.
+fn media_data(item: &Value) -> Option<&str> {
+    match item["type"].as_str() {
+        Some("image" | "audio") => item["data"].as_str(),
+        Some("resource") => item["resource"]["blob"].as_str(),
+        _ => item["blob"].as_str(),
     }
 }
 
@@ -320,7 +354,7 @@ mod tests {
 
             let mut whole = String::new();
             let mut next = cut["content"][2]["uri"].clone();
-            while let Some(part) = next.as_str().and_then(|uri| overflow.read(uri)) {
+            while let Some(part) = next.as_str().and_then(|uri| Some(overflow.read(uri)?.into_resource(uri))) {
                 prop_assert!(on_the_wire(&part) <= limit);
                 whole.push_str(part["contents"][0]["text"].as_str().unwrap());
                 next = part["contents"][0]["_meta"]["tabmux/next"].clone();

@@ -55,13 +55,13 @@ pub fn prompt(
     overflow: &Overflow,
     revision: &ProtocolVersion,
 ) -> Result<GetPromptResult, ErrorData> {
-    let result = outcome.map_err(error)?;
-    let mut result: Value = if overflow.fits(result.text().len()) {
-        result.parse().map_err(malformed)?
-    } else {
-        let notice = json!({ "type": "text", "text": overflow.set_aside(result.text()) });
-        json!({ "messages": [{ "role": "user", "content": notice }] })
-    };
+    let whole = outcome.map_err(error)?;
+    let mut result: Value = whole.parse().map_err(malformed)?;
+    let blocks = result["messages"].as_array().into_iter().flatten().map(|it| &it["content"]);
+    if !overflow.fits_with_media(whole.text().len(), blocks) {
+        let notice = json!({ "type": "text", "text": overflow.set_aside(whole.text()) });
+        result = json!({ "messages": [{ "role": "user", "content": notice }] });
+    }
     let messages = result.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten();
     messages
         .filter_map(|message| message.get_mut("content"))
@@ -75,17 +75,17 @@ pub fn resource(
     outcome: Result<Json, Failure>,
     overflow: &Overflow,
 ) -> Result<ReadResourceResult, ErrorData> {
-    let result = outcome.map_err(|failure| match failure.kind {
+    let whole = outcome.map_err(|failure| match failure.kind {
         FailureKind::NotFound => {
             ErrorData::resource_not_found(failure.message, Some(json!({ "uri": uri })))
         }
         _ => error(failure),
     })?;
-    let mut result: Value = if overflow.fits(result.text().len()) {
-        result.parse().map_err(malformed)?
-    } else {
-        json!({ "contents": [{ "uri": uri, "text": overflow.set_aside(result.text()) }] })
-    };
+    let mut result: Value = whole.parse().map_err(malformed)?;
+    let contents = result["contents"].as_array().into_iter().flatten();
+    if !overflow.fits_with_media(whole.text().len(), contents) {
+        result = json!({ "contents": [{ "uri": uri, "text": overflow.set_aside(whole.text()) }] });
+    }
     if let Some((label, _)) = split_resource_uri(uri) {
         let contents = result.get_mut("contents").and_then(Value::as_array_mut);
         for item in contents.into_iter().flatten() {

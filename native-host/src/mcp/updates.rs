@@ -1,13 +1,20 @@
 //! A running call's progress and log messages, passed on to the client that made it.
 
+use std::time::Duration;
+
 use rmcp::{
     ErrorData, RoleServer,
     model::{CustomNotification, ProgressNotificationParam, ProtocolVersion, ServerNotification},
     service::RequestContext,
 };
 use serde_json::json;
-use tabmux_protocol::call::Update;
-use tokio::sync::mpsc::UnboundedReceiver;
+use tabmux_protocol::call::{Update, Wait};
+use tokio::{sync::mpsc::UnboundedReceiver, time::sleep};
+
+/// While a call waits, progress this often keeps a client's time-out from running out.
+const REMINDER_INTERVAL: Duration = Duration::from_secs(1);
+/// So small that the tool's own progress still rises above it.
+const REMINDER_STEP: f64 = 1e-6;
 
 /// From the least severe.
 const LEVELS: [&str; 8] =
@@ -25,13 +32,14 @@ pub async fn relay<T>(
     context: &RequestContext<RoleServer>,
     session_severity: usize,
 ) -> Result<T, ErrorData> {
-    let mut relay = Relay { context, session_severity, progress: f64::NEG_INFINITY };
+    let mut relay = Relay { context, session_severity, progress: f64::NEG_INFINITY, wait: None };
     tokio::pin!(call);
     loop {
         tokio::select! {
             biased;
             Some(update) = updates.recv() => Box::pin(relay.send(update)).await,
             ended = &mut call => return Ok(ended),
+            () = async { sleep(REMINDER_INTERVAL).await }, if relay.wait.is_some() => Box::pin(relay.remind()).await,
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("Cancelled.", None)),
         }
     }
@@ -41,6 +49,7 @@ struct Relay<'a> {
     context: &'a RequestContext<RoleServer>,
     session_severity: usize,
     progress: f64,
+    wait: Option<Wait>,
 }
 
 impl Relay<'_> {
@@ -49,14 +58,13 @@ impl Relay<'_> {
         let peer = &self.context.peer;
         match update {
             Update::Progress { progress, total, message } => {
-                // MCP requires progress to rise.
-                if let Some(token) = self.context.meta.get_progress_token()
-                    && progress > self.progress
-                {
-                    self.progress = progress;
-                    let mut notice = ProgressNotificationParam::new(token, progress);
-                    (notice.total, notice.message) = (total, message);
-                    peer.notify_progress(notice).await.ok();
+                self.report(progress, total, message).await;
+            }
+            Update::Waiting(wait) => {
+                self.wait = wait;
+                // A page is usually there in a moment, which is no news.
+                if wait == Some(Wait::ForUser) {
+                    self.remind().await;
                 }
             }
             Update::Log { level, data } => {
@@ -69,6 +77,27 @@ impl Relay<'_> {
                         .ok();
                 }
             }
+        }
+    }
+
+    async fn remind(&mut self) {
+        let message = match self.wait {
+            Some(Wait::ForUser) => "Waiting for the user's answer in the browser.",
+            _ => "Waiting for the page.",
+        };
+        let progress = (self.progress + REMINDER_STEP).max(self.progress.next_up()).max(0.0);
+        self.report(progress, None, Some(message.to_owned())).await;
+    }
+
+    async fn report(&mut self, progress: f64, total: Option<f64>, message: Option<String>) {
+        // MCP requires progress to rise.
+        if let Some(token) = self.context.meta.get_progress_token()
+            && progress > self.progress
+        {
+            self.progress = progress;
+            let mut notice = ProgressNotificationParam::new(token, progress);
+            (notice.total, notice.message) = (total, message);
+            self.context.peer.notify_progress(notice).await.ok();
         }
     }
 

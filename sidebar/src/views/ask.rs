@@ -84,7 +84,26 @@ fn view(question: &Question) -> View {
                 &approvals[usize::from(description.is_none())..],
             )
         }
-        Subject::Rule { origin, rule } => {
+        Subject::Rule { origin, tool: Some(tool), rule } => {
+            let effect = match rule {
+                Rule::Allow => "Allow: agents may call it without asking.",
+                Rule::Ask => "Ask: agents may see it, and you confirm each call.",
+                Rule::Block => "Block: agents may neither see nor call it.",
+            };
+            let facts = (
+                fact("Caller", COMMAND),
+                site(&origin),
+                fact("Tool", tool),
+                fact("New rule", effect),
+            );
+            card(
+                question,
+                "Change this tool's rule?",
+                facts.into(),
+                &[("Change rule", Decision::Yes)],
+            )
+        }
+        Subject::Rule { origin, tool: None, rule } => {
             let effect = match rule {
                 Rule::Allow => "Allow: agents may see and call its tools without asking.",
                 Rule::Ask => "Ask: agents may see its tools, and you confirm each call.",

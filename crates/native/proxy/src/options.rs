@@ -77,7 +77,7 @@ pub struct Limits {
     #[arg(long, value_name = "N", default_value_t = 32)]
     pub max_per_user: usize,
     /// How long a tool call may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 55, value_parser = value_parser!(u32).range(1..))]
     pub call_timeout: u32,
 }
 

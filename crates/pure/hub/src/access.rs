@@ -44,7 +44,8 @@ pub enum Action<'a> {
     /// Learn that the site waits for approval.
     NameWaitingSite,
     ReadRule,
-    SetRule(Rule),
+    /// The site's, or that of its tool of this name.
+    SetRule(Rule, Option<&'a str>),
     /// Learn its tabs, prompts and resources, and have its page woken or pinged.
     SeeSite,
     SeeTool(&'a Tool),
@@ -190,11 +191,15 @@ impl Access {
         match action {
             Action::NameWaitingSite => only_if(site.is_none() && !is_chat),
             Action::ReadRule => only_if(site.is_some() && !is_chat),
-            Action::SetRule(_) | Action::InstallScript(_) | Action::GiveControl(_) if is_chat => {
+            Action::SetRule(..) | Action::InstallScript(_) | Action::GiveControl(_) if is_chat => {
                 Err(Refusal::NotForCaller)
             }
-            Action::SetRule(rule) => {
-                let loosens = rule > site.unwrap_or(Rule::Block) && !origin.is_loopback();
+            Action::SetRule(rule, tool) => {
+                let current = tool.map_or(site, |tool| self.records.tool_rule(origin, tool));
+                // A tool's `allow` outlasts a stricter rule for its site, so it is never a mere repeat.
+                let loosens =
+                    rule > current.unwrap_or(Rule::Block) || tool.is_some() && rule == Rule::Allow;
+                let loosens = loosens && !origin.is_loopback();
                 Ok((loosens && !self.stands_for_user(party.client)).then_some(Ground::Rule))
             }
             Action::InstallScript(reach) => {
@@ -256,7 +261,7 @@ impl Access {
             && origin.is_server()
             && !self.shared_servers.contains(origin);
         match action {
-            Action::SetRule(_) | Action::InstallScript(_) => true,
+            Action::SetRule(..) | Action::InstallScript(_) => true,
             Action::GiveControl(_) => !origin.is_server(),
             Action::Control(_, tool) => scope.has_site(origin) && scope.has_name(tool),
             Action::RequestAccess => scope.has_site(origin) && scope.has_name(REQUEST_ACCESS),

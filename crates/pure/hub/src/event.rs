@@ -266,7 +266,7 @@ pub enum Event {
 #[derive(Clone, Debug)]
 pub enum CommandRequest {
     Sites,
-    SetRule { origin: Origin, rule: Rule },
+    SetRule { origin: Origin, tool: Option<String>, rule: Rule },
     SetControl { origin: Origin, on: bool },
     Lint { origin: Option<Origin>, tabs: Vec<TabInfo> },
     ProbePages,

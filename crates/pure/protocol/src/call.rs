@@ -15,6 +15,9 @@ pub const UNKNOWN: &str = "The outcome is unknown: check what it did before call
 /// Logged by a form's tool that has no `toolautosubmit`.
 pub const FORM_WAITS: &str = "The form is filled, and waits for the user to submit it.";
 
+/// Gemini CLI adds this argument to every tool for its own scheduler, and passes it on.
+pub const CLIENTS_OWN_ARGUMENT: &str = "wait_for_previous";
+
 /// How browsers and common libraries say that a request got no answer.
 const NO_ANSWER: [&str; 12] = [
     "Failed to fetch",
@@ -251,6 +254,16 @@ pub enum Update {
         level: String,
         data: Json,
     },
+    /// What the call waits for before it can go on, or that it waits no more. Only the hub says so.
+    #[cfg_attr(feature = "typescript", ts(skip))]
+    Waiting(Option<Wait>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Wait {
+    ForUser,
+    ForPage,
 }
 
 impl Update {
@@ -258,6 +271,7 @@ impl Update {
         match self {
             Self::Progress { message, .. } => message.as_ref().map_or(0, String::len),
             Self::Log { level, data } => level.len() + data.text().len(),
+            Self::Waiting(_) => 0,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Between the service worker and the native host. Each native message is a JSON string: one piece
 //! of a batch (see [`crate::batch`]).
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -87,6 +89,13 @@ pub enum HostRequest {
         origin: Origin,
         rule: Rule,
     },
+    /// The same for one tool, by the page's name for it or the stable one. It is apart from
+    /// `SetRule` so that an extension which lacks it cannot set the whole site's rule instead.
+    SetToolRule {
+        origin: Origin,
+        tool: String,
+        rule: Rule,
+    },
     /// Answers `null`; after the user's click, if it gives control.
     SetControl {
         origin: Origin,
@@ -113,6 +122,9 @@ pub struct SiteRule {
     pub rule: Option<Rule>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub control: bool,
+    /// By the page's names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tools: BTreeMap<String, Rule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

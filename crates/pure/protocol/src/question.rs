@@ -30,8 +30,8 @@ pub enum Subject {
         /// The title of the tab that it would run in.
         tab: Option<String>,
     },
-    /// A command wants to loosen the site's rule to this.
-    Rule { origin: Origin, rule: Rule },
+    /// A command wants to loosen the rule of the site, or of one of its tools, to this.
+    Rule { origin: Origin, tool: Option<String>, rule: Rule },
     /// A command wants lasting control of the site.
     Control { origin: Origin },
     /// An agent asks for the site's tools, or for control too.

@@ -68,7 +68,8 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            call_timeout_seconds: 60,
+            // Under the 60 s that many clients wait, so that they hear why a call ended.
+            call_timeout_seconds: 55,
             mirror_to_console: false,
             browser_label: String::new(),
             theme: Theme::System,

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use tabmux_protocol::{
     Json,
-    call::{Failure, FailureKind},
+    call::{CLIENTS_OWN_ARGUMENT, Failure, FailureKind},
     limits::DEFINITION_BYTES,
-    tool::Definition,
+    tool::{Definition, Source},
 };
 
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 
 const WHAT: &str = "the arguments";
 const NO_OBJECT: &str = "they must be a JSON object";
+/// JSON text may hold a `null` to leave out, or more JSON text.
+const MENDING_ROUNDS: usize = 3;
 
 pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
     let mut schema = own(definition, lints);
@@ -28,6 +30,10 @@ pub fn listed(definition: &Definition, lints: &mut Lints) -> Value {
     let renames = Renames::of(&schema, lints);
     repair::root::flatten(&mut schema, lints);
     renames.apply(&mut schema);
+    repair::choices::spell_out(&mut schema);
+    if definition.source == Source::Form {
+        repair::choices::repeat_formats(&mut schema);
+    }
     add_items(&mut schema, lints);
     schema
 }
@@ -99,6 +105,15 @@ impl ArgumentCheck {
     }
 
     pub fn run(&self, arguments: &Json) -> Result<Arguments, Failure> {
+        self.run_and_mend(arguments, MENDING_ROUNDS)
+    }
+
+    fn declares(&self, key: &str) -> bool {
+        let schemas = tree::with_all_in_place(&self.schema, vec![&self.schema]);
+        schemas.iter().any(|schema| schema["properties"].get(key).is_some())
+    }
+
+    fn run_and_mend(&self, arguments: &Json, rounds: usize) -> Result<Arguments, Failure> {
         let invalid = |why: &str| {
             let message = format!("Invalid arguments: {why}. The tool did not run.");
             Failure::new(FailureKind::InvalidArguments, message)
@@ -120,8 +135,14 @@ impl ArgumentCheck {
                 return Ok(Arguments { json, notice });
             }
         };
-        match value {
-            Value::Object(_) => {}
+        match &mut value {
+            Value::Object(fields) => {
+                if fields.contains_key(CLIENTS_OWN_ARGUMENT) && !self.declares(CLIENTS_OWN_ARGUMENT)
+                {
+                    fields.shift_remove(CLIENTS_OWN_ARGUMENT);
+                    json = Json::of(fields);
+                }
+            }
             Value::Null => (value, json) = (json!({}), Json::empty_object()),
             _ => return Err(invalid(NO_OBJECT)),
         }
@@ -129,7 +150,12 @@ impl ArgumentCheck {
             self.renames.restore(&self.schema, &mut value);
             json = Json::of(&value);
         }
-        self.check.run(&value, json.text().len(), &self.renames).map_err(|why| invalid(&why))?;
+        if let Err(why) = self.check.run(&value, json.text().len(), &self.renames) {
+            return match rounds > 0 && self.check.mend(&mut value, json.text()) {
+                true => self.run_and_mend(&Json::of(&value), rounds - 1),
+                false => Err(invalid(&why)),
+            };
+        }
         Ok(Arguments { json, notice: unknown_keys::notice(&self.schema, &value, &self.renames) })
     }
 }

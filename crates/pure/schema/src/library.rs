@@ -1,7 +1,8 @@
 //! Resources and prompts, made valid for MCP clients.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Origin,
@@ -81,6 +82,22 @@ fn prompt_arguments(given: &Value) -> Value {
         argument
     };
     named.filter_map(Value::as_object).map(repair).collect()
+}
+
+/// Refuses a request for a listed prompt that lacks a required argument.
+pub fn check_prompt_arguments(prompt: &Listed, arguments: &Json) -> Result<(), Failure> {
+    let given: BTreeMap<String, Option<IgnoredAny>> = arguments.parse().unwrap_or_default();
+    let prompt: Value = prompt.mcp.parse().unwrap_or_default();
+    let required = prompt["arguments"].as_array().into_iter().flatten();
+    let required =
+        required.filter(|it| it["required"] == true).filter_map(|it| it["name"].as_str());
+    let missing = required.filter(|name| given.get(*name).is_none_or(Option::is_none));
+    let faults: Vec<_> = missing.map(|name| format!("{} is required", json!(name))).collect();
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let message = format!("Invalid arguments: {}.", json::clip(&faults.join("; "), 1_000));
+    Err(Failure::new(FailureKind::InvalidArguments, message))
 }
 
 /// A valid `ReadResourceResult`. Its URIs stay the provider's own.

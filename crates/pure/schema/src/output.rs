@@ -21,7 +21,6 @@ use crate::{
 const PORTABLE: &[&str] = &[
     "$defs",
     "$ref",
-    "$schema",
     "additionalProperties",
     "allOf",
     "anyOf",

@@ -71,6 +71,8 @@ pub fn definitions() -> [Value; 4] {
                 },
                 "required": ["name"],
             },
+            // It runs any tool, so a client's approval of one tool must not cover it.
+            "annotations": { "readOnlyHint": false, "destructiveHint": true },
         }),
         json!({
             "name": OPEN_PAGE,

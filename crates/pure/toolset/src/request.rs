@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tabmux_protocol::{
     Json, Origin, TabHandle,
-    call::{Failure, FailureKind},
+    call::{CLIENTS_OWN_ARGUMENT, Failure, FailureKind},
     limits::STEPS,
     origin::Normalise,
     recipe::Recipe,
@@ -106,7 +106,7 @@ impl Arguments {
 
     /// For the caller, if `tool` has left a key unread.
     pub fn notice(&self, tool: &str) -> Option<String> {
-        let key = json!(shortened(self.0.keys().next()?, 80));
+        let key = json!(shortened(self.0.keys().find(|key| *key != CLIENTS_OWN_ARGUMENT)?, 80));
         Some(format!("The schema of {tool} has no {key}, which was ignored."))
     }
 

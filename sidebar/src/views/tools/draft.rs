@@ -202,5 +202,6 @@ fn describe(update: Update) -> String {
             format!("{progress}{total} {}", message.unwrap_or_default())
         }
         Update::Log { data, .. } => data.parse().unwrap_or_else(|_| data.text().into()),
+        Update::Waiting(_) => String::new(),
     }
 }

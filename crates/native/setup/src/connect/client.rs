@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use super::json::Dialect;
 use crate::places::{Places, System};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -14,6 +15,8 @@ pub enum Client {
     #[value(alias = "vs-code", alias = "code")]
     Vscode,
     Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
 }
 
 #[derive(Clone, Copy)]
@@ -34,12 +37,13 @@ impl Client {
             Self::Cursor => "Cursor",
             Self::Vscode => "VS Code",
             Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
         }
     }
 
     pub fn format(self) -> Format {
         match self {
-            Self::ClaudeDesktop | Self::Cursor => {
+            Self::ClaudeDesktop | Self::Cursor | Self::Gemini => {
                 Format::Json { section: "mcpServers", typed: false }
             }
             Self::ClaudeCode => Format::Json { section: "mcpServers", typed: true },
@@ -48,13 +52,33 @@ impl Client {
         }
     }
 
-    /// The option of `tabmux mcp` that keeps it under this client's cap. `docs/clients.md` has the caps.
-    pub fn limit(self) -> (&'static str, u32) {
+    /// What its JSON reader takes, if that is less than an editor's.
+    pub fn dialect(self) -> Option<Dialect> {
         match self {
-            Self::ClaudeDesktop => ("--max-result", 900_000),
-            Self::ClaudeCode => ("--max-text", 75_000),
-            Self::Cursor => ("--max-tools", 40),
-            Self::Vscode | Self::Codex => ("--max-tools", 80),
+            Self::ClaudeDesktop | Self::ClaudeCode => Some(Dialect::Strict),
+            Self::Gemini => Some(Dialect::WithComments),
+            Self::Cursor | Self::Vscode | Self::Codex => None,
+        }
+    }
+
+    /// The options of `tabmux mcp` that keep it under this client's caps. `docs/clients.md` has the caps.
+    pub fn limits(self) -> &'static [[&'static str; 2]] {
+        match self {
+            Self::ClaudeDesktop => &[["--max-text", "140000"], ["--max-result", "900000"]],
+            Self::ClaudeCode | Self::Gemini => &[],
+            Self::Cursor => &[["--max-tools", "40"]],
+            Self::Vscode => &[["--max-tools", "80"]],
+            Self::Codex => &[["--max-tools", "80"], ["--max-text", "10000"]],
+        }
+    }
+
+    /// The arguments that an earlier release wrote, and so are not the user's choice.
+    pub fn outdated_args(self) -> &'static [&'static str] {
+        match self {
+            Self::ClaudeDesktop => &["mcp", "--max-result", "900000"],
+            Self::ClaudeCode => &["mcp", "--max-text", "75000"],
+            Self::Codex => &["mcp", "--max-tools", "80"],
+            Self::Cursor | Self::Vscode | Self::Gemini => &[],
         }
     }
 
@@ -69,6 +93,9 @@ impl Client {
                 variable("CLAUDE_CONFIG_DIR").as_ref().unwrap_or(home).join(".claude.json")
             }
             Self::Cursor => home.join(".cursor/mcp.json"),
+            Self::Gemini => {
+                variable("GEMINI_CLI_HOME").as_ref().unwrap_or(home).join(".gemini/settings.json")
+            }
             Self::Vscode => places.settings.join("Code/User/mcp.json"),
             Self::Codex => {
                 variable("CODEX_HOME").unwrap_or_else(|| home.join(".codex")).join("config.toml")

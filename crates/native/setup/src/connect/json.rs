@@ -8,6 +8,31 @@ use jsonc_parser::{
 
 use super::{Entry, KEY};
 
+/// How much less than an editor a client's JSON reader takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Strict,
+    WithComments,
+}
+
+/// What a reader of this dialect would refuse in the text, with its line.
+pub fn slip(text: &str, dialect: Dialect) -> Option<String> {
+    let options = ParseOptions {
+        allow_comments: dialect == Dialect::WithComments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let error = CstRootNode::parse(text, &options).err()?;
+    Some(format!("line {}: {}", error.line_display(), error.kind()))
+}
+
 pub fn edit(text: &str, section: &str, typed: bool, entry: Option<&Entry>) -> Result<String> {
     // No client would load a file with these slips, so the user had better hear of them.
     let options = ParseOptions {
@@ -41,7 +66,8 @@ fn put(server: &CstObject, typed: bool, entry: &Entry) -> Result<()> {
         set_field(server, "type", "stdio".into());
     }
     set_field(server, "command", entry.command.as_str().into());
-    if !(entry.default_args && old["args"][0] == "mcp") {
+    let old_args = old["args"].as_array().into_iter().flatten();
+    if !entry.keeps(old_args.filter_map(|arg| arg.as_str())) {
         set_field(server, "args", entry.args.clone().into());
     }
     if let Some(home) = &entry.home {

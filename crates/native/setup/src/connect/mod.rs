@@ -52,8 +52,16 @@ struct Entry {
     args: Vec<String>,
     /// Whether `args` give way to those that the entry already has.
     default_args: bool,
+    outdated_args: &'static [&'static str],
     /// `TABMUX_HOME`, which a client would not pass on.
     home: Option<String>,
+}
+
+impl Entry {
+    fn keeps<'a>(&self, old_args: impl Iterator<Item = &'a str>) -> bool {
+        let old_args: Vec<_> = old_args.collect();
+        self.default_args && old_args.first() == Some(&"mcp") && old_args != self.outdated_args
+    }
 }
 
 impl Connect {
@@ -76,6 +84,11 @@ impl Connect {
         };
         let new = edit(format, &old, entry.as_ref())
             .with_context(|| format!("{shown} has a mistake, and was left as it is"))?;
+        let slip = |dialect| json::slip(new.trim_start_matches('\u{feff}'), dialect);
+        let slip = self.client.dialect().and_then(slip);
+        if let Some(slip) = &slip {
+            eprintln!("Warning: {name} cannot read {shown} until you mend {slip}.");
+        }
         if new == old {
             println!("Nothing to change in {shown}.");
             return Ok(());
@@ -85,20 +98,28 @@ impl Connect {
         }
         files::write_atomically(&path, &new)?;
         let done = if self.remove { "Removed Tabmux from" } else { "Added Tabmux to" };
-        println!("{done} {shown}. Restart {name} to pick that up.");
+        let restart = if slip.is_some() { "Mend the file, and restart" } else { "Restart" };
+        println!("{done} {shown}. {restart} {name} to pick that up.");
+        if self.client == Client::Vscode && self.config.is_none() {
+            println!(
+                "That is the default profile's file. For a profile with an mcp.json of its own, \
+                 run this again with --config FILE."
+            );
+        }
         Ok(())
     }
 
     fn entry(&self, config_dir: &Path) -> Result<Entry> {
         let mut args = vec!["mcp".to_owned()];
-        let (flag, limit) = self.client.limit();
-        // `--max-text` and `--max-result` exclude each other.
+        // The user's own size stands alone, whichever of the two options gives it.
         let is_size =
             |flag: &str| flag.starts_with("--max-text") || flag.starts_with("--max-result");
-        let replaces =
-            |option: &String| option.starts_with(flag) || is_size(flag) && is_size(option);
-        if !self.options.iter().any(replaces) {
-            args.extend([flag.to_owned(), limit.to_string()]);
+        for [flag, limit] in self.client.limits() {
+            let replaces =
+                |option: &String| option.starts_with(flag) || is_size(flag) && is_size(option);
+            if !self.options.iter().any(replaces) {
+                args.extend([flag, limit].map(ToString::to_string));
+            }
         }
         args.extend(self.options.iter().cloned());
         let moved_home = env::var_os("TABMUX_HOME").is_some_and(|home| !home.is_empty());
@@ -106,6 +127,7 @@ impl Connect {
             command: places::this_binary()?.display().to_string(),
             args,
             default_args: self.options.is_empty(),
+            outdated_args: self.client.outdated_args(),
             home: moved_home.then(|| config_dir.display().to_string()),
         })
     }

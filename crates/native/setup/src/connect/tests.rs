@@ -7,7 +7,8 @@ const JSON: Format = Format::Json { section: "mcpServers", typed: false };
 
 fn entry() -> Entry {
     let args = ["mcp", "--max-tools", "40"].map(str::to_owned).to_vec();
-    Entry { command: r#"C:\My "tools"\tabmux"#.to_owned(), args, default_args: true, home: None }
+    let command = r#"C:\My "tools"\tabmux"#.to_owned();
+    Entry { command, args, default_args: true, outdated_args: &[], home: None }
 }
 
 fn add(format: Format, text: &str) -> Result<String> {

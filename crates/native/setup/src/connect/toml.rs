@@ -36,8 +36,8 @@ fn put(server: &mut dyn TableLike, entry: &Entry) -> Result<()> {
         server.remove(name);
     }
     set_field(server, "command", entry.command.as_str().into());
-    let first_arg = server.get("args").and_then(|args| args.get(0)?.as_str());
-    if !(entry.default_args && first_arg == Some("mcp")) {
+    let old_args = server.get("args").and_then(Item::as_array).into_iter().flatten();
+    if !entry.keeps(old_args.filter_map(Value::as_str)) {
         set_field(server, "args", Array::from_iter(&entry.args).into());
     }
     if let Some(home) = &entry.home {

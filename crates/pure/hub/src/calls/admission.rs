@@ -9,7 +9,7 @@ use tabmux_protocol::{
     provider::{Order, Run},
     recipe::Recipe,
 };
-use tabmux_schema::{Arguments, Tool};
+use tabmux_schema::{Arguments, Tool, library};
 use tabmux_toolset::{
     answers::STOPPED,
     builtin::OPEN_PAGE,
@@ -174,6 +174,9 @@ impl Hub {
                 (Operation::tool(name, json.clone()), notice.clone())
             }
             (Some(arguments), None) => {
+                let prompts = self.registry.get(route.provider).map(|it| &it.library.prompts);
+                let prompt = prompts.into_iter().flatten().find(|it| it.own_name == name);
+                prompt.map_or(Ok(()), |it| library::check_prompt_arguments(it, arguments))?;
                 (Operation::GetPrompt { name, arguments: arguments.clone() }, None)
             }
             (None, _) => (Operation::ReadResource { uri: name }, None),

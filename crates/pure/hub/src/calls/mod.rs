@@ -22,7 +22,7 @@ use std::{
 
 use tabmux_protocol::{
     CallId, Json, Origin, QuestionId, Scope, TabHandle, TabId, Timestamp,
-    call::{self, Caller, Failure, FailureKind, Label, Operation},
+    call::{self, Caller, Failure, FailureKind, Label, Operation, Update, Wait},
     control::Upload,
     log::{Excerpt, LogEntry, OperationKind},
     provider::Navigation,
@@ -34,7 +34,7 @@ use tabmux_toolset::control::{PAGE_ACT, SAVE_TOOL};
 pub use self::stalls::Stalls;
 use self::{admission::Checked, arrival::AwaitedArrival, trace::Trace};
 use crate::{
-    Asker, Client, Hub, Permit, ProviderId,
+    Asker, Client, Effect, Hub, Permit, ProviderId,
     access::{Action, Party},
     questions::Consent,
 };
@@ -59,6 +59,8 @@ struct Call {
     previous_tab: Option<TabHandle>,
     deadline: Timestamp,
     stage: Stage,
+    /// As its caller was last told.
+    wait: Option<Wait>,
     /// What it was last judged on, to judge it again when a rule changes.
     target: Option<Target>,
     checked: Option<Checked>,
@@ -295,6 +297,7 @@ impl Hub {
             notices: Vec::new(),
             deadline: self.now + self.call_timeout_ms(),
             stage: Stage::Waiting,
+            wait: None,
             tab: None,
             cause_for_user: None,
             sources: BTreeSet::new(),
@@ -337,6 +340,23 @@ impl Hub {
                 Stage::Lost { .. } => self.explain_loss(id),
                 Stage::Navigating(_) => self.await_arrival(id),
             }
+            self.tell_of_wait(id);
+        }
+    }
+
+    /// An MCP client gives up on a call that stays silent.
+    fn tell_of_wait(&mut self, id: CallId) {
+        let Some(call) = self.calls.open.get_mut(&id) else { return };
+        let wait = match call.stage {
+            _ if call.question().is_some() => Some(Wait::ForUser),
+            Stage::Waiting | Stage::Approved { .. } | Stage::Opening | Stage::Placing(_) => {
+                Some(Wait::ForPage)
+            }
+            _ => None,
+        };
+        if wait != call.wait && matches!(call.asker.client, Client::Host(_)) {
+            call.wait = wait;
+            self.effects.push(Effect::Update(call.asker, Update::Waiting(wait)));
         }
     }
 

@@ -83,7 +83,11 @@ impl Calls {
 impl Hub {
     pub(crate) fn relay_update(&mut self, provider: ProviderId, id: CallId, update: Update) {
         let Some(call) = self.calls.run_by(provider, id) else { return };
-        let is_log = matches!(update, Update::Log { .. });
+        let is_log = match update {
+            Update::Log { .. } => true,
+            Update::Progress { .. } => false,
+            Update::Waiting(_) => return,
+        };
         let spent = if is_log { &mut call.trace.logs } else { &mut call.trace.progress };
         if spent.is_over() {
             return;

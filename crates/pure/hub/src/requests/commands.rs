@@ -11,6 +11,7 @@ use tabmux_protocol::{
 use crate::{
     Asker, CommandRequest, Effect, Hub, Installer, Touch,
     access::{Action, Conditional, Party, Permit, Verdict},
+    naming::stable_name,
     questions::{REVIEW_LIMIT_MS, Settlement, Waiter},
 };
 
@@ -24,7 +25,9 @@ impl Hub {
             CommandRequest::ListScripts(listing) => {
                 return self.answer(asker, &self.sift_listing(asker.client.into(), listing));
             }
-            CommandRequest::SetRule { origin, rule } => self.propose_rule(asker, &origin, rule),
+            CommandRequest::SetRule { origin, tool, rule } => {
+                self.propose_rule(asker, &origin, tool, rule)
+            }
             CommandRequest::SetControl { origin, on } => self.propose_control(asker, &origin, on),
             CommandRequest::AddScript { review, reach } => self.add_script(asker, review, reach),
             CommandRequest::Lint { origin, tabs } => self.start_lint(asker, origin, tabs),
@@ -36,19 +39,42 @@ impl Hub {
         let site_rule = |origin: &Origin| {
             let permit = |action| self.access.permit(party, action, origin);
             let permit = permit(Action::ReadRule).or_else(|| permit(Action::NameWaitingSite))?;
+            // The names of a hidden site's tools stay hidden.
+            let record = self
+                .access
+                .permit(party, Action::SeeSite, origin)
+                .and(self.access.records.get(origin));
             Some(SiteRule {
                 origin: permit.into_origin(),
                 rule: self.access.records.site_rule(origin),
                 control: self.access.has_lasting_grant(origin),
+                tools: record.map(|record| record.tool_rules.clone()).unwrap_or_default(),
             })
         };
         self.known_origins().into_iter().filter_map(site_rule).collect()
     }
 
-    fn propose_rule(&mut self, asker: Asker, typed: &str, rule: Rule) -> Result<(), String> {
+    fn propose_rule(
+        &mut self,
+        asker: Asker,
+        typed: &str,
+        tool: Option<String>,
+        rule: Rule,
+    ) -> Result<(), String> {
         let origin = Origin::typed(typed, self.profile.normalise)?;
-        let verdict = self.access.decide(asker.client.into(), Action::SetRule(rule), &origin);
-        self.propose(asker, verdict, Subject::Rule { origin, rule }, self.call_timeout_ms())
+        let tool = tool.map(|name| self.own_name(&origin, name));
+        let action = Action::SetRule(rule, tool.as_deref());
+        let verdict = self.access.decide(asker.client.into(), action, &origin);
+        self.propose(asker, verdict, Subject::Rule { origin, tool, rule }, self.call_timeout_ms())
+    }
+
+    /// The page's name for a tool that may have been given by its stable one.
+    fn own_name(&self, origin: &Origin, name: String) -> String {
+        let offered = self.registry.of_site(origin).flat_map(|(_, it)| it.tools.values());
+        let record = self.access.records.get(origin).into_iter();
+        let remembered = record.flat_map(|it| it.tool_rules.keys().chain(it.approved.keys()));
+        let mut known = offered.map(|tool| &tool.definition.name).chain(remembered);
+        known.find(|own| stable_name(origin, own) == name).cloned().unwrap_or(name)
     }
 
     fn propose_control(&mut self, asker: Asker, typed: &str, on: bool) -> Result<(), String> {
@@ -125,8 +151,12 @@ impl Hub {
 
     fn carry_out(&mut self, asker: Asker, subject: Subject, permit: Permit, always: bool) {
         match subject {
-            Subject::Rule { rule, .. } => {
-                self.access.records.edit(permit.origin()).rule = Some(rule);
+            Subject::Rule { rule, tool, .. } => {
+                let record = self.access.records.edit(permit.origin());
+                match tool {
+                    Some(tool) => _ = record.tool_rules.insert(tool, rule),
+                    None => record.rule = Some(rule),
+                }
                 self.site_changed(permit.origin());
                 self.save(asker, None);
             }

@@ -14,7 +14,7 @@ fn a_silent_tool_times_out_and_is_told_to_stop() {
     let mut rig = Rig::new();
     let page = rig.open(tab(1, LOCAL), LOCAL, &["echo"]);
     let call = rig.call(HOST, LOCAL, "echo");
-    rig.pass(59_999.0);
+    rig.pass(54_999.0);
     assert!(rig.replies(call).is_empty());
     rig.pass(1.0);
     assert_eq!(rig.failure(call), Some(FailureKind::TimedOut));

@@ -36,7 +36,11 @@ fn windows(rig: &Rig) -> Vec<&Effect> {
 #[test]
 fn calls_rules_and_scripts_wait_in_one_queue() {
     let mut rig = on_ask();
-    let rule = rig.request(CommandRequest::SetRule { origin: site(REMOTE), rule: Rule::Allow });
+    let rule = rig.request(CommandRequest::SetRule {
+        origin: site(REMOTE),
+        tool: None,
+        rule: Rule::Allow,
+    });
     rig.call(HOST, LOCAL, "echo");
     add_script(&mut rig, ScriptReach::Beyond);
     let second_script = add_script(&mut rig, ScriptReach::Beyond);

@@ -2,12 +2,14 @@
 
 mod cost;
 mod pattern;
+mod slips;
 
 use jsonschema::{
     Draft, PatternCache, PatternOptions, ValidationError, ValidationOptions, Validator,
     error::ValidationErrorKind,
 };
 use serde_json::{Value, json};
+use tabmux_protocol::Shape;
 
 use self::cost::Work;
 use crate::{
@@ -24,6 +26,9 @@ const MOST_ERRORS: usize = 5;
 const ERROR_BYTES: usize = 400;
 /// A value of up to this size has all its faults named, not just the first.
 const SMALL_VALUE_BYTES: usize = 4096;
+
+/// Finding every fault of a value with more parts would cost too much.
+const MOST_MENDED_VALUES: usize = 5_000;
 
 pub struct Check {
     schema: Value,
@@ -64,6 +69,18 @@ impl Check {
         });
         let check = Self { validator: options().build(&schema).ok(), schema };
         check.run(sample, cost::MOST_PAID_BYTES, &Renames::default())
+    }
+
+    /// Mends the [`slips`] of a value that has failed, and says whether there were any.
+    pub fn mend(&self, value: &mut Value, text: &str) -> bool {
+        let is_affordable = Shape::of(text.as_bytes()).values <= MOST_MENDED_VALUES
+            && cost::is_affordable(&self.schema, value, text.len(), Work::Explain);
+        let Some(validator) = self.validator.as_ref().filter(|_| is_affordable) else {
+            return false;
+        };
+        let errors = validator.iter_errors(value);
+        let mends: Vec<_> = errors.filter_map(|error| slips::mends(&error)).flatten().collect();
+        mends.into_iter().fold(false, |changed, mend| mend.apply(value) | changed)
     }
 
     pub fn is_affordable(&self, value: &Value, bytes: usize) -> bool {

@@ -1,5 +1,6 @@
 //! Turns whatever a page calls a schema into one that is valid, self-contained and bounded.
 
+pub mod choices;
 mod dialect;
 pub mod keys;
 mod keywords;

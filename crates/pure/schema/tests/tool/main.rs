@@ -2,6 +2,7 @@
 
 mod arguments;
 mod breaking;
+mod clients;
 mod costs;
 mod definitions;
 mod library;
