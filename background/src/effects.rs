@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use tabmux_browser::action;
 use tabmux_hub::{Asker, Client, Effect, LinkId, Permit, ProviderId, Touch};
-use tabmux_protocol::{chat::ToChat, host::ToHost, log::LogEntry, panel::ToPanel, provider::Order};
+use tabmux_protocol::{
+    chat::ToChat, host::ToHost, log::LogEntry, panel::ToPanel, provider::Order, server::ToServers,
+};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
-    call_log, chats, control, host, panels, providers, question_window, scripts, storage, tabs,
+    call_log, chats, control, host, panels, providers, question_window, scripts, servers, storage,
+    tabs,
 };
 
 const BADGE_READY: &str = "#2563eb";
@@ -108,6 +111,7 @@ impl Outbox {
     fn touch(&mut self, permit: Permit, touch: Touch) {
         match touch {
             Touch::Order(provider, order) => add(&mut self.orders, provider, order),
+            Touch::RetryServer(key) => _ = servers::tell(ToServers::Retry { key }),
             Touch::Thaw(tab) => spawn_local(tabs::thaw(tab)),
             Touch::Reload(tab) => spawn_local(tabs::reload(tab)),
             Touch::CheckArrival { call, tab } => spawn_local(tabs::check_arrival(call, tab)),

@@ -47,6 +47,7 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
             return Some(Event::Recipes(RecipeEvent::Request(asker, request)));
         }
         HostRequest::Ping => serve(asker, ready(Ok(()))),
+        HostRequest::Servers => serve(asker, ready(Ok(servers::status()))),
         HostRequest::Damage => serve(asker, ready(Ok(damage::all()))),
         HostRequest::Script(ScriptRequest::List) => start(asker, async move {
             Ok(to_hub(CommandRequest::ListScripts(scripts::list().await?)).into())
@@ -100,6 +101,9 @@ pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<
         }
         PanelRequest::RestartServer { key } => {
             serve(asker, ready(servers::tell(ToServers::Restart { key })));
+        }
+        PanelRequest::SignInToServer { key, on } => {
+            serve(asker, ready(servers::tell(ToServers::SignIn { key, on })));
         }
         PanelRequest::SwitchServer { key, on } => {
             serve(asker, ready(servers::tell(ToServers::Switch { key, on })));

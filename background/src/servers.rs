@@ -9,6 +9,7 @@ use tabmux_protocol::{
     panel::ToPanel,
     server::{FromServers, ServerState, ServersStatus, ToServers},
 };
+use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     host, inbox, panels,
@@ -36,6 +37,11 @@ pub fn receive(message: FromServers) {
             Some(provider) => provider.report(report),
             None => log::debug!("skipped a report of the server {key}, which is not running"),
         },
+        FromServers::OpenSignIn { url } => spawn_local(async move {
+            if let Err(error) = tabmux_browser::tabs::create(&url, true).await {
+                log::error!("the sign-in page did not open: {error}");
+            }
+        }),
     });
 }
 
@@ -52,10 +58,9 @@ impl State {
         let running = || status.servers.iter().filter(|it| it.state == ServerState::Running);
         self.running.retain(|key, _| running().any(|server| server.key == *key));
         for server in running() {
-            let origin = Origin::of_server(&server.key);
             self.running.entry(server.key.clone()).or_insert_with_key(open);
-            inbox::post(Event::ServerShared { origin, shared: server.shared });
         }
+        inbox::post(Event::Servers(status.clone()));
         self.status = status.clone();
         panels::broadcast(ToPanel::Servers(status));
     }

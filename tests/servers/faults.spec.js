@@ -6,7 +6,7 @@ test('a crash ends its call and restarts that server alone', async ({ chrome, ag
   const [frail, sound] = [await whoami(agent, 'frail'), await whoami(agent, 'sound')];
 
   expect((await agent.call('frail__crash'))._meta['tabmux/error']).toBe('outcomeUnknown');
-  expect((await whoami(agent, 'frail')).pids).not.toEqual(frail.pids);
+  expect(JSON.parse((await agent.call('frail__whoami')).text).pids).not.toEqual(frail.pids);
   expect((await whoami(agent, 'sound')).pids).toEqual(sound.pids);
 
   await view.openLog('broken');

@@ -29,6 +29,10 @@ export async function run(agent, name, args, options) {
   return agent.call(name, args, options);
 }
 
+/** No name of a Rust type or of a library's error. */
+export const expectPlain = (text) =>
+  expect(text).not.toMatch(/::|Error\(|[a-z]+(Error|Transport|Worker|Client)\b|Some\(/);
+
 /** What the unruly server under this key says of itself. Waits out a restart. */
 export async function whoami(agent, key) {
   let result;

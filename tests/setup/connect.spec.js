@@ -17,8 +17,9 @@ import { BINARY } from '../support/paths.js';
 const read = (home, path) => readFileSync(join(home.dir, path), 'utf8');
 
 for (const [client, path, section, flag] of [
-  ['claude-desktop', '.config/Claude/claude_desktop_config.json', 'mcpServers', '--max-result'],
-  ['claude-code', '.claude.json', 'mcpServers', '--max-text'],
+  ['claude-desktop', '.config/Claude/claude_desktop_config.json', 'mcpServers', '--max-text'],
+  ['claude-code', '.claude.json', 'mcpServers', undefined],
+  ['gemini', '.gemini/settings.json', 'mcpServers', undefined],
   ['cursor', '.cursor/mcp.json', 'mcpServers', '--max-tools'],
   ['vscode', '.config/Code/User/mcp.json', 'servers', '--max-tools'],
 ]) {
@@ -37,7 +38,7 @@ for (const [client, path, section, flag] of [
 test('connect codex prints its TOML without writing, and writes the same', async ({ newHome }) => {
   const home = await newHome({ tabmuxHome: false });
   const options = ['--', '--max-tools', '9'];
-  const expected = `[mcp_servers.tabmux]\ncommand = "${realpathSync(BINARY)}"\nargs = ["mcp", "--max-tools", "9"]\n`;
+  const expected = `[mcp_servers.tabmux]\ncommand = "${realpathSync(BINARY)}"\nargs = ["mcp", "--max-text", "10000", "--max-tools", "9"]\n`;
   expect((await home.cli('connect', 'codex', '--print', ...options)).stdout).toBe(expected);
   expect(readdirSync(home.dir)).toEqual([]);
   await home.cli('connect', 'codex', ...options);
@@ -69,4 +70,32 @@ test('connect leaves a broken config alone and names the line', async ({ home })
     stderr: expect.stringContaining('line 2'),
   });
   expect(read(home, '.claude.json')).toBe(broken);
+});
+
+test('connect warns of what the client itself would refuse, and says what it does not reach', async ({ home }) => {
+  const path = join(home.dir, 'config.json');
+  for (const [client, slip, isRefused] of [
+    ['claude-desktop', '"a": {},', true],
+    ['claude-code', '"a": {"n": NaN}', true],
+    ['claude-code', '"a": {} /* mine */', true],
+    ['gemini', '"a": {} /* mine */', false],
+    ['cursor', '"a": {},', false],
+  ]) {
+    writeFileSync(path, `{\n"other": {${slip}},\n"mcpServers": {}\n}`);
+    const { stderr } = await home.cli('connect', client, '--config', path);
+    expect(stderr.includes('line 2'), `${client} ${slip}`).toBe(isRefused);
+  }
+  expect((await home.cli('connect', 'vscode')).stdout).toMatch(/default profile.*--config/);
+});
+
+test('connect renews the options that a release wrote, and keeps those that the user chose', async ({ home }) => {
+  for (const [size, args] of [
+    ['75000', ['mcp']],
+    ['20000', ['mcp', '--max-text', '20000']],
+  ]) {
+    const tabmux = { command: 'old', args: ['mcp', '--max-text', size] };
+    writeFileSync(join(home.dir, '.claude.json'), JSON.stringify({ mcpServers: { tabmux } }));
+    await home.cli('connect', 'claude-code');
+    expect(JSON.parse(read(home, '.claude.json')).mcpServers.tabmux.args).toEqual(args);
+  }
 });

@@ -15,7 +15,14 @@ export class Home {
   /** With `tabmuxHome: false` only HOME is set, as for a real user. */
   constructor({ tabmuxHome = true } = {}) {
     this.dir = mkdtempSync(join(tmpdir(), 'tabmux-'));
-    this.env = { PATH: process.env.PATH, HOME: this.dir, ...(tabmuxHome && { TABMUX_HOME: this.dir }) };
+    // With no bus there is no keychain, so no test writes to that of the person who runs it.
+    const DBUS_SESSION_BUS_ADDRESS = `unix:path=${this.dir}/no-bus`;
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: this.dir,
+      DBUS_SESSION_BUS_ADDRESS,
+      ...(tabmuxHome && { TABMUX_HOME: this.dir }),
+    };
   }
 
   /** Runs `tabmux` to its end: `{code, stdout, stderr}`. */

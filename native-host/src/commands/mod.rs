@@ -4,6 +4,7 @@ mod call;
 mod check_tools;
 mod doctor;
 mod lint;
+mod login;
 mod logs;
 mod recipe;
 mod replay;
@@ -64,6 +65,8 @@ Examples:
     Tools(tools::Tools),
     Call(call::Call),
     Sites(sites::Sites),
+    Login(login::Login),
+    Logout(login::Logout),
     Recipe(recipe::Recipe),
     Script(script::Script),
     Lint(lint::Lint),
@@ -114,6 +117,8 @@ impl Cli {
             Command::Tools(tools) => return tools.run().await,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,
+            Command::Login(login) => login.run().await?,
+            Command::Logout(logout) => logout.run().await?,
             Command::Recipe(recipe) => recipe.run().await?,
             Command::Script(script) => script.run().await?,
         }

@@ -16,7 +16,9 @@ use tabmux_protocol::{
     call::{Call, Failure, FailureKind, Label, Operation, Reply, Update},
     catalog::Listed,
     control::Upload,
+    host::HostRequest,
     limits::PAYLOAD_BYTES,
+    server::ServersStatus,
     text::shortened,
 };
 use tabmux_toolset::{
@@ -39,6 +41,7 @@ use crate::{
 
 /// While a call waits for its browser to reconnect, how often to check that the browser still runs.
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(50);
+const STATUS_WAIT: Duration = Duration::from_secs(1);
 const PROMISED_WAIT: Duration = Duration::from_secs(30);
 
 /// By origin, the tab that took a caller's last call.
@@ -52,6 +55,7 @@ pub struct CallOptions {
     pub last_tabs: Option<Arc<LastTabs>>,
     pub updates: Option<UnboundedSender<Update>>,
     pub files: Vec<Upload>,
+    pub room: Option<usize>,
     pub traced: bool,
 }
 
@@ -149,8 +153,34 @@ impl Gateway {
             }
             _ => None,
         };
-        let connection = only_browser.ok_or_else(|| self.not_found("tool", name))?;
+        let (connection, name) = match only_browser {
+            Some(connection) => (connection, name.to_owned()),
+            None => Box::pin(self.find_server(name))
+                .await
+                .ok_or_else(|| self.not_found("tool", name))?,
+        };
         self.send_over(&connection, Operation::tool(name, arguments), &options, None).await
+    }
+
+    /// If the name is a local server's, a browser that can wait for that or say why it is away, and
+    /// the stable name. All browsers have the same servers.
+    async fn find_server(&self, name: &str) -> Option<(Arc<HostConnection>, String)> {
+        let connection = self.browsers.roster().ready().next()?.connection.clone();
+        let status =
+            time::timeout(STATUS_WAIT, connection.request::<ServersStatus>(HostRequest::Servers));
+        let servers = status.await.ok()?.ok()?.servers.into_iter();
+        let mut keys =
+            servers.map(|it| it.key).filter(|key| self.scope().has_site(&Origin::of_server(key)));
+        let key = keys.find(|key| self.selection.plain_names || key.may_own(name))?;
+        let name = if key.may_own(name) {
+            name.to_owned()
+        } else {
+            format!("{}__{name}", key.tool_prefix())
+        };
+        let own_name = name.split_once("__").map_or(&*name, |(_, own_name)| own_name);
+        self.scope()
+            .has_tool(&Origin::of_server(&key), &name, own_name)
+            .then_some((connection, name))
     }
 
     /// Waits for what a page may be about to register, and longer while one says that it will.
@@ -221,11 +251,15 @@ impl Gateway {
             return Failure::new(FailureKind::Unavailable, advice);
         }
         let filters = if self.scope().is_all() { "" } else { " within --site and --tool" };
-        let message = format!(
+        let mut message = format!(
             "There is no {kind} named \"{}\"{filters}. Its tab may be closed, or its site not \
              allowed: list_tabs and find_tools show what there is.",
             shortened(name, 200)
         );
+        if let Some(browser) = self.browsers.roster().ready().next() {
+            let notices = browser.catalog.overview.server_notices(self.scope());
+            notices.for_each(|notice| message += &format!(" {notice}"));
+        }
         Failure::new(FailureKind::NotFound, message)
     }
 
@@ -247,6 +281,7 @@ impl Gateway {
             caller: Label::Client(options.client.clone()),
             scope: self.scope().clone(),
             files: options.files.clone(),
+            room: options.room,
             traced: options.traced,
             ..Call::of(operation)
         };

@@ -98,7 +98,7 @@ impl Overflow {
         self.fits(bytes.saturating_sub(media.min(self.media_room)))
     }
 
-    fn room(&self) -> usize {
+    pub fn room(&self) -> usize {
         self.limit - ENVELOPE_BYTES
     }
 

@@ -79,6 +79,7 @@ impl Session {
             tab: context.meta.get("tabmux/tab").and_then(Value::as_str).map(Into::into),
             updates: Some(sender),
             files: Vec::new(),
+            room: self.server.lists_read_result.then(|| self.server.overflow.room()),
             traced: false,
         };
         let severity = self.least_log_severity.load(Ordering::Relaxed);

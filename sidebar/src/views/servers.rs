@@ -5,7 +5,7 @@ use tabmux_inspector::words;
 use tabmux_protocol::{
     Origin, ServerKey,
     panel::{HostStatus, PanelRequest},
-    server::{ServerState, ServerStatus},
+    server::{ServerState, ServerStatus, Standing},
 };
 
 use crate::{
@@ -148,6 +148,15 @@ fn server(key: ServerKey) -> View {
         move || if is_off() { "Switch on" } else { "Switch off" },
         move || worker::send(PanelRequest::SwitchServer { key: key.get_clone(), on: is_off() }),
     );
+    let standing = create_selector(move || status.get_clone().and_then(|status| status.sign_in));
+    let sign_in = move || {
+        standing.get().map(|standing| {
+            let on = standing == Standing::Needed;
+            View::from(text_button(if on { "Sign in" } else { "Sign out" }, move || {
+                worker::send(PanelRequest::SignInToServer { key: key.get_clone(), on })
+            }))
+        })
+    };
     let lines = create_selector(move || {
         status.get_clone().map(|status| status.log.join("\n")).unwrap_or_default()
     });
@@ -163,7 +172,7 @@ fn server(key: ServerKey) -> View {
         .attr("aria-label", key.get_clone().to_string())
         .children((
             move || status.get_clone().map(summary),
-            div().class("line").children((restart.bool_attr("disabled", is_off), switch)),
+            div().class("line").children((sign_in, restart.bool_attr("disabled", is_off), switch)),
             log,
         ))
         .into()
@@ -173,6 +182,9 @@ fn summary(status: ServerStatus) -> View {
     let (tone, state) = match status.state {
         ServerState::Starting => (Tone::Info, "starting"),
         ServerState::Running => (Tone::Good, "running"),
+        ServerState::Failed if status.sign_in == Some(Standing::Needed) => {
+            (Tone::Warning, "needs sign-in")
+        }
         ServerState::Failed => (Tone::Error, "failed"),
         ServerState::Off => (Tone::Plain, "off"),
     };
@@ -190,6 +202,7 @@ fn summary(status: ServerStatus) -> View {
         state_line(tone, status.key.to_string(), marks),
         p().class("mono muted").children(status.target),
         status.detail.map(|detail| notice(tone, detail)),
+        status.sign_in_error.map(|error| notice(Tone::Error, error)),
     )
         .into()
 }

@@ -1,10 +1,12 @@
 //! The files of this crate in the config folder.
 
 use std::{
-    fs::{self, DirBuilder, File, TryLockError},
-    io,
+    fs::{DirBuilder, File, TryLockError},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
+
+use tempfile::NamedTempFile;
 
 #[derive(Clone)]
 pub struct Folder {
@@ -34,20 +36,25 @@ impl Folder {
         self.config_dir.join("servers")
     }
 
-    /// Replaces a private file in one step. Only the holder of the lock may.
+    /// Replaces a private file in one step, with one that only this user can read.
     pub fn save(&self, name: &str, text: &str) -> io::Result<()> {
-        let draft = self.private("draft");
-        fs::write(&draft, text)?;
-        fs::rename(draft, self.private(name))
+        self.make_private_dir()?;
+        let mut draft = NamedTempFile::new_in(self.private_dir())?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist(self.private(name)).map(drop).map_err(io::Error::from)
+    }
+
+    fn make_private_dir(&self) -> io::Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(self.private_dir())
     }
 
     /// The right to run the servers, unless another host has it. It lasts until the file, and
     /// every copy of its handle, is closed.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(self.private_dir())?;
+        self.make_private_dir()?;
         let file =
             File::options().create(true).append(true).read(true).open(self.private("lock"))?;
         match file.try_lock() {

@@ -21,6 +21,7 @@ use crate::{
 };
 
 const PART_BYTES: usize = 16_000;
+const SMALLEST_PART_BYTES: usize = 2_000;
 /// About what one part shows, so that a huge page is not walked to its end for the first.
 const FIRST_NODES: u32 = 4_000;
 
@@ -52,6 +53,8 @@ pub struct Reading {
     pub target: Option<Target>,
     /// How many lines earlier parts have shown.
     pub cursor: usize,
+    /// The most text that the caller's client takes in one result.
+    pub room: Option<usize>,
 }
 
 struct Body {
@@ -76,7 +79,11 @@ impl Tab {
                 "The page has no more after that cursor. It may have changed: read it again.";
             return Err(fail(FailureKind::InvalidArguments, message));
         }
-        let shown = part::head(&lines[reading.cursor..], PART_BYTES);
+        // Escapes, the heading and the cursor take the rest.
+        let room = reading
+            .room
+            .map_or(PART_BYTES, |room| (room / 4 * 3).clamp(SMALLEST_PART_BYTES, PART_BYTES));
+        let shown = part::head(&lines[reading.cursor..], room);
         let next = reading.cursor + shown.len();
         let ending = match (&reading.find, reading.mode) {
             _ if next < lines.len() => Some(format!(

@@ -43,6 +43,8 @@ impl From<Client> for Party<'_> {
 pub enum Action<'a> {
     /// Learn that the site waits for approval.
     NameWaitingSite,
+    /// Learn that a local server exists, shared or not.
+    NameServer,
     ReadRule,
     /// The site's, or that of its tool of this name.
     SetRule(Rule, Option<&'a str>),
@@ -236,7 +238,7 @@ impl Access {
                 Ok((on && !self.stands_for_user(party.client)).then_some(Ground::Rule))
             }
             _ if site == Some(Rule::Block) => Err(Refusal::SiteBlocked),
-            Action::NameSite => Ok(None),
+            Action::NameSite | Action::NameServer => Ok(None),
             Action::RequestAccess => Ok(Some(Ground::Rule)),
             Action::ProposeScript if self.grants.is_stopped => Err(Refusal::ControlStopped),
             Action::ProposeScript => {
@@ -267,6 +269,7 @@ impl Access {
             Action::RequestAccess => scope.has_site(origin) && scope.has_name(REQUEST_ACCESS),
             Action::ProposeScript => scope.has_site(origin) && scope.has_name(PROPOSE_SCRIPT),
             Action::ReadRule => !origin.is_server(),
+            Action::NameServer => scope.has_site(origin),
             _ if is_kept_inside => false,
             Action::SeeTool(tool) | Action::CallTool(tool) | Action::RunRecipe(tool) => {
                 scope.has_tool(origin, &tool.name, &tool.definition.name)

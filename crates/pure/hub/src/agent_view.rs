@@ -64,6 +64,7 @@ impl Hub {
             closed: self.closed_sites(party),
             registering: self.registering_sites(party),
             is_stopped,
+            servers: self.server_notices(party),
         }
     }
 

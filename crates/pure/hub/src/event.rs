@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use tabmux_control::{Fault, Primitive, journal::Download};
 use tabmux_protocol::{
-    CallId, DocumentId, Json, Origin, QuestionId, RequestId, TabId, Timestamp,
+    CallId, DocumentId, Json, Origin, QuestionId, RequestId, ServerKey, TabId, Timestamp,
     call::{Call, Reply, Update},
     catalog::CatalogChange,
     chat::Confirmation,
@@ -16,6 +16,7 @@ use tabmux_protocol::{
     question::Decision,
     recipe::{RecipeRequest, StoredRecipe},
     script::{Listing, Review, ScriptReach},
+    server::ServersStatus,
     site::{Backup, Rule, Settings, SiteRecord},
     tool::Definition,
 };
@@ -71,7 +72,7 @@ pub enum Place {
     },
     /// Tools that the extension itself offers for a site.
     Extension,
-    /// Not shared until [`Event::ServerShared`] says so.
+    /// Not shared until [`Event::Servers`] says so.
     Server,
 }
 
@@ -207,11 +208,7 @@ pub enum Event {
     },
     Report(ProviderId, Report),
     ProviderClosed(ProviderId),
-    /// Whether clients outside the browser get this local server's tools.
-    ServerShared {
-        origin: Origin,
-        shared: bool,
-    },
+    Servers(ServersStatus),
     SleepingFrameRecalled(SleepingFrame),
     TabUpdated(TabInfo),
     /// The outcome of [`Effect::Inspect`], with its `revision`.
@@ -337,6 +334,7 @@ pub enum Effect {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Touch {
     Order(ProviderId, Order),
+    RetryServer(ServerKey),
     /// Activate a frozen tab, then give the focus back.
     Thaw(TabId),
     Reload(TabId),

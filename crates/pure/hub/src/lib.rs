@@ -23,6 +23,7 @@ mod recipes;
 mod registry;
 mod requests;
 mod scripts;
+mod servers;
 mod tabs;
 mod visits;
 
@@ -61,6 +62,7 @@ pub struct Hub {
     probes: requests::Probes,
     lintings: requests::Lintings,
     scripts: scripts::Scripts,
+    servers: servers::Servers,
     publisher: publish::Publisher,
     now: Timestamp,
     next_wake: Option<Timestamp>,
@@ -87,6 +89,7 @@ impl Hub {
             probes: Default::default(),
             lintings: Default::default(),
             scripts: Default::default(),
+            servers: Default::default(),
             publisher: Default::default(),
             now: 0.0,
             next_wake: None,
@@ -146,7 +149,7 @@ impl Hub {
             Event::ProviderOpened { id, origin, place } => self.open_provider(id, origin, place),
             Event::Report(id, report) => self.take_report(id, report),
             Event::ProviderClosed(id) => self.close_provider(id),
-            Event::ServerShared { origin, shared } => self.share_server(origin, shared),
+            Event::Servers(status) => self.follow_servers(status),
             Event::SleepingFrameRecalled(sleeping) => self.recall(sleeping),
             Event::TabUpdated(info) => self.take_tab_update(info),
             Event::TabInspected { info, revision } => self.take_inspection(info, revision),

@@ -2,13 +2,13 @@
 
 use data_encoding::BASE32_NOPAD;
 use sha2::{Digest, Sha256};
-use tabmux_protocol::{Origin, limits::NAME_LENGTH};
+use tabmux_protocol::{
+    Origin,
+    limits::{HASH_LENGTH, NAME_LENGTH, SHORTEST_SITE},
+};
 
-const HASH_LENGTH: usize = 12;
 /// What the site and the tool share of a hashed name.
 const HASHED_ROOM: usize = NAME_LENGTH - HASH_LENGTH - 2;
-/// Of a hashed name's site, this much survives however long the tool's name is.
-const SHORTEST_SITE: usize = 8;
 
 /// `<site>__<tool>` where that loses nothing; otherwise a hashed name, which has no `__`.
 pub fn stable_name(origin: &Origin, tool: &str) -> String {
@@ -36,7 +36,7 @@ fn plain_site(origin: &Origin) -> Option<String> {
         !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     let site = if let Some(key) = origin.server_key() {
-        Some(key.replace('_', "-")).filter(|key| is_label(key))?
+        Some(key.tool_prefix()).filter(|key| is_label(key))?
     } else {
         let (scheme, authority) = origin.split_once("://")?;
         let (host, port) = authority.split_once(':').unwrap_or((authority, ""));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tabmux_protocol::{CallId, Origin, TabId, Timestamp};
 
-use crate::{Effect, Hub, Permit, TabInfo, Touch, VisitId};
+use crate::{Effect, Hub, Permit, TabInfo, Touch, VisitId, tabs::Tab};
 
 const VISIT_LIMIT_MS: f64 = 10_000.0;
 /// How long a page that was just opened may take, once loaded, to show that it has tools.
@@ -120,7 +120,14 @@ impl Hub {
             let Visit { tab, since, ref purpose } = self.visits.open[&id];
             // A pin's tool may be among the last that its page registers.
             let patience = if matches!(purpose, Purpose::Pin(_)) { VISIT_GRACE_MS } else { 0.0 };
-            let settles_at = tab.and_then(|tab| self.settles_at(tab, since, VISIT_GRACE_MS));
+            // A page under control is of use at once, with or without tools.
+            let is_ready = |tab: &Tab| !tab.info.loading && self.is_granted(&tab.info);
+            let grace = if tab.and_then(|it| self.tabs.get(&it)).is_some_and(is_ready) {
+                0.0
+            } else {
+                VISIT_GRACE_MS
+            };
+            let settles_at = tab.and_then(|tab| self.settles_at(tab, since, grace));
             let settles_at = settles_at.map_or(f64::INFINITY, |moment| moment + patience);
             if self.is_due(settles_at.min(since + VISIT_LIMIT_MS)) {
                 self.end_visit(id, tab.ok_or(NoTab::Late));
@@ -155,7 +162,6 @@ impl Hub {
             _ if self.is_registering(id) => None,
             (true, false) => Some(changed_at + QUIET_MS),
             (false, true) => None,
-            (false, false) if self.is_granted(&tab.info) => Some(changed_at),
             _ => Some(changed_at + grace),
         }
     }

@@ -56,6 +56,9 @@ pub struct Call {
     /// Those that the steps of `page_act` name, in order. The browser opens no path itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Upload>,
+    /// The most bytes of text that the caller takes in a result, so that a read can end its part there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub room: Option<usize>,
     /// A failure is to come with its [`Trace`]. The panel's always does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub traced: bool,
@@ -64,8 +67,8 @@ pub struct Call {
 impl Call {
     /// Its link gives it an id as it is sent.
     pub fn of(operation: Operation) -> Self {
-        let (id, tab, previous_tab, caller, scope, files, traced) = Default::default();
-        Self { id, operation, tab, previous_tab, caller, scope, files, traced }
+        let (id, tab, previous_tab, caller, scope, files, room, traced) = Default::default();
+        Self { id, operation, tab, previous_tab, caller, scope, files, room, traced }
     }
 }
 

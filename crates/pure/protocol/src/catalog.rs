@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Delta, Json, Origin, TabHandle, recipe::RecipeCall};
+use crate::{Delta, Json, Origin, Scope, TabHandle, recipe::RecipeCall};
 
 /// A catalog is whole once a change has brought an overview.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +80,25 @@ pub struct Overview {
     pub registering: Vec<Origin>,
     /// The user has stopped all page control.
     pub is_stopped: bool,
+    /// Why tools of local servers are missing.
+    pub servers: Vec<ServerNotice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServerNotice {
+    /// `None` if it names no server.
+    pub origin: Option<Origin>,
+    pub text: String,
+}
+
+impl Overview {
+    pub fn server_notices<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a str> {
+        let is_wanted = |notice: &&ServerNotice| match (&notice.origin, &scope.sites) {
+            (Some(origin), _) => scope.has_site(origin),
+            (None, sites) => sites.as_ref().is_none_or(|sites| sites.iter().any(Origin::is_server)),
+        };
+        self.servers.iter().filter(is_wanted).map(|notice| &*notice.text)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

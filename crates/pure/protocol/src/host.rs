@@ -111,6 +111,8 @@ pub enum HostRequest {
     ProbePages,
     /// Answers a list of [`crate::stored::Damage`].
     Damage,
+    /// Answers the [`crate::server::ServersStatus`].
+    Servers,
     Recipe(RecipeRequest),
     Script(ScriptRequest),
 }

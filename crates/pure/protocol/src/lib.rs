@@ -47,7 +47,7 @@ pub use delta::Delta;
 pub use ids::{
     CallId, DocumentId, QuestionId, RequestId, ScriptId, ServerKey, TabHandle, TabId, WindowId,
 };
-pub use json::Json;
+pub use json::{Json, rename_reserved_key};
 pub use origin::Origin;
 pub use scope::Scope;
 pub use shape::Shape;

@@ -32,3 +32,8 @@ pub const READ_PAGES: usize = 50;
 pub const READ_ITEMS: usize = 10_000;
 /// Of what one `read` or `request` step returns.
 pub const READ_BYTES: usize = 4 * 1024 * 1024;
+
+/// Of the hash that ends a stable name which cannot be `<site>__<tool>`.
+pub const HASH_LENGTH: usize = 12;
+/// Of such a name's site, this much survives however long the tool's name is.
+pub const SHORTEST_SITE: usize = 8;

@@ -103,6 +103,11 @@ pub enum PanelRequest {
     RestartServer {
         key: ServerKey,
     },
+    /// Or out.
+    SignInToServer {
+        key: ServerKey,
+        on: bool,
+    },
     SwitchServer {
         key: ServerKey,
         on: bool,

@@ -146,12 +146,15 @@ impl Sources<'_> {
         let waiting = self.overviews.iter().flat_map(|(overview, _)| &overview.waiting);
         let waiting: BTreeSet<_> = waiting.filter(|origin| self.scope.has_site(origin)).collect();
         answer["waiting"] = json!(waiting);
-        let notices = match &self.trouble {
+        let mut notices = match &self.trouble {
             Some(trouble) => vec![trouble.as_str()],
             None if !waiting.is_empty() => vec![APPROVAL],
             None if is_empty => self.next_moves(),
             None => Vec::new(),
         };
+        // Browsers share their servers, so each says the same.
+        let of_servers = self.overviews.iter().flat_map(|(it, _)| it.server_notices(self.scope));
+        notices.extend(of_servers.collect::<BTreeSet<_>>());
         if !notices.is_empty() {
             answer["notice"] = json!(notices.join(" "));
         }

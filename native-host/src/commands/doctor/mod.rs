@@ -1,6 +1,7 @@
 //! `tabmux doctor`: a round trip over each link from an MCP client to a page.
 
 mod launch;
+mod servers;
 
 use std::{
     path::{Path, PathBuf},
@@ -93,9 +94,17 @@ impl Doctor {
                        TABMUX_HOME, the browser must be started with the same value.";
             checks.push(Check::broken("extension", detail, fix));
         }
+        let mut answering = None;
         for browser in running {
-            checks.extend(browser.check().await);
+            let extension = browser.check_extension().await;
+            let answers = extension.status != Status::Broken;
+            checks.push(extension);
+            if answers {
+                checks.extend(browser.check_the_rest().await);
+                answering = Some(browser.connection);
+            }
         }
+        checks.extend(servers::check(answering.as_deref()).await?);
 
         if self.json {
             output::json(&checks)?;
@@ -213,18 +222,9 @@ impl Running {
         }
     }
 
-    async fn check(self) -> Vec<Check> {
-        let extension = self.check_extension().await;
-        if extension.status == Status::Broken {
-            return vec![extension];
-        }
+    async fn check_the_rest(&self) -> Vec<Check> {
         let (stores, pages) = (self.check_stores().await, self.check_pages().await);
-        [extension]
-            .into_iter()
-            .chain(stores)
-            .chain(self.check_scripts().await)
-            .chain(pages)
-            .collect()
+        stores.into_iter().chain(self.check_scripts().await).chain(pages).collect()
     }
 
     /// The switch matters only to those who have a script on.

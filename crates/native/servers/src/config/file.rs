@@ -2,7 +2,7 @@
 
 use std::{fs, io::ErrorKind, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
 use super::{Entry, parse::parse};
 use crate::folder::Folder;
@@ -52,20 +52,29 @@ impl ConfigFile {
     }
 
     fn apply(&mut self) {
-        self.error = self.load().err().map(|error| format!("servers.json, {error}."));
+        self.error = load(&self.applied)
+            .map(|entries| self.entries = entries)
+            .err()
+            .map(|error| error.to_string());
+        if self.error.is_none() {
+            self.folder.save(LAST_GOOD, self.applied.as_deref().unwrap_or_default()).ok();
+        }
     }
+}
 
-    fn load(&mut self) -> Result<()> {
-        let text = match &self.applied {
-            Ok(text) => text,
-            Err(ErrorKind::NotFound) => "",
-            Err(ErrorKind::InvalidData) => bail!("not in UTF-8: save it with that encoding"),
-            Err(kind) => bail!("not readable: {kind}"),
-        };
-        self.entries = parse(text)?;
-        self.folder.save(LAST_GOOD, text).ok();
-        Ok(())
-    }
+/// The file as it is now.
+pub fn entries(folder: &Folder) -> Result<Vec<Entry>> {
+    load(&read(folder))
+}
+
+fn load(reading: &Reading) -> Result<Vec<Entry>> {
+    let entries = match reading {
+        Ok(text) => parse(text),
+        Err(ErrorKind::NotFound) => Ok(Vec::new()),
+        Err(ErrorKind::InvalidData) => Err(anyhow!("not in UTF-8: save it with that encoding")),
+        Err(kind) => Err(anyhow!("not readable: {kind}")),
+    };
+    entries.map_err(|error| anyhow!("servers.json, {error}."))
 }
 
 fn read(folder: &Folder) -> Reading {

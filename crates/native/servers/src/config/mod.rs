@@ -1,12 +1,13 @@
 //! What `servers.json` asks for.
 
+mod fields;
 mod file;
 mod parse;
 mod switches;
 
 use std::{collections::BTreeMap, path::Path, time::Duration};
 
-pub use file::{ConfigFile, POLL};
+pub use file::{ConfigFile, POLL, entries};
 use reqwest::Url;
 pub use switches::Switches;
 use tabmux_protocol::ServerKey;
@@ -49,6 +50,8 @@ impl ToolFilter {
 pub enum Target {
     Program(Program),
     Remote(Remote),
+    /// The entry has this mistake, which starts with the number of its line.
+    Unusable(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,6 +69,17 @@ pub struct Remote {
     pub headers: BTreeMap<String, String>,
     /// HTTP+SSE, with no attempt at Streamable HTTP.
     pub legacy: bool,
+    pub oauth: OAuth,
+}
+
+/// For an authorization server at which Tabmux cannot register by itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OAuth {
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    pub client_metadata_url: Option<String>,
+    pub redirect_uri: Option<String>,
+    pub scopes: Vec<String>,
 }
 
 impl Target {
@@ -77,6 +91,7 @@ impl Target {
                 Ok(url) => url.origin().ascii_serialization(),
                 Err(_) => "HTTP".to_owned(),
             },
+            Self::Unusable(_) => "servers.json".to_owned(),
         }
     }
 }

@@ -1,19 +1,16 @@
-//! Reads the file in the dialects of Claude, Cursor and VS Code.
+//! Reads the file in the dialects of Claude, Cursor, VS Code, Copilot and Gemini CLI.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Error, Result, anyhow};
-use jsonc_parser::{
-    ast::{Object, ObjectProp},
-    parse_to_ast,
-};
+use anyhow::{Result, anyhow};
+use jsonc_parser::{ast::ObjectProp, parse_to_ast};
 use serde_json::Value;
 
-use super::{Entry, Program, Remote, Spec, Target, ToolFilter};
+use super::{Entry, OAuth, Program, Remote, Spec, Target, ToolFilter, fields::Fields};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// An error starts with the number of the line.
+/// Fails, with the number of the line, only if no entry can be told from another.
 pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let text = text.trim_start_matches('\u{feff}');
     let document = parse_to_ast(text, &Default::default(), &Default::default())
@@ -23,168 +20,119 @@ pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let root = Fields { text, object: root.as_object().ok_or_else(no_servers)? };
 
     // VS Code's settings.json has them one level down.
-    let nested = root.find(&["mcp"]).map(|section| root.fields_of(section)).transpose()?;
-    let parents = [Some(root), nested].into_iter().flatten();
-    let sections: Vec<_> =
-        parents.flat_map(|parent| parent.all(&["mcpServers", "servers"])).collect();
+    let parents = [Some(root), root.inner(&["mcp"])].into_iter().flatten();
+    let sections = parents.flat_map(|parent| parent.all(&["mcpServers", "servers"]));
+    let (sections, mistakes): (Vec<_>, Vec<_>) =
+        sections.map(|it| root.fields_of(it)).partition(Result::is_ok);
     if sections.is_empty() && !root.object.properties.is_empty() {
-        return Err(no_servers());
+        return Err(mistakes.into_iter().find_map(Result::err).unwrap_or_else(no_servers));
     }
 
-    let mut entries = Vec::new();
-    let mut prefixes = BTreeMap::new();
-    for section in sections {
-        for server in &root.fields_of(section)?.object.properties {
-            // Tool names spell `_` as `-`.
-            let key = server.name.as_str();
-            if let Some(other) = prefixes.insert(key.replace('_', "-"), key) {
-                return Err(
-                    root.mistake(server, &format!("clashes with \"{other}\" above: rename one"))
-                );
+    let mut entries = Vec::<Entry>::new();
+    let servers = sections.into_iter().flatten().flat_map(|section| &section.object.properties);
+    for server in servers.filter(|server| !is_comment(server)) {
+        let mut entry = entry(server, root);
+        let prefix = entry.key.tool_prefix();
+        match entries.iter_mut().find(|other| other.key.tool_prefix() == prefix) {
+            Some(other) if *other == entry => continue,
+            Some(other) if other.key == entry.key => {
+                other.spec =
+                    unusable(&root.mistake(server, "is listed twice: remove or rename one"));
+                continue;
             }
-            entries.push(entry(server, root.fields_of(server)?)?);
+            Some(other) => {
+                let clash = format!("clashes with \"{}\" above: rename one", other.key);
+                entry.spec = unusable(&root.mistake(server, &clash));
+            }
+            None => {}
         }
+        entries.push(entry);
     }
     Ok(entries)
 }
 
-fn entry(server: &ObjectProp, fields: Fields) -> Result<Entry> {
-    let kind =
+/// How people comment a file that must stay plain JSON.
+fn is_comment(field: &ObjectProp) -> bool {
+    let name = field.name.as_str();
+    field.value.as_object().is_none()
+        && (name.starts_with(['/', '_', '$', '#']) || name.to_lowercase().starts_with("comment"))
+}
+
+fn entry(server: &ObjectProp, parent: Fields) -> Entry {
+    let flag = |name| parent.fields_of(server).and_then(|fields| fields.flag(name)).ok().flatten();
+    let spec = parent.fields_of(server).and_then(|fields| spec(server, fields));
+    Entry {
+        key: server.name.as_str().into(),
+        spec: spec.unwrap_or_else(|mistake| unusable(&mistake)),
+        share: flag("share") == Some(true),
+        enabled: flag("disabled") != Some(true) && flag("enabled") != Some(false),
+    }
+}
+
+fn unusable(mistake: &anyhow::Error) -> Spec {
+    let (target, tools) = (Target::Unusable(mistake.to_string()), ToolFilter::default());
+    Spec { target, timeout: DEFAULT_TIMEOUT, wants_sandbox: false, tools }
+}
+
+fn spec(server: &ObjectProp, fields: Fields) -> Result<Spec> {
+    for name in ["share", "disabled", "enabled"] {
+        fields.flag(name)?;
+    }
+    let is_legacy =
         fields.read(&["type", "transport"], r#"one of "stdio", "http" and "sse""#, |value| {
-            match value.as_str()?.to_lowercase().replace(['-', '_'], "").as_str() {
-                "stdio" | "http" | "streamablehttp" => Some(false),
+            match value.as_str()?.trim().to_lowercase().replace(['-', '_', ' '], "").as_str() {
+                "stdio" | "local" | "command" | "" => Some(false),
+                "http" | "https" | "streamablehttp" | "streamable" | "remote" | "url" => {
+                    Some(false)
+                }
                 "sse" => Some(true),
                 _ => None,
             }
         })?;
-    let target = match (fields.text(&["command"])?, fields.text(&["url", "serverUrl", "httpUrl"])?)
-    {
-        (Some(command), None) => Target::Program(Program {
-            command,
-            args: fields.list("args")?,
-            env: fields.map("env")?,
+    let words = match fields.value(&["command"]) {
+        Some(Value::Array(_)) => fields.list("command")?,
+        _ => fields.text(&["command"])?.into_iter().collect(),
+    };
+    let target = match (words.split_first(), fields.text(&["url", "serverUrl", "httpUrl"])?) {
+        (Some((command, args)), None) => Target::Program(Program {
+            command: command.clone(),
+            args: [args, &fields.list("args")?].concat(),
+            env: fields.map(&["env", "environment"])?,
             env_file: fields.text(&["envFile"])?,
             cwd: fields.text(&["cwd"])?,
         }),
         (None, Some(url)) => Target::Remote(Remote {
             url,
-            headers: fields.map("headers")?,
-            legacy: kind == Some(true),
+            headers: fields.map(&["headers"])?,
+            legacy: is_legacy == Some(true),
+            oauth: fields.inner(&["oauth", "auth"]).map(oauth).transpose()?.unwrap_or_default(),
         }),
         (None, None) => return Err(fields.mistake(server, r#"needs a "command" or a "url""#)),
         _ => return Err(fields.mistake(server, r#"has both a "command" and a "url": keep one"#)),
     };
-    let timeout = fields.read(&["timeoutSeconds"], "a number from 1 to 3600", |value| {
-        value
-            .as_f64()
-            .filter(|seconds| (1.0..=3600.0).contains(seconds))
-            .map(Duration::from_secs_f64)
-    })?;
+    let is_in_range = |seconds: &f64| (1.0..=3600.0).contains(seconds);
+    let timeout = fields.number("timeoutSeconds", "a number from 1 to 3600", is_in_range)?;
     let wants_sandbox = match fields.value(&["sandboxEnabled"]).or(fields.value(&["sandbox"])) {
         None | Some(Value::Bool(false)) => false,
-        Some(_) => true,
+        Some(other) => other != "false",
     };
     let tools = ToolFilter {
         only: fields.names(&["includeTools", "enabledTools", "tools"]),
         except: fields.names(&["excludeTools", "disabledTools"]).unwrap_or_default(),
     };
-    Ok(Entry {
-        key: server.name.as_str().into(),
-        spec: Spec { target, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), wants_sandbox, tools },
-        share: fields.flag("share")? == Some(true),
-        enabled: fields.flag("disabled")? != Some(true) && fields.flag("enabled")? != Some(false),
+    let timeout = timeout.map_or(DEFAULT_TIMEOUT, Duration::from_secs_f64);
+    Ok(Spec { target, timeout, wants_sandbox, tools })
+}
+
+fn oauth(fields: Fields) -> Result<OAuth> {
+    let port = fields.number("callbackPort", "a port number", |port: &u16| *port > 0)?;
+    let at_port = port.map(|port| format!("http://localhost:{port}/callback"));
+    let scopes = fields.names(&["scopes", "scope"]).unwrap_or_default();
+    Ok(OAuth {
+        client_id: fields.text(&["clientId", "client_id"])?,
+        client_secret: fields.text(&["clientSecret", "client_secret"])?,
+        client_metadata_url: fields.text(&["clientMetadataUrl"])?,
+        redirect_uri: fields.text(&["redirectUri", "redirect_uri"])?.or(at_port),
+        scopes: scopes.iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect(),
     })
-}
-
-/// An object whose fields are found in any letter case. Those never asked for are another
-/// program's, and are ignored.
-#[derive(Clone, Copy)]
-struct Fields<'a> {
-    text: &'a str,
-    object: &'a Object<'a>,
-}
-
-impl<'a> Fields<'a> {
-    fn all(self, names: &[&str]) -> impl Iterator<Item = &'a ObjectProp<'a>> {
-        let named = |field: &&ObjectProp| {
-            names.iter().any(|name| name.eq_ignore_ascii_case(field.name.as_str()))
-        };
-        self.object.properties.iter().filter(named)
-    }
-
-    fn find(self, names: &[&str]) -> Option<&'a ObjectProp<'a>> {
-        self.all(names).last()
-    }
-
-    fn fields_of(self, field: &'a ObjectProp<'a>) -> Result<Self> {
-        let object =
-            field.value.as_object().ok_or_else(|| self.mistake(field, "must be an object"))?;
-        Ok(Self { object, ..self })
-    }
-
-    fn mistake(self, field: &ObjectProp, complaint: &str) -> Error {
-        let line = self.text[..field.range.start].matches('\n').count() + 1;
-        anyhow!("line {line}: \"{}\" {complaint}", field.name.as_str())
-    }
-
-    fn read<T>(
-        self,
-        names: &[&str],
-        expected: &str,
-        convert: impl Fn(&Value) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let Some(field) = self.find(names) else { return Ok(None) };
-        match Value::from(field.value.clone()) {
-            Value::Null => Ok(None),
-            value => convert(&value)
-                .map(Some)
-                .ok_or_else(|| self.mistake(field, &format!("must be {expected}"))),
-        }
-    }
-
-    fn value(self, names: &[&str]) -> Option<Value> {
-        self.find(names).map(|field| Value::from(field.value.clone())).filter(|it| !it.is_null())
-    }
-
-    /// The names in all of these fields. One of another shape means something else to its program.
-    fn names(self, fields: &[&str]) -> Option<Vec<String>> {
-        let lists = self.all(fields).filter_map(|field| match Value::from(field.value.clone()) {
-            Value::String(name) => Some(vec![name]),
-            list => serde_json::from_value::<Vec<String>>(list).ok(),
-        });
-        lists.reduce(|all, more| [all, more].concat())
-    }
-
-    fn text(self, names: &[&str]) -> Result<Option<String>> {
-        let text = self.read(names, "a string", |value| Some(value.as_str()?.trim().to_owned()))?;
-        Ok(text.filter(|text| !text.is_empty()))
-    }
-
-    fn flag(self, name: &str) -> Result<Option<bool>> {
-        self.read(&[name], "true or false", Value::as_bool)
-    }
-
-    fn list(self, name: &str) -> Result<Vec<String>> {
-        let list = self.read(&[name], "a list of strings", |value| {
-            value.as_array()?.iter().map(scalar).collect()
-        });
-        Ok(list?.unwrap_or_default())
-    }
-
-    fn map(self, name: &str) -> Result<BTreeMap<String, String>> {
-        let map = self.read(&[name], "an object of strings", |value| {
-            let set = value.as_object()?.iter().filter(|(_, value)| !value.is_null());
-            set.map(|(name, value)| Some((name.clone(), scalar(value)?))).collect()
-        });
-        Ok(map?.unwrap_or_default())
-    }
-}
-
-/// People write ports and switches without quotes.
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
 }

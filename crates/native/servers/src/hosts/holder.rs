@@ -10,7 +10,7 @@ use tabmux_protocol::{
 use tokio::{
     sync::{
         mpsc::{self, UnboundedSender},
-        oneshot,
+        watch,
     },
     task::JoinHandle,
     time::{MissedTickBehavior, interval, sleep},
@@ -18,13 +18,16 @@ use tokio::{
 
 use super::{
     Browser, channel,
+    sign_in::{Attempt, News},
     switchboard::{BrowserId, Switchboard},
 };
 use crate::{
+    account::Account,
     config::{ConfigFile, Entry, POLL, Spec, Switches},
     folder::Folder,
     launch::Surroundings,
     log::Log,
+    oauth::Bearer,
     server::{Event, Server},
 };
 
@@ -35,6 +38,7 @@ enum Input {
     Request(BrowserId, ToServers),
     Left(BrowserId),
     Server { key: ServerKey, run: u64, event: Event },
+    SignIn(BrowserId, ServerKey, News),
 }
 
 /// A server that is switched on. Dropping this stops it.
@@ -45,7 +49,8 @@ struct Run {
     state: ServerState,
     detail: Option<String>,
     log: Log,
-    _stop: oneshot::Sender<()>,
+    nudges: watch::Sender<()>,
+    bearer: Option<Arc<Bearer>>,
 }
 
 struct Holder {
@@ -57,6 +62,8 @@ struct Holder {
     runs: HashMap<ServerKey, Run>,
     /// The task of each key's latest run, which may be stopping.
     tasks: HashMap<ServerKey, JoinHandle<()>>,
+    /// Each key's latest from the panel, and why it failed.
+    sign_ins: HashMap<ServerKey, (Attempt, Option<String>)>,
     last_run: u64,
     inputs: UnboundedSender<Input>,
 }
@@ -73,6 +80,7 @@ pub async fn run(folder: Folder, lock: File, mut browser: Browser) {
         board: Switchboard::default(),
         runs: HashMap::new(),
         tasks: HashMap::new(),
+        sign_ins: HashMap::new(),
         last_run: 0,
         inputs,
         folder,
@@ -127,9 +135,19 @@ impl Holder {
             Input::Request(browser, ToServers::Order { key, order }) => {
                 self.board.order(browser, &key, order)
             }
-            Input::Request(_, ToServers::Restart { key }) => {
-                self.runs.remove(&key);
-                self.reconcile();
+            Input::Request(_, ToServers::Restart { key }) => self.restart(&key),
+            Input::Request(_, ToServers::Retry { key }) => {
+                self.runs.get(&key).iter().for_each(|run| run.nudges.send_replace(()));
+            }
+            Input::Request(browser, ToServers::SignIn { key, on }) => {
+                self.sign_in(browser, key, on)
+            }
+            Input::SignIn(browser, _, News::Open(url)) => {
+                self.board.send(browser, FromServers::OpenSignIn { url })
+            }
+            Input::SignIn(_, key, News::Ended(failure)) => {
+                self.sign_ins.entry(key).and_modify(|(_, latest)| *latest = failure);
+                self.publish();
             }
             Input::Request(_, ToServers::Switch { key, on }) => self.switch(&key, on),
             Input::Server { key, run, event } => {
@@ -138,6 +156,21 @@ impl Holder {
                 }
             }
         }
+    }
+
+    fn restart(&mut self, key: &ServerKey) {
+        self.runs.remove(key);
+        self.reconcile();
+    }
+
+    fn sign_in(&mut self, browser: BrowserId, key: ServerKey, on: bool) {
+        let Some(run) = self.runs.get(&key) else { return };
+        let account = Account::of(self.folder.clone(), &key, &run.spec.target);
+        // An earlier attempt may hold the port that this one needs.
+        self.sign_ins.remove(&key);
+        let (inputs, own_key) = (self.inputs.clone(), key.clone());
+        let tell = move |news| _ = inputs.send(Input::SignIn(browser, own_key.clone(), news));
+        self.sign_ins.insert(key, (Attempt::start(account, on, tell), None));
     }
 
     fn switch(&mut self, key: &ServerKey, on: bool) {
@@ -165,6 +198,10 @@ impl Holder {
             }
             Event::Starting => self.set_state(key, ServerState::Starting, None),
             Event::Failed(why) => self.set_state(key, ServerState::Failed, Some(why)),
+            Event::SignInChanged => {
+                self.sign_ins.retain(|other, (_, failure)| other != key || failure.is_none());
+                self.restart(key);
+            }
             Event::Refused(why) => self.set_state(key, ServerState::Off, Some(why)),
         }
     }
@@ -184,6 +221,7 @@ impl Holder {
             on.map(|entry| (entry.key.clone(), entry.spec.clone())).collect();
         self.runs.retain(|key, run| wanted.get(key) == Some(&run.spec));
         self.board.retain(|key| self.runs.contains_key(key));
+        self.sign_ins.retain(|key, _| wanted.contains_key(key));
         self.tasks.retain(|_, task| !task.is_finished());
         for (key, spec) in wanted {
             if !self.runs.contains_key(&key) {
@@ -195,10 +233,14 @@ impl Holder {
 
     fn start(&mut self, key: ServerKey, spec: Spec) {
         self.last_run += 1;
-        let (number, log, (stop, stopped)) = (self.last_run, Log::default(), oneshot::channel());
+        let (number, log, (nudges, nudged)) = (self.last_run, Log::default(), watch::channel(()));
+        let account = Account::of(self.folder.clone(), &key, &spec.target).ok();
+        let bearer = account.map(|account| Arc::new(Bearer::new(account.vault, log.clone())));
         let (inputs, own_key) = (self.inputs.clone(), key.clone());
         let server = Server {
+            key: key.clone(),
             spec: spec.clone(),
+            bearer: bearer.clone(),
             surroundings: self.surroundings.clone(),
             log: log.clone(),
             emit: Arc::new(move |event| {
@@ -211,12 +253,12 @@ impl Holder {
             if let Some(earlier) = earlier {
                 earlier.await.ok();
             }
-            server.supervise(stopped).await;
+            server.supervise(nudged).await;
         });
         self.tasks.insert(key.clone(), task);
         self.runs.insert(
             key,
-            Run { number, spec, state: ServerState::Starting, detail: None, log, _stop: stop },
+            Run { number, spec, state: ServerState::Starting, detail: None, log, nudges, bearer },
         );
     }
 
@@ -245,6 +287,8 @@ impl Holder {
             state,
             detail,
             log,
+            sign_in: self.runs.get(&entry.key).and_then(|run| run.bearer.as_ref()?.standing()),
+            sign_in_error: self.sign_ins.get(&entry.key).and_then(|(_, failure)| failure.clone()),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod channel;
 mod holder;
+mod sign_in;
 mod switchboard;
 
 use std::time::Duration;

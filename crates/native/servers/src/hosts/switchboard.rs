@@ -123,8 +123,9 @@ impl Switchboard {
             line.callers.insert(ours, (browser, theirs));
             line.numbers.insert((browser, theirs), ours);
         } else {
-            let message =
-                format!("The server \"{key}\" is not running. The Tabmux panel says why.");
+            let message = format!(
+                "The server \"{key}\" has just stopped, so the call did not run. Try again."
+            );
             let outcome = Outcome::Failed(Failure::new(FailureKind::Unavailable, message));
             self.tell(browser, key, Report::Done { call: theirs, outcome });
         }
@@ -145,8 +146,12 @@ impl Switchboard {
     }
 
     fn tell(&self, browser: BrowserId, key: &ServerKey, report: Report) {
+        self.send(browser, FromServers::Report { key: key.clone(), report });
+    }
+
+    pub fn send(&self, browser: BrowserId, message: FromServers) {
         if let Some(news) = self.browsers.get(&browser) {
-            news.send(FromServers::Report { key: key.clone(), report }).ok();
+            news.send(message).ok();
         }
     }
 
@@ -173,7 +178,7 @@ mod tests {
     fn reports(news: &mut UnboundedReceiver<FromServers>) -> Vec<Report> {
         let report = |message| match message {
             FromServers::Report { report, .. } => Some(report),
-            FromServers::Status(_) => None,
+            _ => None,
         };
         std::iter::from_fn(|| news.try_recv().ok()).filter_map(report).collect()
     }

@@ -1,31 +1,18 @@
-//! Reads an `envFile` as editors do. A shell's rules would change secrets that hold `$` or `\`.
+//! Reads an `envFile`. Nothing in it is expanded, since secrets and paths hold `$` and `\`.
 
 use std::collections::BTreeMap;
 
+use dotenv::{EnvLoader, EnvSequence, Error};
+
 /// Fails with the number of the bad line, since its text may be a secret.
 pub fn parse(text: &str) -> Result<BTreeMap<String, String>, usize> {
-    let mut variables = BTreeMap::new();
-    let mut lines = (1_usize..).zip(text.trim_start_matches('\u{feff}').lines());
-    while let Some((number, line)) = lines.next() {
-        let line = line.trim();
-        if line.is_empty() || line.starts_with('#') {
-            continue;
-        }
-        let (name, value) = line.split_once('=').ok_or(number)?;
-        let (name, value) = (name.trim_start_matches("export ").trim(), value.trim_start());
-        let value = match value.chars().next().filter(|first| ['"', '\''].contains(first)) {
-            Some(quote) => {
-                let mut open = value[1..].to_owned();
-                while !open.contains(quote) {
-                    open = open + "\n" + lines.next().ok_or(number)?.1;
-                }
-                open[..open.rfind(quote).ok_or(number)?].to_owned()
-            }
-            None => value.split(" #").next().unwrap_or_default().trim_end().to_owned(),
-        };
-        variables.insert(name.to_owned(), value);
+    // The library would make a tab of the `\t` in "C:\tools". Only `\"` stays an escape.
+    let text = text.replace('\\', r"\\").replace(r#"\\""#, r#"\""#);
+    match EnvLoader::with_reader(text.as_bytes()).sequence(EnvSequence::InputOnly).load() {
+        Ok(variables) => Ok(variables.into_iter().collect()),
+        Err(Error::Parse(error, _)) => Err(error.line()),
+        Err(_) => Err(1),
     }
-    Ok(variables)
 }
 
 #[cfg(test)]
@@ -34,10 +21,26 @@ mod tests {
 
     #[test]
     fn values_are_taken_as_written() {
-        let text = "\u{feff}# mine\r\nA=pa$word\r\n\r\nexport B = \"C:\\Users\\me\" # home\r\n\
-                    C=Ada Lovelace # a name\r\nD='one\r\ntwo'\r\nE=\r\n";
+        let text = "\u{feff}# mine\r\nA=pa$word\r\n\r\nexport B = \"C:\\tools\\new\" # home\r\n\
+                    C=Ada Lovelace # a name\r\nD='one\r\ntwo'\r\nE=\r\nF=\\\\nas\\a#1\r\nG=it's\r\n";
         let values: Vec<_> = parse(text).unwrap().into_values().collect();
-        assert_eq!(values, ["pa$word", r"C:\Users\me", "Ada Lovelace", "one\ntwo", ""]);
+        assert_eq!(
+            values,
+            ["pa$word", r"C:\tools\new", "Ada Lovelace", "one\ntwo", "", r"\\nas\a#1", "it's"]
+        );
+    }
+
+    #[test]
+    fn a_comment_is_never_part_of_a_value() {
+        for (line, value) in [
+            ("A= # ask the team", ""),
+            ("A=1\t# tabbed", "1"),
+            (r#"A="1" # the "first""#, "1"),
+            ("A='1' # it's one", "1"),
+            (r#"A="a \" # b" # c"#, "a \" # b"),
+        ] {
+            assert_eq!(parse(line).unwrap()["A"], value, "{line}");
+        }
     }
 
     #[test]

@@ -1,8 +1,6 @@
-//! Turns an entry of the config into something that carries MCP messages.
+//! Starts the program of an entry.
 
 mod env_file;
-mod http;
-mod legacy_sse;
 mod process;
 mod program;
 mod search_path;
@@ -10,14 +8,10 @@ mod variables;
 
 use std::{fs::File, path::PathBuf};
 
-pub use http::Endpoint;
 pub use process::Process;
 pub use program::{is_tabmux, spawn};
 use search_path::SearchPath;
-use tabmux_protocol::limits::PAYLOAD_BYTES;
-
-/// The largest result, and room for its envelope.
-const MESSAGE_BYTES: usize = PAYLOAD_BYTES + 64 * 1024;
+pub use variables::expand_alone;
 
 /// What all launches of one host share.
 pub struct Surroundings {

@@ -8,13 +8,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rmcp::{RoleClient, transport::async_rw::AsyncRwTransport};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
-use super::{MESSAGE_BYTES, Process, Surroundings, env_file, variables::expand};
+use super::{Process, Surroundings, env_file, variables::expand};
 use crate::{config::Program, log::Log};
 
-type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
 type Variables = BTreeMap<String, String>;
 
 /// They would let a server act as the user towards Tabmux.
@@ -28,8 +26,10 @@ pub async fn spawn(
     program: &Program,
     surroundings: &Surroundings,
     log: &Log,
-) -> Result<(Process, Pipes)> {
+) -> Result<(Process, ChildStdout, ChildStdin)> {
     let mut variables = variables(program, &surroundings.base)?;
+    let is_path = |value: &&String| Path::new(value).is_absolute();
+    variables.values().filter(|it| !is_path(it)).for_each(|value| log.hide_if_long(value));
     let cwd = match &program.cwd {
         Some(cwd) => surroundings.base.join(expand(cwd, &variables)?),
         None => surroundings.base.clone(),
@@ -57,9 +57,8 @@ pub async fn spawn(
     }
     command.args(args).envs(variables).current_dir(cwd);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (process, stdout, stdin) = Process::spawn(command, &surroundings.lock, log)
-        .with_context(|| format!("cannot start {}", executable.display()))?;
-    Ok((process, Pipes::new(stdout, stdin).with_max_line_length(MESSAGE_BYTES)))
+    Process::spawn(command, &surroundings.lock, log)
+        .with_context(|| format!("cannot start {}", executable.display()))
 }
 
 fn variables(program: &Program, base: &Path) -> Result<Variables> {
@@ -85,7 +84,7 @@ fn locate(command: &str, folders: &[PathBuf], cwd: &Path) -> Result<(PathBuf, Ve
     if let Some(executable) = find(command) {
         return Ok((executable, Vec::new()));
     }
-    let words = shlex::split(command).unwrap_or_default();
+    let words = split(command, cfg!(windows));
     let (name, args) = words.split_first().context("its \"command\" has an unclosed quote")?;
     let executable = find(name).with_context(|| {
         format!(
@@ -94,4 +93,23 @@ fn locate(command: &str, folders: &[PathBuf], cwd: &Path) -> Result<(PathBuf, Ve
         )
     })?;
     Ok((executable, args.to_vec()))
+}
+
+/// On Windows a backslash is part of a path, and no escape.
+fn split(command: &str, is_windows: bool) -> Vec<String> {
+    if is_windows { winsplit::split(command) } else { shlex::split(command).unwrap_or_default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn a_command_is_split_by_its_systems_rules() {
+        assert_eq!(
+            split(r#"node C:\srv\a.js "D:\My notes""#, true),
+            ["node", r"C:\srv\a.js", r"D:\My notes"]
+        );
+        assert_eq!(split(r"node my\ a.js 'b c'", false), ["node", "my a.js", "b c"]);
+    }
 }

@@ -20,6 +20,11 @@ pub fn expand(text: &str, own: &BTreeMap<String, String>) -> Result<String> {
     Ok(expanded + rest)
 }
 
+/// For an entry that has no variables of its own.
+pub fn expand_alone(text: &str) -> Result<String> {
+    expand(text, &BTreeMap::new())
+}
+
 fn value_of(reference: &str, own: &BTreeMap<String, String>) -> Result<String> {
     let (name, default) = match reference.split_once(":-") {
         Some((name, default)) => (name, Some(default)),

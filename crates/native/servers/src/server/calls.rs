@@ -1,17 +1,17 @@
 //! One call to a server.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rmcp::{
-    Peer, RoleClient, ServiceError,
-    model::{ClientRequest, CustomRequest, ServerResult},
+    Peer, RoleClient,
+    model::{ClientRequest, CustomRequest, ErrorCode},
     service::PeerRequestOptions,
 };
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 use tabmux_protocol::{
-    Json,
-    call::{Failure, FailureKind, Operation},
-    limits::PAYLOAD_BYTES,
+    CallId, Json, ServerKey,
+    call::{Failure, FailureKind, Operation, UNKNOWN},
     provider::{Outcome, Run},
 };
 use tokio::{sync::oneshot, time::sleep};
@@ -20,6 +20,11 @@ use super::{
     listener::Listener,
     progress::{Progress, RELEASE_INTERVAL},
 };
+use crate::link::{Cause, Fault, result_of};
+
+/// How often a server may ask for its request again, with the state that it gives.
+const ROUNDS: u32 = 20;
+const PAUSE_PER_ROUND: Duration = Duration::from_millis(20);
 
 pub fn request(method: &str, params: Value) -> ClientRequest {
     ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)))
@@ -27,37 +32,62 @@ pub fn request(method: &str, params: Value) -> ClientRequest {
 
 /// Gives `None` if the sender of `cancelled` is dropped first.
 pub async fn perform(
-    run: Run,
+    run: &Run,
     peer: &Peer<RoleClient>,
     listener: &Listener,
     mut cancelled: oneshot::Receiver<()>,
-) -> Option<Outcome> {
+) -> Option<Result<Outcome, Fault>> {
+    let refuse = |kind, message: String| Some(Ok(failed(kind, message)));
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     if now.as_secs_f64() * 1000.0 > run.deadline {
-        return Some(failed(
+        return refuse(
             FailureKind::TimedOut,
-            "The call reached its server too late, and did not run.",
-        ));
+            "The call reached its server too late, and did not run.".into(),
+        );
     }
-    let request = match request_for(&run.operation) {
-        Ok(request) => request,
-        Err(error) => {
-            return Some(failed(FailureKind::Limit, format!("Unreadable arguments: {error}.")));
+    let mut state = None;
+    for round in 0..ROUNDS {
+        let request = match request_for(&run.operation, state) {
+            Ok(request) => request,
+            Err(error) => {
+                return refuse(FailureKind::Limit, format!("Unreadable arguments: {error}."));
+            }
+        };
+        let result = match exchange(run.call, request, peer, listener, &mut cancelled).await? {
+            Ok(result) => result,
+            Err(fault) => return Some(Err(fault)),
+        };
+        state = match Unfinished::of(&result) {
+            None => return Some(Ok(Outcome::Returned(result))),
+            Some(unfinished) if unfinished.can_go_on() => unfinished.request_state,
+            Some(unfinished) => return refuse(FailureKind::Threw, unfinished.explain()),
+        };
+        tokio::select! {
+            () = sleep(PAUSE_PER_ROUND * round) => {}
+            _ = &mut cancelled => return None,
         }
+    }
+    let message =
+        format!("The server asked for the call again {ROUNDS} times, and never finished it.");
+    refuse(FailureKind::OutcomeUnknown, format!("{message} {UNKNOWN}"))
+}
+
+async fn exchange(
+    call: CallId,
+    request: ClientRequest,
+    peer: &Peer<RoleClient>,
+    listener: &Listener,
+    cancelled: &mut oneshot::Receiver<()>,
+) -> Option<Result<Json, Fault>> {
+    let sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
+    let Ok(mut sent) = sent else {
+        return Some(Err(Fault::new(Cause::Unreachable, "it has stopped")));
     };
-    let Ok(mut sent) =
-        peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await
-    else {
-        return Some(failed(
-            FailureKind::Unavailable,
-            "The server has stopped, so the call did not run. Try again once it has restarted.",
-        ));
-    };
-    listener.progress_tokens().insert(sent.progress_token.clone(), Progress::new(run.call));
+    listener.progress_tokens().insert(sent.progress_token.clone(), Progress::new(call));
     let answer = loop {
         tokio::select! {
-            answer = &mut sent.rx => break Some(answer.unwrap_or(Err(ServiceError::TransportClosed))),
-            _ = &mut cancelled => break None,
+            answer = &mut sent.rx => break Some(answer),
+            _ = &mut *cancelled => break None,
             () = sleep(RELEASE_INTERVAL) => listener.release_progress(&sent.progress_token),
         }
     };
@@ -68,48 +98,81 @@ pub async fn perform(
     if answer.is_none() {
         sent.cancel(None).await.ok();
     }
-    answer.map(outcome)
+    Some(answer?.map_or_else(|_| Err(Fault::closed()), |answer| Ok(result_of(answer?))))
 }
 
-fn request_for(operation: &Operation) -> serde_json::Result<ClientRequest> {
-    let with_arguments = |method, name: &str, arguments: &Json| {
-        let mut params = json!({ "name": name });
-        params["arguments"] = arguments.parse()?;
-        Ok(request(method, params))
+fn request_for(operation: &Operation, state: Option<String>) -> serde_json::Result<ClientRequest> {
+    let (method, mut params) = match operation {
+        Operation::CallTool { name, .. } => ("tools/call", json!({ "name": name })),
+        Operation::GetPrompt { name, .. } => ("prompts/get", json!({ "name": name })),
+        Operation::ReadResource { uri } => ("resources/read", json!({ "uri": uri })),
     };
-    match operation {
-        Operation::CallTool { name, arguments } => with_arguments("tools/call", name, arguments),
-        Operation::GetPrompt { name, arguments } => with_arguments("prompts/get", name, arguments),
-        Operation::ReadResource { uri } => Ok(request("resources/read", json!({ "uri": uri }))),
+    if let Some(arguments) = operation.arguments() {
+        params["arguments"] = arguments.parse()?;
+    }
+    if let Some(state) = state {
+        params["requestState"] = state.into();
+    }
+    Ok(request(method, params))
+}
+
+/// A result of the type `input_required`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Unfinished {
+    result_type: String,
+    request_state: Option<String>,
+    input_requests: Option<Map<String, Value>>,
+}
+
+impl Unfinished {
+    const TYPE: &str = "input_required";
+
+    fn of(result: &Json) -> Option<Self> {
+        let read = result.text().contains(Self::TYPE).then(|| result.parse::<Self>().ok())?;
+        read.filter(|read| read.result_type == Self::TYPE)
+    }
+
+    fn can_go_on(&self) -> bool {
+        self.request_state.is_some() && self.input_requests.as_ref().is_none_or(Map::is_empty)
+    }
+
+    fn explain(&self) -> String {
+        let requests = self.input_requests.iter().flat_map(Map::values);
+        let asked =
+            requests.filter_map(|it| it["params"]["message"].as_str().or(it["method"].as_str()));
+        let asked: String = asked.map(|question| format!(" It asks: {question}")).collect();
+        format!("The server needs more input to finish the call, which Tabmux cannot give.{asked}")
     }
 }
 
-fn outcome(answer: Result<ServerResult, ServiceError>) -> Outcome {
-    match answer {
-        Ok(ServerResult::InputRequiredResult(_)) => {
-            failed(FailureKind::Threw, "The server asked for more input, which Tabmux cannot give.")
+/// What the caller is told of a fault.
+pub fn outcome_of(fault: &Fault, operation: &Operation, key: &ServerKey) -> Outcome {
+    let is_missing = fault.code == Some(ErrorCode::RESOURCE_NOT_FOUND.0);
+    let is_invalid = fault.code == Some(ErrorCode::INVALID_PARAMS.0);
+    let reads = matches!(operation, Operation::ReadResource { .. });
+    let (kind, consequence) = match fault.cause {
+        Cause::Error(_) | Cause::Refused if reads && (is_missing || is_invalid) => {
+            (FailureKind::NotFound, "There is no such resource.")
         }
-        Ok(result) => Outcome::Returned(Json::of(&result)),
-        Err(ServiceError::McpError(error)) => {
-            Outcome::Threw { message: error.message.into_owned(), stack: None }
+        Cause::Error(_) | Cause::Refused if is_invalid => {
+            (FailureKind::InvalidArguments, "Mend the call, and try again.")
         }
-        Err(ServiceError::ResponseTooLarge { .. }) => failed(
-            FailureKind::Limit,
-            format!(
-                "The tool ran, but its result passed the limit of {} MB. Ask for less.",
-                PAYLOAD_BYTES >> 20
-            ),
-        ),
-        Err(error) => failed(
-            FailureKind::OutcomeUnknown,
-            format!(
-                "The link to the server broke ({}), so the call may or may not have run. Check before trying again.",
-                super::explain(&anyhow::Error::new(error))
-            ),
-        ),
-    }
+        Cause::Error(_) => return Outcome::Threw { message: fault.text.clone(), stack: None },
+        Cause::Throttled => {
+            (FailureKind::Unavailable, "The call did not run. Wait, and try again.")
+        }
+        Cause::Refused | Cause::NeedsSignIn | Cause::Unreachable => {
+            (FailureKind::Unavailable, "The call did not run.")
+        }
+        Cause::TooLarge => (FailureKind::Limit, "The tool ran. Ask for less."),
+        Cause::Failing | Cause::Broken | Cause::Unreadable => {
+            (FailureKind::OutcomeUnknown, UNKNOWN)
+        }
+    };
+    failed(kind, format!("The server \"{key}\" gave no result: {fault}. {consequence}"))
 }
 
-fn failed(kind: FailureKind, message: impl Into<String>) -> Outcome {
+fn failed(kind: FailureKind, message: String) -> Outcome {
     Outcome::Failed(Failure::new(kind, message))
 }

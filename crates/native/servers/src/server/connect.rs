@@ -1,22 +1,26 @@
 //! The handshake, in whichever revision and transport the server speaks.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rmcp::{
     RoleClient,
     model::ProtocolVersion,
     service::{
         ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle,
     },
-    transport::{Transport, streamable_http_client::StreamableHttpError},
+    transport::Transport,
 };
+use tokio::time::timeout;
 
-use super::{Server, listener::Listener, session::Closed};
+use super::{Server, listener::Listener};
 use crate::{
     config::{Program, Remote, Target},
-    launch::{self, Endpoint, Process},
+    launch::{self, Process},
+    link::{self, Cause, Endpoint, Fault},
 };
+
+const GUESS_PATIENCE: Duration = Duration::from_secs(3);
 
 pub type Connection = RunningService<RoleClient, Listener>;
 
@@ -37,7 +41,8 @@ pub async fn connect(
 ) -> Result<Connection> {
     let connection = match &server.spec.target {
         Target::Program(program) => over_stdio(program, server, listener, process).await?,
-        Target::Remote(remote) => over_http(remote, listener).await?,
+        Target::Remote(remote) => over_http(remote, server, listener).await?,
+        Target::Unusable(mistake) => bail!("servers.json, {mistake}"),
     };
     // Behind a wrapper script or a URL, only its name gives it away.
     let name =
@@ -64,65 +69,66 @@ async fn over_stdio(
         if let Some(process) = slot.take() {
             process.stop().await;
         }
-        let (process, pipes) = launch::spawn(program, &server.surroundings, &server.log).await?;
-        let process = slot.insert(process);
+        let (process, stdout, stdin) =
+            launch::spawn(program, &server.surroundings, &server.log).await?;
+        let (process, pipes) =
+            (slot.insert(process), link::over_stdio(stdout, stdin, server.log.clone()));
         let outcome = tokio::select! {
             outcome = handshake(listener, pipes, lifecycle) => outcome,
             _ = process.exit() => break,
         };
         match outcome {
             Ok(connection) => return Ok(connection),
-            Err(
-                ClientInitializeError::ConnectionClosed(_)
-                | ClientInitializeError::TransportError { .. },
-            ) => break,
-            Err(error) => {
-                refusal = refusal.or(Some(Error::new(error).context("its handshake failed")))
-            }
+            Err(fault) if matches!(fault.cause, Cause::Broken | Cause::Unreachable) => break,
+            Err(fault) => _ = refusal.get_or_insert(fault),
         }
     }
-    Err(refusal.unwrap_or_else(|| anyhow!(Closed)))
+    Err(refusal.unwrap_or_else(Fault::closed)).context("its handshake failed")
 }
 
-async fn over_http(remote: &Remote, listener: &Listener) -> Result<Connection> {
-    let endpoint = Endpoint::new(remote)?;
-    let mut refusal = None;
-    if !remote.legacy {
-        for lifecycle in lifecycles() {
-            match handshake(listener, endpoint.streamable(), lifecycle).await {
-                Ok(connection) => return Ok(connection),
-                Err(error) => refusal = refusal.or(Some(http_error(error))),
-            }
-        }
-    }
-    let legacy = async {
-        let transport = endpoint.legacy().await?;
-        handshake(listener, transport, ClientLifecycleMode::Initialize).await.map_err(http_error)
+async fn over_http(remote: &Remote, server: &Server, listener: &Listener) -> Result<Connection> {
+    let endpoint = Endpoint::new(remote, server.bearer.clone(), server.log.clone())?;
+    // After these, another revision or transport would fare no better.
+    let is_final = |fault: &Fault| {
+        matches!(fault.cause, Cause::NeedsSignIn | Cause::Throttled | Cause::Unreachable)
     };
-    legacy.await.map_err(|error| refusal.unwrap_or(error)).context("cannot connect")
-}
-
-fn http_error(error: ClientInitializeError) -> Error {
-    match error {
-        _ if error.is_authorization_required() => {
-            anyhow!("it answered HTTP 401; put a valid token in its \"headers\"")
+    let mut refusal = None;
+    for lifecycle in lifecycles().into_iter().filter(|_| !remote.legacy) {
+        match handshake(listener, link::over_streamable_http(endpoint.clone()), lifecycle).await {
+            Ok(connection) => return Ok(connection),
+            Err(fault) if is_final(&fault) => return Err(fault.into()),
+            Err(fault) => _ = refusal.get_or_insert(fault),
         }
-        ClientInitializeError::TransportError { error, .. } => match error.error.downcast() {
-            // rmcp does not pass on the cause, such as a refused connection.
-            Ok(error) => match *error {
-                StreamableHttpError::<reqwest::Error>::Client(cause) => cause.into(),
-                error => error.into(),
-            },
-            Err(error) => Error::from_boxed(error),
-        },
-        error => error.into(),
     }
+    // A server of a later kind may hold a GET open without a word.
+    let patience = if remote.legacy { server.spec.timeout } else { GUESS_PATIENCE };
+    let fault = match timeout(patience, link::over_legacy_sse(endpoint)).await {
+        Ok(Ok(link)) => {
+            return Ok(handshake(listener, link, ClientLifecycleMode::Initialize).await?);
+        }
+        Ok(Err(fault)) => fault,
+        Err(_) => Fault::unreadable("names no endpoint for messages"),
+    };
+    Err(refusal.filter(|_| !is_final(&fault)).unwrap_or(fault).into())
 }
 
 async fn handshake(
     listener: &Listener,
     transport: impl Transport<RoleClient> + 'static,
     lifecycle: ClientLifecycleMode,
-) -> Result<Connection, ClientInitializeError> {
-    serve_client_with_lifecycle(listener.clone(), transport, lifecycle).await
+) -> Result<Connection, Fault> {
+    let connection = serve_client_with_lifecycle(listener.clone(), transport, lifecycle).await;
+    connection.map_err(|error| match error {
+        ClientInitializeError::JsonRpcError(error) => error.into(),
+        ClientInitializeError::ConnectionClosed(_)
+        | ClientInitializeError::TransportError { .. } => Fault::closed(),
+        ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
+            let revisions: Vec<_> = server_supported.iter().map(ProtocolVersion::as_str).collect();
+            Fault::new(
+                Cause::Refused,
+                format!("it speaks only MCP {}, which Tabmux does not", revisions.join(", ")),
+            )
+        }
+        _ => Fault::unreadable("is not the greeting of an MCP server"),
+    })
 }

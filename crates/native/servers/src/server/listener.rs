@@ -107,7 +107,11 @@ impl Service<RoleClient> for Listener {
     }
 
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(Default::default(), Implementation::new("tabmux", VERSION))
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        client_config()
     }
+}
+
+pub fn client_config() -> ClientConfig {
+    ClientConfig::new(Default::default(), Implementation::new("tabmux", VERSION))
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
 }

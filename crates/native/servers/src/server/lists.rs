@@ -1,9 +1,9 @@
 //! A server's tools, resources and prompts. They are read as plain JSON, so that one sloppy item
 //! reaches the hub's repairs and spoils no other.
 
-use std::convert::Infallible;
+use std::{collections::HashSet, convert::Infallible, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rmcp::{Peer, RoleClient, model::SubscriptionFilter};
 use serde_json::{Value, json};
 use tabmux_protocol::{
@@ -11,41 +11,80 @@ use tabmux_protocol::{
     provider::Library,
     tool::{Definition, Source},
 };
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
 
 use super::{Event, calls::request, listener::Listener};
+use crate::link::{Cause, Fault, result_of};
 
 const MAX_PAGES: usize = 1_000;
 const MAX_ITEMS: usize = 10_000;
+/// The rest after a listing doubles while the server keeps announcing changes, further if it has none.
+const SHORTEST_REST: Duration = Duration::from_millis(100);
+const LONGEST_REST: Duration = Duration::from_secs(1);
+const LONGEST_REST_UNCHANGED: Duration = Duration::from_secs(10);
 
 pub async fn tools(peer: &Peer<RoleClient>) -> Result<Vec<Definition>> {
-    let tools = match list(peer, "tools/list", "tools").await {
+    let tools = match list(peer, "tools/list", "tools", "name").await {
         // Asked all the same, since some servers forget to declare their tools.
-        Err(_) if !declares(peer, "tools") => Vec::new(),
+        Err(fault) if !declares(peer, "tools") && lacks_method(&fault) => Vec::new(),
         tools => tools.context("it did not list its tools")?,
     };
     Ok(tools.iter().map(definition).collect())
 }
 
+fn lacks_method(fault: &Fault) -> bool {
+    matches!(fault.cause, Cause::Error(_) | Cause::Refused)
+}
+
 /// Reports the resources and prompts, and then each change to them or to the tools.
-pub async fn follow(peer: &Peer<RoleClient>, listener: &Listener) -> Infallible {
-    let follow_tools = async {
-        loop {
-            listener.tools_changed.notified().await;
-            match tools(peer).await {
-                Ok(tools) => (listener.emit)(Event::Tools(tools)),
-                Err(error) => listener.log.push(&format!("Tabmux: {}", super::explain(&error))),
+pub async fn follow(peer: &Peer<RoleClient>, listener: &Listener, limit: Duration) -> Infallible {
+    listener.library_changed.notify_one();
+    let (never, _, ()) = tokio::join!(
+        relist(&listener.tools_changed, || tools(peer), Event::Tools, listener, limit),
+        relist(
+            &listener.library_changed,
+            || library(peer, listener),
+            Event::Library,
+            listener,
+            limit
+        ),
+        subscribe(peer, listener),
+    );
+    never
+}
+
+async fn relist<T: Clone + PartialEq, Reading: Future<Output = Result<T>>>(
+    changed: &Notify,
+    read: impl Fn() -> Reading,
+    report: fn(T) -> Event,
+    listener: &Listener,
+    limit: Duration,
+) -> Infallible {
+    let (mut last, mut rest) = (None, SHORTEST_REST);
+    loop {
+        if timeout(rest, changed.notified()).await.is_err() {
+            rest = SHORTEST_REST;
+            changed.notified().await;
+        }
+        let mut longest = LONGEST_REST_UNCHANGED;
+        match timeout(limit, read()).await.ok().context("it did not answer for a list").flatten() {
+            Ok(list) if last.as_ref() == Some(&list) => {}
+            Ok(list) => {
+                (listener.emit)(report(last.insert(list).clone()));
+                longest = LONGEST_REST;
+            }
+            // The last list stays until there is a better one.
+            Err(error) => {
+                listener.log.push(&format!("Tabmux: {error:#}"));
+                changed.notify_one();
             }
         }
-    };
-    let follow_library = async {
-        loop {
-            (listener.emit)(Event::Library(library(peer).await));
-            listener.library_changed.notified().await;
-        }
-    };
-    let (never, _, ()): (Infallible, Infallible, ()) =
-        tokio::join!(follow_tools, follow_library, subscribe(peer, listener));
-    never
+        sleep(rest.min(longest)).await;
+        rest = longest.min(2 * rest);
+    }
 }
 
 /// From 2026-07-28 on, a server tells of changes only when asked to.
@@ -65,43 +104,75 @@ async fn subscribe(peer: &Peer<RoleClient>, listener: &Listener) {
         while let Ok(Some(notification)) = subscription.next().await {
             listener.hear(notification);
         }
-        tokio::time::sleep(std::time::Duration::from_secs(30)).await;
+        sleep(Duration::from_secs(30)).await;
     }
 }
 
-async fn library(peer: &Peer<RoleClient>) -> Library {
-    let part = async |capability, method, field| {
+/// Fails only for a reason that may pass. Any other costs its own part alone.
+async fn library(peer: &Peer<RoleClient>, listener: &Listener) -> Result<Library> {
+    let part = async |capability, method, field, key| {
         if !declares(peer, capability) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        list(peer, method, field).await.unwrap_or_default().iter().map(Json::of).collect()
+        match list(peer, method, field, key).await {
+            Ok(items) => Ok(items.iter().map(Json::of).collect()),
+            Err(fault)
+                if matches!(fault.cause, Cause::Throttled | Cause::Failing | Cause::Broken) =>
+            {
+                Err(fault).context(format!("it did not answer {method}"))
+            }
+            Err(fault) => {
+                listener.log.push(&format!("Tabmux: it did not answer {method}: {fault}"));
+                Ok(Vec::new())
+            }
+        }
     };
     let (resources, templates, prompts) = tokio::join!(
-        part("resources", "resources/list", "resources"),
-        part("resources", "resources/templates/list", "resourceTemplates"),
-        part("prompts", "prompts/list", "prompts"),
+        part("resources", "resources/list", "resources", "uri"),
+        part("resources", "resources/templates/list", "resourceTemplates", "uriTemplate"),
+        part("prompts", "prompts/list", "prompts", "name"),
     );
-    Library { resources, templates, prompts }
+    Ok(Library { resources: resources?, templates: templates?, prompts: prompts? })
 }
 
 fn declares(peer: &Peer<RoleClient>, capability: &str) -> bool {
     peer.peer_info().is_some_and(|info| json!(info.capabilities).get(capability).is_some())
 }
 
-async fn list(peer: &Peer<RoleClient>, method: &str, field: &str) -> Result<Vec<Value>> {
-    let mut items = Vec::new();
+/// `key` is the field that tells one item from another.
+async fn list(
+    peer: &Peer<RoleClient>,
+    method: &str,
+    field: &str,
+    key: &str,
+) -> Result<Vec<Value>, Fault> {
+    let (mut items, mut keys, mut cursors) = (Vec::new(), HashSet::new(), HashSet::new());
     let mut params = json!({});
-    for _ in 0..MAX_PAGES {
-        let mut page = json!(peer.send_request(request(method, params)).await?);
-        if let Some(Value::Array(more)) = page.get_mut(field) {
-            items.append(more);
+    while items.len() < MAX_ITEMS && cursors.len() < MAX_PAGES {
+        let follows_blank = params["cursor"] == "";
+        let mut page = match peer.send_request(request(method, params)).await.map_err(Fault::from) {
+            // Many servers write an empty cursor for the end, and then refuse it.
+            Err(fault) if follows_blank && lacks_method(&fault) => break,
+            page => result_of(page?).parse::<Value>().unwrap_or_default(),
+        };
+        let more = match page.as_object_mut().map(|page| page.remove(field)) {
+            Some(Some(Value::Array(more))) => more,
+            Some(None | Some(Value::Null)) => Vec::new(),
+            _ => return Err(Fault::unreadable(&format!("has no list of {field}"))),
+        };
+        let (before, is_empty) = (items.len(), more.is_empty());
+        items.extend(more.into_iter().filter(|item| keys.insert(item[key].to_string())));
+        let cursor = page["nextCursor"].take();
+        let only_repeats = !is_empty && items.len() == before;
+        if only_repeats
+            || !(cursor.is_string() || cursor.is_number())
+            || !cursors.insert(cursor.to_string())
+        {
+            break;
         }
-        match page["nextCursor"].as_str() {
-            Some(cursor) if items.len() < MAX_ITEMS => params = json!({ "cursor": cursor }),
-            _ => return Ok(items),
-        }
+        params = json!({ "cursor": cursor });
     }
-    bail!("the list has more than {MAX_PAGES} pages")
+    Ok(items)
 }
 
 fn definition(tool: &Value) -> Definition {

@@ -1,52 +1,46 @@
 //! One connection to a server, from its start to its failure.
 
-use std::{collections::HashMap, convert::Infallible, fmt, future::pending, time::Duration};
+use std::{collections::HashMap, convert::Infallible, future::pending, time::Duration};
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use futures::{StreamExt, stream::FuturesUnordered};
-use rmcp::{Peer, RoleClient, ServiceError};
-use serde_json::json;
+use rmcp::{Peer, RoleClient};
 use tabmux_protocol::{
-    Json,
-    provider::{Order, Outcome, Report},
+    Json, ServerKey,
+    provider::{Order, Outcome, Report, Run},
 };
 use tokio::{
     sync::{
         mpsc::{self, UnboundedReceiver},
         oneshot, watch,
     },
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
-use super::{Event, Server, calls, connect::connect, listener::Listener, lists};
-use crate::launch::Process;
+use super::{
+    Event, Server, calls,
+    connect::connect,
+    health::{self, Load},
+    listener::Listener,
+    lists,
+};
+use crate::{
+    launch::Process,
+    link::{Cause, Fault},
+};
 
-const PING_WHEN_IDLE: Duration = Duration::from_secs(30);
-/// An HTTP server that dies closes nothing, and a caller is waiting.
-const PING_WHEN_BUSY: Duration = Duration::from_secs(2);
-
-#[derive(Debug)]
-pub struct Closed;
-
-impl fmt::Display for Closed {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("it closed the connection")
-    }
+/// What a session leaves for its supervisor, however it ends.
+#[derive(Default)]
+pub struct Remains {
+    pub process: Option<Process>,
+    pub running_since: Option<Instant>,
 }
 
-/// What the calls say about the server's health.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Load {
-    in_flight: usize,
-    /// Calls that ended without an answer.
-    unanswered: u64,
-}
-
-pub async fn run(server: &Server, process: &mut Option<Process>) -> Result<Infallible> {
+pub async fn run(server: &Server, remains: &mut Remains) -> Result<Infallible> {
     let listener = Listener::new(server.emit.clone(), server.log.clone());
     let limit = server.spec.timeout;
     let start = async {
-        let connection = connect(server, &listener, process).await?;
+        let connection = connect(server, &listener, &mut remains.process).await?;
         let tools = lists::tools(&connection).await?;
         anyhow::Ok((connection, tools))
     };
@@ -58,91 +52,79 @@ pub async fn run(server: &Server, process: &mut Option<Process>) -> Result<Infal
     })??;
 
     let (orders, inbox) = mpsc::unbounded_channel();
+    remains.running_since = Some(Instant::now());
+    server.bearer.iter().for_each(|bearer| bearer.note_admission());
     (server.emit)(Event::Running(orders));
     (server.emit)(Event::Tools(tools));
 
     let peer = connection.peer().clone();
     let load = watch::Sender::default();
     let exit = async {
-        match process {
+        match &mut remains.process {
             Some(process) => process.exit().await.ok(),
             None => pending().await,
         };
         // Its last answer may still be in the pipe.
         sleep(Duration::from_millis(100)).await;
     };
+    let closed = Fault::new(Cause::Broken, "it closed the connection");
     tokio::select! {
         biased;
-        never = take_orders(inbox, &peer, &listener, &load) => match never {},
-        never = lists::follow(&peer, &listener) => match never {},
-        _ = connection.waiting() => bail!(Closed),
-        () = exit => bail!(Closed),
-        Err(error) = check_health(&peer, load.subscribe(), limit) => Err(error),
+        fault = take_orders(inbox, &peer, &listener, &server.key, &load) => Err(fault.into()),
+        never = lists::follow(&peer, &listener, limit) => match never {},
+        _ = connection.waiting() => bail!(closed),
+        () = exit => bail!(closed),
+        Err(error) = health::watch(&peer, load.subscribe(), limit) => Err(error),
     }
 }
 
+/// Ends when a call has shown the session to be over.
 async fn take_orders(
     mut inbox: UnboundedReceiver<Order>,
     peer: &Peer<RoleClient>,
     listener: &Listener,
+    key: &ServerKey,
     load: &watch::Sender<Load>,
-) -> Infallible {
+) -> Fault {
     let done = |call, outcome| (listener.emit)(Event::Report(Report::Done { call, outcome }));
+    // The session is judged before the caller hears, so that their next call gets a new one.
+    let perform = async |run: Run, cancelled| {
+        let (outcome, ending) = match calls::perform(&run, peer, listener, cancelled).await {
+            Some(Err(fault)) => {
+                let ending =
+                    if fault.casts_doubt() { health::second_opinion(peer).await } else { None };
+                (
+                    Some(calls::outcome_of(&fault, &run.operation, key)),
+                    ending.filter(Fault::casts_doubt),
+                )
+            }
+            outcome => (outcome.and_then(Result::ok), None),
+        };
+        (run.call, outcome, ending)
+    };
     let mut running = FuturesUnordered::new();
     let mut wanted = HashMap::new();
-    let mut unanswered = 0;
+    let mut abandoned = 0;
     loop {
         tokio::select! {
             Some(order) = inbox.recv() => match order {
                 Order::Run(run) => {
                     let (keep, cancelled) = oneshot::channel();
                     wanted.insert(run.call, keep);
-                    running.push(async move { (run.call, calls::perform(run, peer, listener, cancelled).await) });
+                    running.push(perform(run, cancelled));
                 }
-                Order::Cancel(call) => unanswered += u64::from(wanted.remove(&call).is_some()),
+                Order::Cancel(call) => abandoned += u64::from(wanted.remove(&call).is_some()),
                 Order::Ping(call) => done(call, Outcome::Returned(Json::of(&()))),
             },
-            Some((call, outcome)) = running.next() => {
+            Some((call, outcome, ending)) = running.next() => {
                 wanted.remove(&call);
-                if let Some(outcome) = outcome {
-                    unanswered += u64::from(matches!(outcome, Outcome::Failed(_)));
-                    done(call, outcome);
+                outcome.into_iter().for_each(|outcome| done(call, outcome));
+                if let Some(fault) = ending {
+                    return fault;
                 }
             }
             else => return pending().await,
         }
-        load.send_replace(Load { in_flight: wanted.len(), unanswered });
-    }
-}
-
-/// Ends when the server has hung or gone.
-async fn check_health(
-    peer: &Peer<RoleClient>,
-    mut load: watch::Receiver<Load>,
-    limit: Duration,
-) -> Result<Infallible> {
-    let has_ping = peer.peer_info().is_some_and(|info| info.protocol_version.has_initialize());
-    let method = if has_ping { "ping" } else { "server/discover" };
-    let mut unanswered = 0;
-    loop {
-        let stirred = load.wait_for(|load| load.in_flight > 0 || load.unanswered > unanswered);
-        timeout(PING_WHEN_IDLE.min(limit), stirred).await.ok();
-        timeout(PING_WHEN_BUSY, load.wait_for(|load| load.unanswered > unanswered)).await.ok();
-        unanswered = load.borrow().unanswered;
-
-        // A server with one thread answers nothing while it works, so it has hung only once a
-        // caller has given up on it too.
-        let hung = async {
-            sleep(limit).await;
-            load.wait_for(|load| load.in_flight == 0 || load.unanswered > unanswered).await.ok();
-            sleep(PING_WHEN_BUSY).await;
-        };
-        tokio::select! {
-            answer = peer.send_request(calls::request(method, json!({}))) => match answer {
-                Ok(_) | Err(ServiceError::McpError(_)) => {}
-                Err(error) => return Err(Error::new(error)).context("the connection broke"),
-            },
-            () = hung => bail!("it did not answer a ping for {} s", limit.as_secs()),
-        }
+        load.send_replace(Load { in_flight: wanted.len(), abandoned });
     }
 }

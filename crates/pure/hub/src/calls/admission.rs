@@ -21,10 +21,12 @@ use crate::{
     Client, Effect, Hub, Permit, ProviderId, Touch,
     access::{Action, Refusal, Verdict},
     provider::{Kind, Provider},
+    servers::Prospect,
     visits::{NoTab, Purpose},
 };
 
 const WAKE_LIMIT_MS: f64 = 3_000.0;
+const SERVER_START_LIMIT_MS: f64 = 5_000.0;
 
 pub(super) struct Route {
     pub provider: ProviderId,
@@ -64,7 +66,8 @@ impl Hub {
         let call = &self.calls.open[&id];
         let route = match self.resolve(call) {
             None if self.recipes.is_loading() => return Ok(()),
-            route => route.ok_or_else(|| self.not_found(call))?,
+            None => return self.await_server(id),
+            Some(route) => route,
         };
         route.recipe.iter().for_each(|recipe| self.mask_recipe_arguments(id, recipe));
         let verdict = self.judge(id, &route.target, &route.own_name);
@@ -183,7 +186,27 @@ impl Hub {
         })
     }
 
+    /// Fails a call whose tool is not there, unless a local server may be about to offer it.
+    fn await_server(&mut self, id: CallId) -> Result<(), Failure> {
+        let call = &self.calls.open[&id];
+        let limit = call.entry.started + SERVER_START_LIMIT_MS;
+        let may_wait = matches!(call.stage, Stage::Waiting) && limit > self.now;
+        match self.server_prospect(call.party(), &call.entry.name, call.retried_after) {
+            Prospect::Retry(permit, key, failures) if may_wait => {
+                self.effects.push(Effect::Touch(permit, Touch::RetryServer(key)));
+                self.calls.open.entry(id).and_modify(|call| call.retried_after = Some(failures));
+            }
+            Prospect::Wait if may_wait => {}
+            _ => return Err(self.not_found(call)),
+        }
+        self.is_due(limit);
+        Ok(())
+    }
+
     fn not_found(&self, call: &Call) -> Failure {
+        if let Some(failure) = self.server_trouble(call.party(), &call.entry.name) {
+            return failure;
+        }
         let place = call.named_tab.as_ref().map_or(String::new(), |tab| format!(" in tab {tab}"));
         let mut message = format!(
             "{} is not available{place}: its page is closed or no longer offers it, or its site is \
@@ -197,6 +220,7 @@ impl Hub {
                 waiting.iter().map(|origin| &**origin).collect::<Vec<_>>().join(", ")
             );
         }
+        self.servers_mistake().iter().for_each(|mistake| message += &format!(" {mistake}"));
         Failure::new(FailureKind::NotFound, message)
     }
 

@@ -55,12 +55,15 @@ struct Call {
     operation: Operation,
     scope: Scope,
     files: Vec<Upload>,
+    room: Option<usize>,
     named_tab: Option<TabHandle>,
     previous_tab: Option<TabHandle>,
     deadline: Timestamp,
     stage: Stage,
     /// As its caller was last told.
     wait: Option<Wait>,
+    /// How often its local server had failed when this call had it tried again.
+    retried_after: Option<u32>,
     /// What it was last judged on, to judge it again when a rule changes.
     target: Option<Target>,
     checked: Option<Checked>,
@@ -254,7 +257,8 @@ impl Call {
 
 impl Hub {
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
-        let call::Call { id, operation, tab, previous_tab, caller, scope, files, traced } = request;
+        let call::Call { id, operation, tab, previous_tab, caller, scope, files, room, traced } =
+            request;
         let caller = match (client, caller) {
             (Client::Panel(_), _) => Caller::Panel,
             (Client::Chat(_), _) => Caller::Chat,
@@ -290,6 +294,7 @@ impl Hub {
             operation,
             scope,
             files,
+            room,
             target: None,
             checked: None,
             named_tab: tab,
@@ -298,6 +303,7 @@ impl Hub {
             deadline: self.now + self.call_timeout_ms(),
             stage: Stage::Waiting,
             wait: None,
+            retried_after: None,
             tab: None,
             cause_for_user: None,
             sources: BTreeSet::new(),

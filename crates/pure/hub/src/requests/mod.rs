@@ -19,14 +19,6 @@ impl Hub {
         self.effects.push(Effect::Answer(asker, Err(message.into())));
     }
 
-    pub(crate) fn share_server(&mut self, origin: Origin, is_shared: bool) {
-        if self.access.share_server(origin.clone(), is_shared) {
-            self.site_changed(&origin);
-            self.revoke_calls();
-            self.publish();
-        }
-    }
-
     pub(crate) fn site_changed(&mut self, origin: &Origin) {
         self.list_pin(origin);
         self.registry.touch(|provider| provider.origin == *origin);

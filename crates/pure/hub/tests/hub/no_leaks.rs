@@ -266,7 +266,13 @@ fn step(rig: &mut Rig, world: &mut World, (kind, site, pick, bits): (u8, usize, 
         }
         19 => {
             world.is_shared = bit(0);
-            rig.send(Event::ServerShared { origin: self::site(SITES[SERVER]), shared: bit(0) });
+            let key = self::site(SITES[SERVER]).server_key().unwrap();
+            let state = if bit(1) { "running" } else { "failed" };
+            let server =
+                json!({ "key": key, "target": "", "shared": bit(0), "state": state, "log": [] });
+            rig.send(Event::Servers(
+                serde_json::from_value(json!({ "servers": [server] })).unwrap(),
+            ));
         }
         20 | 21 => answer_a_question(rig, world, pick, bit(0) || bit(1)),
         22 if !world.providers.is_empty() => {

@@ -50,7 +50,7 @@ impl Hub {
             let recipe = given.save_tool()?;
             (Task::Identify(refs_of(&recipe)), Job::Save(Box::new(recipe)))
         } else {
-            (task(tool, &mut given, mem::take(&mut call.files))?, Job::Control(tool))
+            (task(tool, &mut given, mem::take(&mut call.files), call.room)?, Job::Control(tool))
         };
         call.notices.extend(given.notice(tool));
         if self.access.grants.is_stopped {
@@ -95,7 +95,12 @@ impl Hub {
     }
 }
 
-fn task(tool: &str, given: &mut Arguments, files: Vec<Upload>) -> Result<Task, Failure> {
+fn task(
+    tool: &str,
+    given: &mut Arguments,
+    files: Vec<Upload>,
+    room: Option<usize>,
+) -> Result<Task, Failure> {
     if tool == PAGE_ACT {
         return plan::check(given.steps()?, files)
             .map(Task::Act)
@@ -123,5 +128,6 @@ fn task(tool: &str, given: &mut Arguments, files: Vec<Upload>) -> Result<Task, F
         find,
         target,
         cursor,
+        room,
     }))
 }
