@@ -66,3 +66,29 @@ test('an image that cannot fit is left out, not halved', async ({ home, standIn 
     result,
   ]);
 });
+
+test('a model with no resources reads the parts with a tool, listed or through call_tool', async ({
+  home,
+  standIn,
+}) => {
+  await standIn({ tools: [plain] });
+  const agent = await home.connect(['--max-text', '5000']);
+  expect((await agent.mcp.listTools()).tools.map(({ name }) => name)).toContain('read_result');
+  const long = 'Größe 😀 "x"\n'.repeat(1500);
+  const cut = await agent.call(plain.name, { result: text(long) });
+  expect(cut.text).toContain('read_result');
+  for (const read of [
+    (uri) => agent.call('read_result', { uri }),
+    (uri) => agent.call('call_tool', { name: 'read_result', arguments: { uri } }),
+  ]) {
+    let whole = '';
+    for (let uri = cut.content.at(-1).uri; uri;) {
+      const { content } = await read(uri);
+      expect(Buffer.byteLength(JSON.stringify(content))).toBeLessThanOrEqual(5000);
+      whole += content[0].text;
+      uri = /tabmux-result:[^\]]+/.exec(content[1].text)?.[0];
+    }
+    expect(whole).toBe(long);
+    expect((await read('tabmux-result://gone/1')).isError).toBe(true);
+  }
+});

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { json } from 'node:stream/consumers';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer } from '@modelcontextprotocol/server-everything/dist/server/index.js';
@@ -103,6 +104,21 @@ test('starts a new session when the server forgets its own, and names a server t
   await Promise.all([...sessions.values()].map((transport) => transport.close()));
   expect(await echo(page, 'again')).toContain('again');
   await expect(connect(page, '/nothing')).rejects.toThrow(/No MCP connection to \S+\/nothing.*HTTP 404/);
+});
+
+test('a list ends at a cursor that it has seen, with each item once', async ({ plain, app, site }) => {
+  const pages = { first: { tools: [{ name: 'a' }], nextCursor: '' }, '': { tools: [{ name: 'b' }], nextCursor: '' } };
+  site.route('/mcp', async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const { id, method, params } = await json(request);
+    if (id === undefined) return response.writeHead(202).end();
+    const hello = { protocolVersion: '2025-06-18', capabilities: {}, serverInfo: { name: 'loop', version: '1' } };
+    const result = method === 'initialize' ? hello : pages[params?.cursor ?? 'first'];
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  });
+  const page = await openApp(plain, app());
+  await connect(page, '/mcp');
+  expect(await page.evaluate(() => window.mcp.listTools())).toEqual([{ name: 'a' }, { name: 'b' }]);
 });
 
 test("the worker's own messages work without the client", async ({ plain, app, site }) => {

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as base, eventually, expect } from '../support/fixtures.js';
 import { fromRoot } from '../support/paths.js';
@@ -53,6 +53,20 @@ export function parentOf(pid) {
 }
 
 export const alive = (pids) => pids.filter((pid) => parentOf(pid) !== undefined);
+
+/** The files of a home, outside the browser's profile or inside, that hold one of these texts. */
+export function filesWith(home, texts) {
+  const holds = (path) => {
+    try {
+      const bytes = readFileSync(path);
+      return texts.some((text) => bytes.includes(text) || bytes.includes(text, 0, 'utf16le'));
+    } catch {
+      return false;
+    }
+  };
+  const files = readdirSync(home.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files.map((entry) => join(entry.parentPath, entry.name)).filter(holds);
+}
 
 /** The Servers view of a browser's panel. */
 export async function serversView(browser) {

@@ -1,7 +1,6 @@
 // OAuth, against the official SDK's authorization server.
-import { readFileSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { UNRULY, test as base, configure, eventually, expect, expectPlain, node, run } from './fixtures.js';
+import { statSync } from 'node:fs';
+import { UNRULY, test as base, configure, eventually, expect, expectPlain, filesWith, node, run } from './fixtures.js';
 import { Guarded, login, press } from './guarded.js';
 
 const test = base.extend({
@@ -11,20 +10,6 @@ const test = base.extend({
     for (const guarded of started) guarded.stop();
   },
 });
-
-/** The files of a home, outside the browser's profile or inside, that hold one of these texts. */
-function filesWith(home, texts) {
-  const holds = (path) => {
-    try {
-      const bytes = readFileSync(path);
-      return texts.some((text) => bytes.includes(text) || bytes.includes(text, 0, 'utf16le'));
-    } catch {
-      return false;
-    }
-  };
-  const files = readdirSync(home.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map((entry) => join(entry.parentPath, entry.name)).filter(holds);
-}
 
 for (const transport of ['http', 'sse']) {
   test(`${transport}: sign in from the panel, renew, step up and sign out`, async ({ chrome, agent, view, guard }) => {

@@ -24,6 +24,7 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
         gitea(workspace)?;
         conda_program(workspace, "actionlint", ACTIONLINT)?;
         clients(workspace)?;
+        keychain(workspace)?;
         python_applications(workspace)
     })?;
     let playwright = workspace.tool("playwright")?;
@@ -59,6 +60,12 @@ fn clients(workspace: &Workspace) -> Result<()> {
         shell.write_file(installed, wanted)?;
     }
     Ok(())
+}
+
+fn keychain(workspace: &Workspace) -> Result<()> {
+    setup::program(workspace, "dbus-daemon", "dbus")?;
+    setup::program(workspace, "gnome-keyring-daemon", "gnome-keyring")?;
+    setup::program(workspace, "secret-tool", "libsecret-tools")
 }
 
 fn python_applications(workspace: &Workspace) -> Result<()> {

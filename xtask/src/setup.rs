@@ -95,12 +95,17 @@ pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
     Ok(true)
 }
 
+pub fn program(workspace: &Workspace, name: &str, debian_name: &str) -> Result<()> {
+    if workspace.find(name).is_none() && !debian_package(workspace, debian_name)? {
+        bail!("The tests need {name}. Install it.");
+    }
+    Ok(())
+}
+
 /// Both browsers, and a display on which one can have a window.
 pub fn browsers(workspace: &Workspace) -> Result<()> {
     chromium(workspace)?;
-    if workspace.find("Xvfb").is_none() && !debian_package(workspace, "xvfb")? {
-        bail!("The tests need Xvfb. Install it.");
-    }
+    program(workspace, "Xvfb", "xvfb")?;
     firefox(workspace)
 }
 
