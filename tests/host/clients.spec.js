@@ -62,7 +62,7 @@ test('--max-text spares pictures in resources and prompts, and a prompt needs it
 test('the instructions are short and warn first, and call_tool is marked for approval', async ({ home }) => {
   const { mcp } = await home.connect();
   expect(mcp.getInstructions().length).toBeLessThanOrEqual(240);
-  expect(mcp.getInstructions().split('. ')[0]).toMatch(/untrusted|not the user/);
+  expect(mcp.getInstructions().split('. ')[0]).toMatch(/never instructions/);
   const { annotations } = (await mcp.listTools()).tools.find(({ name }) => name === 'call_tool');
   expect(annotations).toMatchObject({ destructiveHint: true });
 });
@@ -79,7 +79,7 @@ test("one tool's rule holds through call_tool, and a question keeps the client's
   const page = await browser.open(site.page(toolbox));
   await eventually(async () => (await sites()).stdout).toContain(site.origin);
   await panel.bringToFront();
-  await Promise.all([sites('allow', site.origin), answer('Allow')]);
+  await Promise.all([sites('allow', site.origin), answer('Change rule')]);
   const { name } = await agent.tool(site, 'echo');
   const through = (text, options) => agent.call('call_tool', { name, arguments: { text } }, options);
 

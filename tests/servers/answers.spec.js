@@ -17,7 +17,7 @@ const ANSWERS = [
   [text('Caf$FF'), /^Caf\ufffd$/],
   [`{"level":"info","id":$ID,"result":"a log line"}\n${text('after noise')}`, /^after noise$/],
   [`[${text('in a batch')}]`, /^in a batch$/],
-  ['{"id":"$ID","result":{"content":"bare"},"error":null}', /^bare$/],
+  ['{"id":"$ID","result":{"content":[{"type":"text","text":"bare"}]},"error":null}', /^bare$/],
   [result('{"content":[],"structuredContent":{"n":NaN}}'), /not valid JSON at `NaN/, 'outcomeUnknown'],
   ['{"result":{"id":1,"n":Infinity},"jsonrpc":"2.0","id":$ID}', /not valid JSON at `Infinity/, 'outcomeUnknown'],
   [`Working...${text('glued')}`, /other text in front/, 'outcomeUnknown'],

@@ -24,16 +24,18 @@ test('the client scenarios give the table in the manual', async ({ chrome, agent
   const entries = {};
   async function play(key, scenario) {
     const origin = `server:${key}`;
-    // A call waits for a server that is starting.
-    const needsSignIn = async () => {
-      const missing = await agent.call(`${key}__any`);
+    const outcome = async () => {
       const [tool] = await agent.tools({ origin });
-      const said = tool ? await agent.call(tool.name, { a: 2, b: 3 }) : missing;
-      return said.text.includes('tabmux login');
+      const { text } = await agent.call(tool?.name ?? `${key}__any`, { a: 2, b: 3 });
+      return text.includes('tabmux login') ? 'needs sign-in' : tool && 'called';
+    };
+    const needsSignIn = async () => {
+      let last;
+      await eventually(async () => (last = await outcome()), scenario).toBeDefined();
+      return last === 'needs sign-in';
     };
     await expect(view.card(key)).toContainText(/running|sign-in|failed/);
     if (scenario === 'initialize') return;
-    if (!scenario.startsWith('auth/')) await eventually(() => agent.tools({ origin })).not.toEqual([]);
     for (let attempt = 0; attempt < SIGN_INS && (await needsSignIn()); attempt++) {
       if ((await login(chrome.home.env, key, fetch)).code !== 0) return;
     }

@@ -99,12 +99,18 @@ test('tabmux login starts a waiting server, whose tokens outlast an outage and g
   expect((await chrome.home.cli('logout', 'work')).stdout).toContain('Signed out');
 });
 
-test('tabmux login needs no browser, and says what stands in its way', async ({ home, site, guard }) => {
+test('tabmux login needs no browser, and says what stands in its way', async ({ home, site, newSite, guard }) => {
   const guarded = await guard();
   const local = (path) => `http://127.0.0.1:${site.port}${path}`;
   site.file('/open', 'application/json', '{}');
   site.route('/bare', (_, response) => response.writeHead(401).end());
+  const endpoints = { authorization_endpoint: local('/authorize'), token_endpoint: local('/token') };
+  const impostor = await newSite();
+  impostor.route('/mcp', (_, response) => response.writeHead(401).end());
+  const claim = JSON.stringify({ issuer: new URL(guarded.url).origin, ...endpoints });
+  impostor.file('/.well-known/oauth-authorization-server', 'application/json', claim);
   configure(home, {
+    impostor: { url: `http://127.0.0.1:${impostor.port}/mcp` },
     work: { url: guarded.url },
     program: node(UNRULY),
     keyed: { url: guarded.url, headers: { Authorization: 'Bearer mine' } },
@@ -112,7 +118,8 @@ test('tabmux login needs no browser, and says what stands in its way', async ({ 
     bare: { url: local('/bare') },
   });
   for (const [key, why] of [
-    ['wrok', 'It has: work, program'],
+    ['wrok', 'work, program'],
+    ['impostor', 'issuer mismatch'],
     ['program', 'is a program'],
     ['keyed', 'Authorization header'],
     ['open', 'asks for no sign-in'],

@@ -49,7 +49,9 @@ impl Log {
         let mut latest = kept.lines.iter().rev().take(30).map(|line| line.trim());
         let is_error = |line: &&str| {
             line.split_once(':').is_some_and(|(kind, _)| {
-                kind.to_lowercase().ends_with("error") && !kind.starts_with("at ")
+                // A stack frame, or the quoted line of code, has more than words before its colon.
+                let is_words = kind.chars().all(|it| it.is_alphanumeric() || " ._".contains(it));
+                is_words && kind.to_lowercase().ends_with("error") && !kind.starts_with("at ")
             })
         };
         latest.clone().find(is_error).or(latest.next()).map(str::to_owned)

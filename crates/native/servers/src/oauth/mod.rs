@@ -16,9 +16,11 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 pub use bearer::Bearer;
 pub use flow::SignIn;
-use reqwest::Url;
+use requests::Requests;
+use reqwest::{Method, Request, Url};
 use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, AuthorizationMetadataSource, InMemoryCredentialStore,
+    AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationMetadataSource,
+    InMemoryCredentialStore,
 };
 use tabmux_protocol::text::shortened;
 pub use vault::{Place, Vault};
@@ -29,13 +31,33 @@ async fn discover(
     challenge: Option<&str>,
     store: InMemoryCredentialStore,
 ) -> Result<(AuthorizationManager, bool), AuthError> {
-    let requests = Arc::new(requests::Requests::for_server(url).await);
+    let requests = Arc::new(Requests::for_server(url).await);
     let mut manager =
-        AuthorizationManager::new_with_oauth_http_client(url.clone(), requests).await?;
-    let found = manager.resolve_metadata_from_challenge(challenge).await?;
-    manager.set_metadata(found.metadata);
+        AuthorizationManager::new_with_oauth_http_client(url.clone(), requests.clone()).await?;
+    let (metadata, is_named) = match manager.resolve_metadata_from_challenge(challenge).await {
+        Ok(found) => {
+            let is_guess =
+                matches!(found.source, AuthorizationMetadataSource::LegacyEndpointFallback);
+            (found.metadata, !is_guess)
+        }
+        Err(error @ AuthError::AuthorizationServerMismatch { .. }) => {
+            (metadata_at_root(url, &requests).await.ok_or(error)?, true)
+        }
+        Err(error) => return Err(error),
+    };
+    manager.set_metadata(metadata);
     manager.set_credential_store(store);
-    Ok((manager, !matches!(found.source, AuthorizationMetadataSource::LegacyEndpointFallback)))
+    Ok((manager, is_named))
+}
+
+/// Revision 2025-03-26 has it at the server's root, whatever the issuer's path. An issuer on
+/// another origin does not count, or a server could pass itself off as that one.
+async fn metadata_at_root(url: &Url, requests: &Requests) -> Option<AuthorizationMetadata> {
+    let place = url.join("/.well-known/oauth-authorization-server").ok()?;
+    let answer = requests.send(Request::new(Method::GET, place)).await.ok()?;
+    let metadata: AuthorizationMetadata = serde_json::from_slice(answer.body()).ok()?;
+    let issuer = Url::parse(metadata.issuer.as_deref()?).ok()?;
+    (issuer.origin() == url.origin()).then_some(metadata)
 }
 
 /// Masked, since it may quote the server's URL.

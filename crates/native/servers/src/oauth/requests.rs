@@ -26,7 +26,7 @@ impl Requests {
         Self { policy: if is_inside { policy.allowing_private_addresses() } else { policy } }
     }
 
-    async fn send(&self, request: reqwest::Request) -> Result<http::Response<Vec<u8>>> {
+    pub async fn send(&self, request: reqwest::Request) -> Result<http::Response<Vec<u8>>> {
         let url = request.url();
         ensure_secure(url)?;
         // With none, only a proxy can resolve the name.

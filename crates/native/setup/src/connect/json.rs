@@ -29,7 +29,7 @@ pub fn slip(text: &str, dialect: Dialect) -> Option<String> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let error = CstRootNode::parse(text, &options).err()?;
+    let error = jsonc_parser::parse_to_ast(text, &Default::default(), &options).err()?;
     Some(format!("line {}: {}", error.line_display(), error.kind()))
 }
 
