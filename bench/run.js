@@ -30,6 +30,7 @@ const GROUPS = {
   panel: alone('./panel-search.js'),
   userscript: alone('./userscript.js'),
   sdk: alone('./sdk.js'),
+  proxies: alone('./proxies.js'),
   load,
   control,
   recipes: alone('./recipes.js'),

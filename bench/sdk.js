@@ -1,5 +1,4 @@
 // The page SDK against its targets. Run alone, it prints JSON.
-import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,11 +11,9 @@ import { Browser } from '../tests/support/browser.js';
 import { Home } from '../tests/support/home.js';
 import { built } from '../tests/support/paths.js';
 import { Site } from '../tests/support/site.js';
+import { SECRET, crowd, megabytes, tokenFor } from './crowd.js';
 
 const PACKAGE = built('sdk');
-const SECRET = 'a secret for this benchmark and nothing else';
-const DIALS_AT_ONCE = 100;
-const DIAL_TIMEOUT_MS = 60_000;
 
 function size() {
   const files = ['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'];
@@ -108,56 +105,18 @@ async function inBrowser(home, proxy, count) {
   }
 }
 
-function tokenFor(sub) {
-  const parts = [{ alg: 'HS256' }, { sub, exp: Math.floor(Date.now() / 1000) + 3600 }];
-  const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
-  return `${signed}.${createHmac('sha256', SECRET).update(signed).digest('base64url')}`;
-}
-
-/** Each worker is a user of its own. The memory is read once all have answered a last ping. */
-async function crowd(proxy, count) {
-  const sockets = [];
-  const signal = AbortSignal.timeout(DIAL_TIMEOUT_MS);
-  const exchange = async (socket, message, expected) => {
-    socket.send(JSON.stringify(message));
-    const [reply] = await once(socket, 'message');
-    if (JSON.parse(reply).type !== expected) throw new Error(`The proxy answered ${reply}`);
-  };
-  const dial = async () => {
-    while (sockets.length < count) {
-      signal.throwIfAborted();
-      const socket = new WebSocket(proxy.wsUrl, { handshakeTimeout: 10_000 });
-      const token = tokenFor(`user-${sockets.push(socket)}`);
-      await once(socket, 'open');
-      await exchange(socket, { type: 'auth', token }, 'auth_ok');
-    }
-  };
-  const work = async () => {
-    await Promise.all(Array.from({ length: DIALS_AT_ONCE }, dial));
-    await Promise.all(sockets.map((socket) => exchange(socket, { type: 'ping' }, 'pong')));
-  };
-  try {
-    await Promise.race([work(), once(signal, 'abort').then(() => signal.throwIfAborted())]);
-    const kibibytes = /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.process.pid}/status`, 'utf8'))[1];
-    return {
-      measure: `Proxy with ${count.toLocaleString('en-US')} workers, RSS`,
-      unit: 'MB',
-      value: (kibibytes * 1024) / 1e6,
-      target: 500,
-    };
-  } finally {
-    for (const socket of sockets) socket.on('error', () => {}).terminate();
-  }
-}
-
 export default async function measure({ quick = false } = {}) {
   const home = new Home();
   const proxy = await new Proxy(home, ['--jwt-secret', SECRET]).start();
   try {
+    const [rows, count] = [await inBrowser(home, proxy, quick ? 5000 : 100_000), quick ? 500 : 10_000];
+    const disperse = await crowd([proxy], count);
+    const value = megabytes(proxy);
+    disperse();
     return [
       size(),
-      ...(await inBrowser(home, proxy, quick ? 5000 : 100_000)),
-      await crowd(proxy, quick ? 500 : 10_000),
+      ...rows,
+      { measure: `Proxy with ${count.toLocaleString('en-US')} workers, RSS`, unit: 'MB', value, target: 500 },
     ];
   } finally {
     await proxy.stop();

@@ -12,6 +12,7 @@ use tabmux_hub::{LinkId, Place};
 use tabmux_protocol::{
     Json, Origin, batch,
     call::{Failure, FailureKind, Operation},
+    limits::PAYLOAD_BYTES,
     provider::{Order, Outcome, Report},
     recording::{RecordingRequest, ToTracker},
     stored::{self, Damage},
@@ -170,7 +171,7 @@ async fn read(origin: &Origin, events: &Events, operation: &Operation) -> Result
         let (database, key) = (database_of(origin), String::new());
         damage::report(Damage { database, key, message, can_delete: false });
     }
-    Ok(Json::of(&tool.answer(&found.events)))
+    Ok(Json::of(&tool.answer(&found.events, PAYLOAD_BYTES / 2)))
 }
 
 fn database_of(origin: &Origin) -> String {

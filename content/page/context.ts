@@ -83,7 +83,7 @@ function addHandlerProperty(target: EventTarget, type: string): void {
   target.addEventListener(type, (event) => Reflect.get(target, property)?.call(target, event));
 }
 
-function discoveryMethods(peers: () => Peer[]) {
+export function discoveryMethods(peers: () => Peer[]) {
   /** An entry stands for one registration, not for whatever has its name later. */
   const registrations = new WeakMap<object, Tool>();
   return {

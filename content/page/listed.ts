@@ -15,9 +15,11 @@ const LIST_TIMEOUT_MS = 2000;
 
 export type Lister = Pick<ForeignContext, 'getTools' | 'executeTool'>;
 
+type Host = Pick<Provider, 'registry' | 'reject'>;
+
 export class ListedTools {
   readonly #context: Lister;
-  readonly #provider: Provider;
+  readonly #provider: Host;
   readonly #known = new Map<string, { tool: Tool; entry: ListedTool }>();
   /** Names that came or went since the list was asked for, so that it may be wrong about them. */
   readonly #touched = new Set<string>();
@@ -25,7 +27,7 @@ export class ListedTools {
   #awaiting = false;
   #stale = false;
 
-  constructor(context: Lister, provider: Provider) {
+  constructor(context: Lister, provider: Host) {
     this.#context = context;
     this.#provider = provider;
     provider.registry.watchers.add((name) => this.#touched.add(name));

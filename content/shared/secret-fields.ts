@@ -1,7 +1,14 @@
 // Knows the fields that hold a password, a card or a one-time code.
 
-const SECRET_WORDS =
-  /pass(word|wd|code|phrase)|\b(pass|pwd|pin|otp|cc|csc)\b|one time code|card|\bcc(num|exp)|cv[vc]|security code|expir/;
+/** Names run words together, so a short word counts only alone or beside one that it goes with. */
+const SECRET_WORDS = new RegExp(
+  [
+    String.raw`pass(word|wd|code|phrase)|one time code|security code|expir`,
+    String.raw`\b(pass|pwd|pin|otp|cc|csc)\b|\bcc(num|exp)|\bcv[vc]|cv[vc]\b`,
+    String.raw`(\b|credit|debit|bank|gift|master|visa|pay|payment|billing)cards?\b|(credit|debit)card`,
+    String.raw`card(num|n[or]\b|nbr|holder|owner|name|code|cv|sec|ver|pin|pan\b|month|year|data|info|detail|token)`,
+  ].join('|'),
+);
 const NAMES = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label', 'title'];
 
 /** Fields stay in here, since "show password" turns them into ordinary ones. */
@@ -46,6 +53,7 @@ export function namesSecret(element: Element, labels: Iterable<Element>): boolea
   const words = [...NAMES.map((name) => element.getAttribute(name)), ...texts]
     .join(' ')
     .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/(card|cv[vc])(\d)/gi, '$1 $2')
     .replace(/[_-]/g, ' ');
   return SECRET_WORDS.test(words.toLowerCase());
 }

@@ -18,6 +18,8 @@ const CARD_NUMBER = /(\d[ -]?){13}/;
 export interface Tracker {
   /** Records typing that has not paused yet. */
   flush(): void;
+  /** Where its last navigation led. */
+  path(): string | undefined;
   stop(): void;
 }
 
@@ -58,7 +60,20 @@ function valueOf(field: Element): { value: string | boolean } | undefined {
   return CARD_NUMBER.test(value) ? undefined : { value: cut(value, VALUE_LENGTH) ?? '' };
 }
 
-export function track(record: (event: NewEvent) => void, { inputValues = false }: TrackerOptions = {}): Tracker {
+/** The page of this site from which a link led to the present address. A reload keeps a referrer that did not. */
+function arrivedFrom(): string | undefined {
+  const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const isArrival = load && !/reload|back/.test(load.type) && new URL(load.name).pathname === location.pathname;
+  const isOwn = document.referrer.startsWith(`${location.origin}/`);
+  return isArrival && isOwn ? new URL(document.referrer).pathname : undefined;
+}
+
+/** `earlier` is the page's previous tracker, whose last navigation is not recorded again. */
+export function track(
+  record: (event: NewEvent) => void,
+  { inputValues = false }: TrackerOptions = {},
+  earlier?: Tracker,
+): Tracker {
   const stopped = new AbortController();
   const listen = (type: string, listener: (event: Event) => void): void =>
     addEventListener(type, listener, { capture: true, passive: true, signal: stopped.signal });
@@ -71,14 +86,14 @@ export function track(record: (event: NewEvent) => void, { inputValues = false }
     typing = undefined;
   };
 
-  const referrer = document.referrer.startsWith(`${location.origin}/`) ? new URL(document.referrer) : undefined;
-  let from: string | undefined;
+  let from = earlier?.path() === currentPath() ? currentPath() : undefined;
+  let referrer = earlier ? undefined : arrivedFrom();
   const navigated = (): void => {
     const to = currentPath();
     if (to === from) return;
     flush();
-    record({ type: 'navigation', timestamp: Date.now(), path: to, from: from ?? referrer?.pathname, to });
-    from = to;
+    record({ type: 'navigation', timestamp: Date.now(), path: to, from: from ?? referrer, to });
+    [from, referrer] = [to, undefined];
   };
 
   listen('click', (event) => {
@@ -112,5 +127,5 @@ export function track(record: (event: NewEvent) => void, { inputValues = false }
   onHistoryChange(navigated, stopped.signal);
   navigated();
 
-  return { flush, stop: () => (flush(), stopped.abort()) };
+  return { flush, path: () => from, stop: () => (flush(), stopped.abort()) };
 }

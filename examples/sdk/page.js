@@ -12,6 +12,8 @@ function offer(id, output, action) {
   };
 }
 
+const toolLines = (tools) => tools.map(({ name, description }) => `${name}: ${description}`).join('\n');
+
 function showDiagnostics() {
   const { attempts, log } = client.diagnostics;
   show('worker-kind', client.workerKind ?? 'none');
@@ -46,6 +48,11 @@ offer('call-through-proxy', 'banner', async () => {
   return result.isError ? result.content[0].text : undefined;
 });
 
+offer('list-proxy-tools', 'proxy-tools', async () => {
+  const proxy = await client.connectMcp(mcpUrl, { headers });
+  return toolLines(await proxy.listTools().finally(() => proxy.close()));
+});
+
 client.startTracking();
 const eventLine = ({ timestamp, type, path, elementId, elementText }) =>
   `${new Date(timestamp).toLocaleTimeString()} ${type} ${path} ${elementText ?? elementId ?? ''}`;
@@ -53,6 +60,7 @@ offer('show-events', 'events', async () => (await client.getEvents({ limit: 10 }
 offer('clear-events', 'events', () => client.clearEvents().then(() => 'No events.'));
 
 const almanac = await client.connectMcp('mcp');
+offer('list-tools', 'almanac', async () => toolLines(await almanac.listTools()));
 offer(
   'call-tool',
   'almanac',

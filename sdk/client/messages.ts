@@ -1,4 +1,5 @@
 // What the worker sends unasked. `src/messages.rs` lists what it takes.
+import { describeThrown } from '../../content/page/describe.js';
 import type { McpNotification } from './mcp-types.js';
 import type { ConnectionStatus } from './types.js';
 
@@ -37,4 +38,4 @@ export function plain<T>(value: T): T {
   return JSON.parse(JSON.stringify(value, wellFormed)) as T;
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error: unknown): string => describeThrown(error).message;

@@ -17,6 +17,8 @@ export interface InitOptions {
   workerUrl?: string;
   /** Use only this kind of worker. */
   worker?: WorkerKind;
+  /** `false` keeps the tools of `document.modelContext` from the proxy. */
+  modelContext?: boolean;
   /** Log each step to the console. */
   debug?: boolean;
   /** How long the worker may take to start, and to answer. 10 s by default. */

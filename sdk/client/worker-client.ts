@@ -9,7 +9,7 @@ import { launch } from './launcher.js';
 import { keep, kept } from './local.js';
 import { McpConnection } from './mcp.js';
 import { type Credential, type FromWorker, type ToWorker, messageOf } from './messages.js';
-import { PageTools, registration } from './page-tools.js';
+import { PageTools } from './page-tools.js';
 import { Session, WorkerStopped } from './session.js';
 import type * as Api from './types.js';
 
@@ -18,6 +18,12 @@ const HEARTBEAT_MS = 10_000;
 const RETENTION_KEY = 'tabmux-retention:1';
 const LOG_LINES = 200;
 const DISCONNECTED: Api.ConnectionStatus = { state: 'disconnected', connected: false, error: null };
+
+class Closed extends Error {
+  constructor() {
+    super('The client was closed.');
+  }
+}
 
 /** Dispatches `statuschange` and `log`, each a `CustomEvent` with the news as its `detail`. */
 export class WorkerClient extends EventTarget {
@@ -30,11 +36,16 @@ export class WorkerClient extends EventTarget {
   readonly tabId: string = randomId().toString(36);
   readonly diagnostics: Api.Diagnostics = { attempts: [], log: [] };
   readonly #account = new Account();
-  readonly #tools = new PageTools();
+  readonly #tools = new PageTools({
+    ask: (message) => this.#ask(message),
+    owner: () => this.#account.toolOwner,
+    warn: (error) => this.#fault(error),
+  });
   readonly #events = new EventQueue();
   readonly #connections = new Set<McpConnection>();
   #options?: Api.InitOptions;
   #running?: AbortController;
+  #latestInit?: Promise<this>;
   #attaching?: Promise<Session>;
   #session?: Session;
   #status = DISCONNECTED;
@@ -55,39 +66,48 @@ export class WorkerClient extends EventTarget {
     if (options.backendWsUrl !== undefined && !/^wss?:\/\//i.test(options.backendWsUrl)) {
       throw new Error(`backendWsUrl must start with ws:// or wss://, not "${options.backendWsUrl}".`);
     }
-    this.#options ??= options;
+    // A copy, which stands for this one time from init() to close().
+    const started = (this.#options ??= { ...options });
     this.#focusedAt ||= document.hidden ? 0 : Date.now();
     watchPasswords(document);
-    try {
-      await Promise.all([this.#current(), options.token === undefined || this.setAuthToken(options.token, options)]);
-    } catch (error) {
-      this.#options = undefined;
-      throw error;
-    }
-    this.#running ??= this.#followPage();
-    return this;
+    const steps = Promise.all([
+      this.#current(),
+      options.token === undefined || this.setAuthToken(options.token, options),
+    ]);
+    if (started.modelContext !== false) this.#tools.serveContext();
+    const finish = async (): Promise<this> => {
+      try {
+        await steps;
+        this.#requireOpen(started);
+      } catch (error) {
+        // React's StrictMode closes a client and starts it again, in one go.
+        if (this.#options && this.#options !== started && this.#latestInit) return this.#latestInit;
+        if (!this.#running) this.close();
+        throw error;
+      }
+      this.#running ??= this.#followPage();
+      return this;
+    };
+    return (this.#latestInit = finish());
   }
 
   /** Leaves the worker, with this page's tools, tracker and MCP connections. */
   close(): void {
     this.stopTracking();
-    for (const name of this.#tools.byName.keys()) this.#tools.remove(name);
+    this.#tools.clear();
     this.#connections.clear();
     this.#running?.abort();
     this.#options = this.#running = undefined;
     this.#detach();
-    this.#events.fail(new Error('The client was closed.'));
+    this.#events.fail(new Closed());
   }
 
   /** For all of that user's tabs, and in memory only. `null` signs out. A token that is no JWT needs `user`. */
   async setAuthToken(token: string | null, { user }: { user?: string } = {}): Promise<void> {
     this.#changeUser(() => this.#account.setToken(token, user));
     await this.#tellUser();
-    const { owner } = this.#account;
-    const withheld = [...this.#tools.byName.values()].filter((own) => (own.owner ?? owner) !== owner);
-    if (withheld.length > 0) {
-      this.#warn(`Register these tools again for the new user: ${withheld.map(({ tool }) => tool.name).join(', ')}`);
-    }
+    const withheld = this.#tools.withheldFrom(this.#account.owner);
+    if (withheld.length > 0) this.#warn(`Register these tools again for the new user: ${withheld.join(', ')}`);
   }
 
   getConnectionStatus(): Api.ConnectionStatus {
@@ -118,25 +138,11 @@ export class WorkerClient extends EventTarget {
     const tool = typed as Api.PageTool;
     if (typeof tool.execute !== 'function') throw new TypeError(`The tool ${tool.name} has no execute function.`);
     signal?.throwIfAborted();
-    const { byName } = this.#tools;
-    const replaced = byName.get(tool.name);
-    const registered = { tool, owner: this.#account.toolOwner };
-    const isCurrent = (): boolean => byName.get(tool.name) === registered;
-    byName.set(tool.name, registered);
-    signal?.addEventListener('abort', () => isCurrent() && this.#inBackground(this.unregisterTool(tool.name)));
-    try {
-      await this.#ask(registration(registered));
-    } catch (error) {
-      if (isCurrent() && replaced) byName.set(tool.name, replaced);
-      else if (isCurrent()) byName.delete(tool.name);
-      throw error;
-    }
-    if (isCurrent()) this.#inBackground(this.#tools.mirror(tool));
+    await this.#tools.register(tool, signal);
   }
 
   async unregisterTool(name: string): Promise<void> {
-    this.#tools.remove(name);
-    await this.#ask({ type: 'unregister', name });
+    await this.#tools.unregister(name);
   }
 
   /** Gives the event's id once it is stored. */
@@ -173,18 +179,19 @@ export class WorkerClient extends EventTarget {
   startTracking(options?: Api.TrackerOptions): void {
     this.#requireInit();
     this.stopTracking();
-    this.#tracker = track((event) => this.#inBackground(this.storeEvent(event)), options);
+    this.#tracker = track((event) => this.#inBackground(this.storeEvent(event)), options, this.#tracker);
   }
 
   stopTracking(): void {
     this.#tracker?.stop();
-    this.#tracker = undefined;
   }
 
   async connectMcp(url: string, { headers }: { headers?: Record<string, string> } = {}): Promise<McpConnection> {
     const host = { session: () => this.#current(), owner: () => this.#account.owner, connections: this.#connections };
     const connection = new McpConnection(host, new URL(url, location.href).href, headers);
+    const started = this.#requireInit();
     await connection.open();
+    this.#requireOpen(started);
     this.#connections.add(connection);
     return connection;
   }
@@ -198,11 +205,18 @@ export class WorkerClient extends EventTarget {
     return this.#options;
   }
 
+  /** Work from before a `close()` must not touch what a later `init()` has started. */
+  #requireOpen(started: Api.InitOptions): void {
+    if (this.#options !== started) throw new Closed();
+  }
+
   /** Gives the whole reply. For requests that can safely be made twice. */
   async #ask<Reply>(message: ToWorker): Promise<Reply> {
+    const started = this.#requireInit();
     try {
       return await (await this.#current()).exchange(message);
     } catch (error) {
+      this.#requireOpen(started);
       if (!(error instanceof WorkerStopped)) throw error;
       return (await this.#current()).exchange(message);
     }
@@ -226,7 +240,9 @@ export class WorkerClient extends EventTarget {
   }
 
   #current(): Promise<Session> {
-    return (this.#attaching ??= this.#attach(this.#requireInit()).catch((error: unknown) => {
+    const started = this.#requireInit();
+    return (this.#attaching ??= this.#attach(started).catch((error: unknown) => {
+      this.#requireOpen(started);
       this.#detach();
       this.#events.fail(error);
       throw error;
@@ -240,11 +256,12 @@ export class WorkerClient extends EventTarget {
       attempts.push(attempt);
       this.#log(`${attempt.kind} worker at ${attempt.url}: ${attempt.error ?? 'started'}`);
     });
-    if (this.#options !== options) throw new Error('The client was closed.');
+    this.#requireOpen(options);
     const session: Session = new Session(worker, this.#timeoutMs, (message) => this.#receive(session, message));
     this.#session = session;
     const { backendWsUrl, framing, retention = kept(RETENTION_KEY), callTimeoutMs = 60_000 } = options;
     const lock = await session.holdLock();
+    session.ended.throwIfAborted();
     this.#changeUser(() => this.#account.catchUp());
     const join = {
       tab: this.#describe(),
@@ -257,7 +274,7 @@ export class WorkerClient extends EventTarget {
       callTimeoutMs,
     };
     const joined = session.request<Credential>({ type: 'join', ...join });
-    for (const registered of this.#tools.byName.values()) session.tell(registration(registered));
+    for (const registration of this.#tools.registrations()) session.tell(registration);
     const credential = await joined;
     if (options.retention) keep(RETENTION_KEY, options.retention);
     this.#changeUser(() => this.#account.hear(credential));
@@ -361,7 +378,11 @@ export class WorkerClient extends EventTarget {
 
   /** Nobody awaits this work, so its failure goes to the log and the console. */
   #inBackground(work: Promise<unknown>): void {
-    work.catch((error: unknown) => this.#warn(messageOf(error)));
+    work.catch((error: unknown) => this.#fault(error));
+  }
+
+  #fault(error: unknown): void {
+    if (!(error instanceof Closed)) this.#warn(messageOf(error));
   }
 
   #warn(line: string): void {

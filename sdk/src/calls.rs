@@ -98,7 +98,7 @@ impl Calls {
         for call in self.take(|call| call.id == id) {
             let Runner::Store(tool) = call.runner else { continue };
             let result = match events {
-                Ok(events) => json_text(&tool.answer(events)),
+                Ok(events) => json_text(&tool.answer(events, proxy.room())),
                 Err(error) => text_result(error, true),
             };
             proxy.respond(turn, call.request, Ok(result));

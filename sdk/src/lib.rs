@@ -9,6 +9,7 @@ mod mcp;
 mod messages;
 mod proxy;
 mod shell;
+mod spares;
 mod tabs;
 mod tool;
 mod turn;

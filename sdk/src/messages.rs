@@ -117,6 +117,10 @@ pub struct Credential {
 }
 
 impl Credential {
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires.is_some_and(|expires| expires <= now)
+    }
+
     pub fn is_newer_than(&self, other: &Self) -> bool {
         (self.since, self.token.is_some()) > (other.since, other.token.is_some())
     }

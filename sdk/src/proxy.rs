@@ -9,6 +9,7 @@ use tabmux_protocol::{
 
 use crate::{
     messages::Credential,
+    spares::Spares,
     turn::{Effect, Owner, PortId, Ticket, Turn, earliest, parsed},
 };
 
@@ -17,6 +18,7 @@ const HANDSHAKE_MS: f64 = 10_000.0;
 const FIRST_RETRY_MS: f64 = 500.0;
 const LAST_RETRY_MS: f64 = 30_000.0;
 const MAX_QUEUED: usize = 100;
+const ENVELOPE_BYTES: usize = 512;
 const CLOSE_NORMAL: u16 = 1000;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -46,6 +48,7 @@ struct Outgoing {
 pub struct ProxyConnection {
     address: Option<(String, Framing)>,
     credential: Credential,
+    spares: Spares,
     phase: Phase,
     /// When the present phase has something to do.
     due: Option<Timestamp>,
@@ -83,10 +86,9 @@ impl ProxyConnection {
 
     /// The token, unless the proxy has refused it or it has run out.
     pub fn live_token(&self, now: Timestamp) -> Option<&String> {
-        let Credential { token, expires, .. } = &self.credential;
         let is_refused = self.phase == Phase::Idle && self.address.is_some();
-        let is_expired = !self.is_connected() && expires.is_some_and(|expires| expires <= now);
-        token.as_ref().filter(|_| !is_refused && !is_expired)
+        let is_expired = !self.is_connected() && self.credential.has_expired(now);
+        self.credential.token.as_ref().filter(|_| !is_refused && !is_expired)
     }
 
     /// The user, once the proxy has accepted their token or cannot be asked.
@@ -111,6 +113,8 @@ impl ProxyConnection {
         if !credential.is_newer_than(&self.credential) {
             return;
         }
+        let old = self.live_token(turn.now).map(|_| self.credential.clone());
+        let credential = self.spares.replace(turn.now, old, credential);
         let is_new = credential.token != self.credential.token || self.phase == Phase::Idle;
         let is_other_user = credential.owner != self.credential.owner;
         // Another user gets another socket, so that no request on its way can reach them.
@@ -125,14 +129,14 @@ impl ProxyConnection {
                 if self.phase == Phase::Open {
                     self.due = Some(turn.now + HANDSHAKE_MS);
                 }
-                self.send(turn, Message::Auth { token });
+                self.authenticate(turn, token);
             }
             Some(_) => self.start_over(turn),
         }
     }
 
     pub fn drop_token(&mut self, turn: &mut Turn) {
-        self.credential.token = None;
+        (self.credential.token, self.spares) = (None, Spares::default());
         self.hang_up(turn, Phase::Idle, None);
         self.error = None;
     }
@@ -146,7 +150,7 @@ impl ProxyConnection {
     pub fn opened(&mut self, turn: &mut Turn) {
         self.phase = Phase::Open;
         match self.credential.token.clone() {
-            Some(token) => self.send(turn, Message::Auth { token }),
+            Some(token) => self.authenticate(turn, token),
             None => self.due = None,
         }
     }
@@ -172,6 +176,7 @@ impl ProxyConnection {
             Message::AuthError { message } => self.refused(turn, message),
             Message::AuthOk { max_message_bytes } => {
                 self.max_message_bytes = max_message_bytes;
+                self.spares.accepted();
                 self.proved(turn);
             }
             Message::Ping => self.send(turn, Message::Pong),
@@ -269,8 +274,24 @@ impl ProxyConnection {
         }
     }
 
+    /// For the items of a list, which shrinks to fit where another result would fail.
+    pub fn room(&self) -> usize {
+        self.limit().saturating_sub(ENVELOPE_BYTES)
+    }
+
+    fn limit(&self) -> usize {
+        self.max_message_bytes.unwrap_or(PAYLOAD_BYTES)
+    }
+
     fn framing(&self) -> Framing {
         self.address.as_ref().map(|(_, framing)| *framing).unwrap_or_default()
+    }
+
+    fn authenticate(&mut self, turn: &mut Turn, token: String) {
+        if self.phase != Phase::Dialling {
+            self.spares.sent(token.clone());
+            self.send(turn, Message::Auth { token });
+        }
     }
 
     fn send(&self, turn: &mut Turn, message: Message) {
@@ -280,7 +301,7 @@ impl ProxyConnection {
     }
 
     fn check_size(&self, text: &str, what: &str) -> Result<(), String> {
-        match self.max_message_bytes.unwrap_or(PAYLOAD_BYTES) {
+        match self.limit() {
             limit if text.len() <= limit => Ok(()),
             limit => Err(format!("The {what} is larger than the proxy's limit of {limit} bytes.")),
         }
@@ -310,6 +331,10 @@ impl ProxyConnection {
     }
 
     fn refused(&mut self, turn: &mut Turn, reason: String) {
+        if let Some(next) = self.spares.after_refusal(turn.now, &self.credential) {
+            self.credential = next;
+            return self.start_over(turn);
+        }
         self.hang_up(turn, Phase::Idle, None);
         self.error = Some(reason);
     }
@@ -328,6 +353,7 @@ impl ProxyConnection {
             turn.emit(Effect::CloseSocket);
         }
         (self.phase, self.due, self.awaits_pong) = (next, due, false);
+        self.spares.socket_closed();
         let lost = "The connection was lost before the proxy answered.";
         self.fail_requests(turn, lost, |request| request.frame.is_none());
     }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
-    Timestamp,
+    Json, Timestamp,
     limits::TOOLS_PER_FRAME,
     mask,
     sdk::{TAB_ARGUMENT, TABS_TOOL},
@@ -141,7 +141,8 @@ impl Tabs {
     }
 
     /// The result of `tools/list`. Where tabs share a name, the default tab's definition stands.
-    pub fn listing(&self, user: Option<&Owner>) -> Value {
+    /// A definition for which there is no `room` left is left out.
+    pub fn listing(&self, user: Option<&Owner>, mut room: usize) -> Value {
         let built_in = EventTool::ALL.map(EventTool::definition).map(|tool| {
             json!({
                 "name": tool.name, "description": tool.description,
@@ -158,8 +159,11 @@ impl Tabs {
         for tool in self.of(user).flat_map(Tab::tools) {
             by_name.entry(&tool.name).or_insert_with(|| tool.listing());
         }
-        let tools: Vec<_> =
-            built_in.into_iter().chain([tabs]).chain(by_name.into_values()).collect();
+        let fits = |tool: &Value| {
+            room.checked_sub(Json::of(tool).text().len() + 1).map(|rest| room = rest).is_some()
+        };
+        let tools = built_in.into_iter().chain([tabs]).chain(by_name.into_values());
+        let tools: Vec<_> = tools.filter(fits).collect();
         json!({ "tools": tools })
     }
 

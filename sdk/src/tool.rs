@@ -30,13 +30,15 @@ impl Tool {
         }
         definition.retain(|_, value| !value.is_null());
         definition.entry("inputSchema").or_insert(json!({}));
+        // MCP has none for an array or a scalar.
+        definition.retain(|field, value| field != "outputSchema" || complete_schema(value));
         for (field, value) in &mut definition {
             match field.as_str() {
                 "title" | "description" if !value.is_string() => {
                     return refuse(&format!("`{field}` must be a string"));
                 }
-                "inputSchema" | "outputSchema" if !complete_schema(value) => {
-                    return refuse(&format!("`{field}` must be the JSON Schema of an object"));
+                "inputSchema" if !complete_schema(value) => {
+                    return refuse("`inputSchema` must be the JSON Schema of an object");
                 }
                 "annotations" if !value.is_object() => {
                     return refuse("`annotations` must be an object");
@@ -86,16 +88,31 @@ impl Tool {
     }
 }
 
-/// Fills in what clients insist on, and tells whether it is an object's schema.
+/// Gives it the form that clients insist on, and tells whether it is an object's schema.
 fn complete_schema(schema: &mut Value) -> bool {
+    if let Some(parsed) = schema.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+        *schema = parsed;
+    }
+    spell_out(schema);
     let Some(schema) = schema.as_object_mut() else { return false };
+    let kinds = schema.insert("type".into(), "object".into()).unwrap_or("object".into());
     let is_names =
         |list: &Value| list.as_array().is_some_and(|list| list.iter().all(Value::is_string));
-    let is_schemas =
-        |map: &Value| map.as_object().is_some_and(|map| map.values().all(Value::is_object));
-    *schema.entry("type").or_insert(json!("object")) == "object"
-        && is_schemas(schema.entry("properties").or_insert(json!({})))
+    let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) else {
+        return false;
+    };
+    properties.values_mut().for_each(spell_out);
+    properties.values().all(Value::is_object)
         && schema.get("required").is_none_or(is_names)
+        && (kinds == "object"
+            || kinds.as_array().is_some_and(|all| all.iter().any(|it| it == "object")))
+}
+
+/// `true` and `false` are schemas too.
+fn spell_out(schema: &mut Value) {
+    if let Value::Bool(allows) = *schema {
+        *schema = if allows { json!({}) } else { json!({ "not": {} }) };
+    }
 }
 
 fn has_type(value: &Value, kind: &str) -> bool {
@@ -116,17 +133,24 @@ pub fn result(returned: Value) -> Json {
         let kinds = ["text", "image", "audio", "resource", "resource_link"];
         block["type"].as_str().is_some_and(|kind| kinds.contains(&kind))
     };
-    match returned {
+    let blocks = returned["content"].as_array().filter(|blocks| blocks.iter().all(is_block));
+    let is_error = returned["isError"] == true;
+    // Data can have a `content` too: an empty one, or the children of a rich-text editor's node.
+    let is_result = |blocks: &Vec<Value>| {
+        let fields = ["content", "structuredContent", "isError", "_meta"];
+        let mut keys = returned.as_object().into_iter().flat_map(Map::keys);
+        keys.all(|key| fields.contains(&key.as_str()))
+            || !blocks.is_empty() && returned.get("type").is_none()
+    };
+    match &returned {
         Value::Null => text_result("Done.", false),
-        Value::String(text) => text_result(&text, false),
-        _ if returned["content"].as_array().is_some_and(|list| list.iter().all(is_block)) => {
-            Json::of(&returned)
-        }
-        Value::Object(_) => {
+        Value::String(text) => text_result(text, false),
+        _ if blocks.is_some_and(is_result) => Json::of(&returned),
+        Value::Object(_) if !is_error => {
             let content = json!([{ "type": "text", "text": Json::of(&returned).text() }]);
             Json::of(&json!({ "content": content, "structuredContent": returned }))
         }
-        _ => text_result(Json::of(&returned).text(), false),
+        _ => text_result(Json::of(&returned).text(), is_error),
     }
 }
 

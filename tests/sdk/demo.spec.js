@@ -20,6 +20,8 @@ test('the demo page exercises the proxy, events and the MCP client under a stric
   for (const [id, text] of Object.entries(shown)) await expect(page.locator(`#${id}`)).toHaveText(text);
   const steps = [
     ['call-through-proxy', 'banner', 'Set through the proxy'],
+    ['list-proxy-tools', 'proxy-tools', 'set_banner: Shows'],
+    ['list-tools', 'almanac', 'when_to_sow: '],
     ['call-tool', 'almanac', 'Sow moonbeans in March.'],
     ['read-resource', 'almanac', 'June: thunder radish'],
     ['get-prompt', 'almanac', 'Plan a bed'],

@@ -202,3 +202,55 @@ test('a click is described by the text that shows', async ({ plain, app }) => {
   await page.dispatchEvent('#card', 'click');
   expect(await getEvents(page, { type: 'click' })).toMatchObject([{ elementText: 'Buy now more' }]);
 });
+
+test('a time that is not in milliseconds is refused', async ({ plain, app }) => {
+  const page = await openApp(plain, app());
+  for (const timestamp of [Date.now() / 1000, 1234.5, Date.now() * 1000]) {
+    await expect(store(page, [{ type: 'custom', timestamp }])).rejects.toThrow('milliseconds');
+  }
+});
+
+test('only an arrival by a link comes from the referrer, and only once', async ({ plain, app }) => {
+  app({ path: '/away' });
+  const page = await openApp(plain, app({ body: FORM }));
+  const track = async () => {
+    await page.evaluate(async () => {
+      await window.client.init();
+      window.client.startTracking();
+      window.client.startTracking();
+    });
+    return (await getEvents(page, { type: 'navigation' })).map(({ from = '', to }) => `${from}>${to}`);
+  };
+  await page.click('#away');
+  await page.waitForURL('**/away');
+  expect(await track()).toEqual(['/app>/away']);
+  await page.reload();
+  expect(await track()).toEqual(['>/away', '/app>/away']);
+  await page.goBack();
+  await page.goForward();
+  expect((await track()).filter((step) => step.startsWith('/app'))).toHaveLength(1);
+});
+
+test('a field is secret by the words of its name, not by letters within one', async ({ plain, app }) => {
+  const ordinary = ['discard_reason', 'postcard', 'cardigan', 'scorecard', 'wildcardQuery', 'recvcount'];
+  const secret = [
+    'card',
+    'cardNumber',
+    'txtcardnumber',
+    'creditcard',
+    'CARD2',
+    'cardholder',
+    'cvv2',
+    'txtcvc',
+    'payment[card]',
+  ];
+  const names = [...ordinary, ...secret];
+  const body = names.map((name, index) => `<input id="f${index}" name="${name}">`).join('');
+  const page = await openApp(plain, app({ body }));
+  await page.evaluate(() => window.client.startTracking({ inputValues: true }));
+  for (const [index, name] of names.entries()) await page.fill(`#f${index}`, name);
+  await page.evaluate(() => window.client.stopTracking());
+  expect((await getEvents(page, { type: 'input' })).map(({ metadata }) => metadata.value)).toEqual(
+    ordinary.toReversed(),
+  );
+});

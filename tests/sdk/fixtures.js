@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Browser } from '../support/browser.js';
 import { test as base, eventually } from '../support/fixtures.js';
 import { Home } from '../support/home.js';
+import { Nats } from './nats.js';
 import { installPackage, serveSdk } from './package.js';
 import { Proxy } from './proxy.js';
 
@@ -41,6 +42,17 @@ export const test = base.extend({
     await use((...args) => started[started.push(new Proxy(home, args)) - 1].start());
     for (const proxy of started) await proxy.stop();
   },
+  startNats: async ({}, use) => {
+    const started = [];
+    await use((...options) => started[started.push(new Nats(...options)) - 1].start());
+    for (const nats of started) await nats.stop();
+  },
+  /** Three proxies on one bus. */
+  cluster: async ({ startNats, startProxy }, use) => {
+    const [nats, proxies] = [await startNats(), []];
+    while (proxies.length < 3) proxies.push(await startProxy('--nats', nats.url));
+    await use({ nats, proxies });
+  },
   /** With no options. The name `proxy` is taken by Playwright. */
   devProxy: async ({ startProxy }, use) => use(await startProxy()),
 });
@@ -54,3 +66,10 @@ export async function openApp(browser, url, options = {}) {
 
 export const reaches = (page, state) =>
   eventually(() => page.evaluate(() => window.client.getConnectionStatus().state)).toBe(state);
+
+export async function signedIn(browser, url, proxy, options) {
+  const token = await proxy.token('ada');
+  const page = await openApp(browser, url, { backendWsUrl: proxy.wsUrl, token, ...options });
+  await reaches(page, 'connected');
+  return { page, agent: await proxy.connect(token) };
+}

@@ -31,10 +31,10 @@ export class Proxy {
   }
 
   /** The official MCP client, as that token's user. */
-  async connect(token) {
+  async connect(token, mcpUrl = this.mcpUrl, headers = {}) {
     const agent = new Agent(new Client({ name: 'test-client', version: '1' }));
-    const requestInit = { headers: { authorization: `Bearer ${token}` } };
-    await agent.mcp.connect(new StreamableHTTPClientTransport(new URL(this.mcpUrl), { requestInit }));
+    const requestInit = { headers: { authorization: `Bearer ${token}`, ...headers } };
+    await agent.mcp.connect(new StreamableHTTPClientTransport(new URL(mcpUrl), { requestInit }));
     this.#agents.push(agent);
     return Object.assign(agent, {
       toolNames: async () => (await agent.mcp.listTools()).tools.map((tool) => tool.name),
@@ -42,9 +42,15 @@ export class Proxy {
     });
   }
 
-  async kill() {
-    this.process.kill('SIGKILL');
-    await this.exited;
+  async health() {
+    const response = await fetch(`http://${this.host}/health`);
+    return { code: response.status, ...(await response.json()) };
+  }
+
+  /** Gives the exit code. */
+  async kill(signal = 'SIGKILL') {
+    this.process.kill(signal);
+    return (await this.exited)[0];
   }
 
   async stop() {

@@ -1,61 +1,13 @@
 // The proxy alone, with scripted workers.
-import { createHmac, generateKeyPairSync, sign } from 'node:crypto';
-import { once } from 'node:events';
+import { generateKeyPairSync, sign } from 'node:crypto';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { WebSocket } from 'ws';
+import {
+  discoverOAuthProtectedResourceMetadata,
+  extractWWWAuthenticateParams,
+} from '@modelcontextprotocol/sdk/client/auth.js';
 import { eventually, expect, test } from './fixtures.js';
-
-const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
-
-function jwt(header, claims, signer) {
-  const signed = [header, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
-  return `${signed}.${signer(signed).toString('base64url')}`;
-}
-
-const hs256 = (secret, claims, header) =>
-  jwt({ alg: 'HS256', ...header }, claims, (text) => createHmac('sha256', secret).update(text).digest());
-
-async function dial(proxy, options) {
-  const socket = new WebSocket(proxy.wsUrl, options);
-  await once(socket, 'open');
-  const closed = once(socket, 'close').then(([code, reason]) => `${code} ${reason}`);
-  return Object.assign(socket, { closed, say: (message) => socket.send(JSON.stringify(message)) });
-}
-
-/** A worker whose tools each give a fixed answer. */
-async function worker(proxy, token, answers = {}, { mcpFe = false } = {}) {
-  const socket = await dial(proxy);
-  socket.say({ type: mcpFe ? 'AUTH' : 'auth', token });
-  socket.greeting = JSON.parse((await once(socket, 'message'))[0]);
-  return socket.on('message', (data) => {
-    const { id, method, params, type, jsonrpc } = JSON.parse(data);
-    if (!id || (mcpFe ? jsonrpc !== '2.0' : type !== 'mcp_request')) return;
-    const result =
-      method === 'tools/list'
-        ? {
-            tools: [
-              { name: 'no_schema' },
-              ...Object.keys(answers).map((name) => ({ name, inputSchema: { type: 'object' } })),
-            ],
-          }
-        : { content: [{ type: 'text', text: JSON.stringify(answers[params.name] ?? null) }] };
-    socket.say({ ...(mcpFe ? { jsonrpc } : { type: 'mcp_response' }), id, result });
-  });
-}
-
-function post(proxy, token, { headers, method = 'tools/list', params } = {}) {
-  return fetch(proxy.mcpUrl, {
-    method: 'POST',
-    headers: {
-      'content-type': 'application/json',
-      accept: 'application/json, text/event-stream',
-      ...(token && { authorization: `Bearer ${token}` }),
-      ...headers,
-    },
-    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
-  });
-}
+import { dial, hs256, inSeconds, jwt, post, worker } from './scripted.js';
 
 const verdict = async (proxy, token) => {
   const response = await post(proxy, token);
@@ -303,4 +255,59 @@ test("a worker that changes user is told to stop the earlier one's calls", async
     method: 'notifications/cancelled',
     params: { requestId: heard[1].id },
   });
+});
+
+test('tools whose names differ only in dots can each be called', async ({ devProxy: proxy }) => {
+  const token = await proxy.token('ada');
+  const own = [
+    ['a_b', 'c.d_e'],
+    ['a.b', 'c_d.e', 'client.status', 'only.one'],
+  ];
+  for (const names of own) await worker(proxy, token, Object.fromEntries(names.map((name) => [name, name])));
+  const agent = await proxy.connect(token);
+  const listed = (await agent.toolNames()).filter((name) => !['client_status', 'no_schema'].includes(name));
+  expect((await Promise.all(listed.map((name) => agent.json(name)))).sort()).toEqual(own.flat().sort());
+  expect([await agent.json('a_b'), await agent.json('only_one'), await agent.json('c_d_e')]).toEqual([
+    'a_b',
+    'only.one',
+    null,
+  ]);
+});
+
+test('a client is told to wait out a restart, and then that it may have missed changes', async ({
+  devProxy: proxy,
+}) => {
+  const token = await proxy.token('ada');
+  const agent = await proxy.connect(token);
+  const socket = await worker(proxy, token);
+  const change = () => socket.say({ type: 'mcp_notification', method: 'notifications/tools/list_changed' });
+  await eventually(() => (change(), agent.listChanges)).toBeGreaterThan(0);
+  const stream = await fetch(proxy.mcpUrl, { headers: { authorization: `Bearer ${token}` } });
+  const { value: opening } = await stream.body.pipeThrough(new TextDecoderStream()).getReader().read();
+  expect(opening).toMatch(/^retry: ?10000\n\n$/);
+  const lost = new Promise((resolve) => (agent.mcp.onerror = resolve));
+  await proxy.kill();
+  await lost;
+  const before = agent.listChanges;
+  await proxy.start();
+  await eventually(() => agent.listChanges).toBeGreaterThan(before);
+});
+
+test('with an issuer, the official client finds where to sign in', async ({ startProxy, devProxy }) => {
+  const issuer = 'https://id.example/shop';
+  const proxy = await startProxy('--issuer', issuer);
+  const { resourceMetadataUrl } = extractWWWAuthenticateParams(await post(proxy));
+  for (const options of [{ resourceMetadataUrl }, {}]) {
+    const metadata = await discoverOAuthProtectedResourceMetadata(proxy.mcpUrl, options);
+    expect(metadata).toMatchObject({ resource: proxy.mcpUrl, authorization_servers: [issuer] });
+  }
+  const challenge = async (...request) => (await post(...request)).headers.get('www-authenticate');
+  const headers = { 'x-forwarded-host': 'shop.example', 'x-forwarded-proto': 'https' };
+  const place = 'resource_metadata="https://shop.example/.well-known/oauth-protected-resource';
+  expect(await challenge(proxy, 'wrong', { headers })).toBe(`Bearer error="invalid_token", ${place}/mcp"`);
+  const mounted = await startProxy('--issuer', issuer, '--public-url', 'https://shop.example/agents/mcp');
+  expect(await challenge(mounted)).toBe(`Bearer ${place}/agents/mcp"`);
+
+  expect(await challenge(devProxy)).toBe('Bearer');
+  expect((await fetch(`http://${devProxy.host}/.well-known/oauth-protected-resource`)).status).toBe(404);
 });

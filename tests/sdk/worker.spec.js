@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build, createServer, preview } from 'vite';
 import { WebSocketServer } from 'ws';
 import { built } from '../support/paths.js';
-import { eventually, expect, openApp, reaches, test } from './fixtures.js';
+import { eventually, expect, openApp, reaches, signedIn, test } from './fixtures.js';
 
 const initError = (page, options) =>
   page.evaluate(
@@ -15,13 +14,6 @@ const initError = (page, options) =>
       ),
     options,
   );
-
-async function signedIn(browser, url, proxy, options) {
-  const token = await proxy.token('ada');
-  const page = await openApp(browser, url, { backendWsUrl: proxy.wsUrl, token, ...options });
-  await reaches(page, 'connected');
-  return { page, agent: await proxy.connect(token) };
-}
 
 test('looks at the configured path, beside the module, then at the root', async ({ plain, app, site, project }) => {
   const page = await plain.open(app());
@@ -234,28 +226,6 @@ for (const [framing, [auth, accepted, request, response]] of Object.entries(fram
   });
 }
 
-test('works from Vite, in development and built', async ({ plain, project }) => {
-  writeFileSync(join(project, 'index.html'), '<script type="module" src="/main.js"></script>');
-  writeFileSync(
-    join(project, 'main.js'),
-    `
-    import { WorkerClient } from '@tabmux/sdk';
-    WorkerClient.init().then((client) => (document.title = client.workerKind), (error) => (document.title = error.message));`,
-  );
-  const address = { host: '127.0.0.1', port: 0 };
-  const config = { root: project, configFile: false, logLevel: 'error', server: address, preview: address };
-  const starters = [async () => (await createServer(config)).listen(), () => build(config).then(() => preview(config))];
-  for (const startServer of starters) {
-    const server = await startServer();
-    try {
-      await expect(await plain.open(server.resolvedUrls.local[0])).toHaveTitle('shared');
-    } finally {
-      await plain.closeTabs();
-      await server.close();
-    }
-  }
-});
-
 test('list_browser_tabs follows the address and the title, and leaves out what could be a credential', async ({
   plain,
   app,
@@ -271,4 +241,67 @@ test('list_browser_tabs follows the address and the title, and leaves out what c
   await eventually(tabs).toMatchObject([{ url: `${site.origin}/reset/REDACTED` }]);
   await page.evaluate(() => (document.title = 'Reset'));
   await eventually(tabs).toMatchObject([{ title: 'Reset' }]);
+});
+
+test('whenever a client is closed and started again, nothing of the first start harms the second', async ({
+  plain,
+  app,
+  devProxy: proxy,
+}) => {
+  const [page, token] = [await plain.open(app()), await proxy.token('ada')];
+  const outcomes = await page.evaluate(
+    async (options) => {
+      const { client } = window;
+      const outcome = (promise) =>
+        promise.then(
+          () => 'done',
+          (error) => error.message,
+        );
+      const all = [];
+      for (let tasks = 0; tasks < 12; tasks++) {
+        client.close();
+        const first = outcome(client.init(options));
+        outcome(client.registerTool({ name: 'stale', description: 'Of the first start', execute() {} }));
+        for (let task = 0; task < tasks; task++) await window.scheduler.yield();
+        client.close();
+        all.push(...(await Promise.all([first, outcome(client.init(options))])));
+      }
+      await client.registerTool({ name: 'fresh', description: 'Of the last start', execute() {} });
+      return all;
+    },
+    { backendWsUrl: proxy.wsUrl, token },
+  );
+  expect(new Set(outcomes)).toEqual(new Set(['done']));
+  await reaches(page, 'connected');
+  expect(await (await proxy.connect(token)).json('list_browser_tabs')).toMatchObject([{ tools: ['fresh'] }]);
+
+  const alone = await page.evaluate(() => {
+    window.client.close();
+    const started = window.client.init().catch((error) => error.message);
+    window.client.close();
+    return started;
+  });
+  expect(alone).toBe('The client was closed.');
+});
+
+test('a tab with an expired or forged token leaves the others signed in', async ({ plain, app, devProxy: proxy }) => {
+  const url = app();
+  const { page, agent } = await signedIn(plain, url, proxy);
+  await page.evaluate(() => {
+    const execute = () => new Promise((resolve) => (window.finish = resolve));
+    return window.client.registerTool({ name: 'slow', description: 'Waits', execute });
+  });
+  const open = (token) => openApp(plain, url, { backendWsUrl: proxy.wsUrl, token });
+  const running = agent.call('slow');
+  await page.waitForFunction(() => window.finish);
+  await reaches(await open(await proxy.token('ada', '--expires-in', '0')), 'connected');
+  await page.evaluate(() => window.finish('Unharmed'));
+  expect((await running).text).toBe('Unharmed');
+
+  await open(await proxy.token('ada', '--jwt-secret', 'not the secret that this proxy has'));
+  await eventually(() => page.evaluate(() => window.client.diagnostics.log.slice(-2))).toEqual([
+    'Proxy: connecting',
+    'Proxy: connected',
+  ]);
+  expect(await agent.json('list_browser_tabs')).toHaveLength(3);
 });

@@ -18,6 +18,7 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     let profile = if dev.is_empty() { Profile::Release } else { Profile::Dev };
     Plan::all(profile).build_during(workspace, || {
         setup::chromium(workspace)?;
+        setup::nats(workspace)?;
         interop::gitea(workspace)
     })?;
     let floor = build::program(workspace, "tabmux-floor", profile)?;

@@ -27,6 +27,7 @@ usage: cargo xtask COMMAND
   test FILTER...                           build unoptimised, and run those browser tests
   interop [FILTER...]                      do whole tasks in real web applications and MCP clients
   soak [CALLS] [SEED]                      make calls under random faults
+  soak proxies [ROUNDS]                    the same, through three of the SDK's proxies
   bench [--runs N] [GROUP...]              measure Tabmux beside other bridges
   package [--dev | --no-build]             make the release archives in dist/release/";
 

@@ -2,7 +2,7 @@
 
 use std::{
     env, fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -96,10 +96,17 @@ pub fn debian_package(workspace: &Workspace, package: &str) -> Result<bool> {
 }
 
 pub fn program(workspace: &Workspace, name: &str, debian_name: &str) -> Result<()> {
-    if workspace.find(name).is_none() && !debian_package(workspace, debian_name)? {
+    let is_there = workspace.find(name).is_some() || Path::new("/usr/sbin").join(name).exists();
+    if !is_there && !debian_package(workspace, debian_name)? {
         bail!("The tests need {name}. Install it.");
     }
     Ok(())
+}
+
+/// The proxies' bus, and what makes its certificates.
+pub fn nats(workspace: &Workspace) -> Result<()> {
+    program(workspace, "nats-server", "nats-server")?;
+    program(workspace, "openssl", "openssl")
 }
 
 /// Both browsers, and a display on which one can have a window.

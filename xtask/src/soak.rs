@@ -1,4 +1,4 @@
-//! `cargo xtask soak [CALLS] [SEED]`: the long form of the fault run that the tests make briefly.
+//! `cargo xtask soak`: the long forms of the fault runs that the tests make briefly.
 
 use anyhow::{Context, Result};
 use xshell::cmd;
@@ -14,14 +14,20 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
         Some(text) => text.parse().with_context(|| format!("`{text}` is not a whole number")),
         None => Ok(default),
     };
-    let (calls, seed) = (number(0, 10_000)?, number(1, 1)?);
+    let (spec, settings) = if options.first().is_some_and(|first| first == "proxies") {
+        ("tests/soak/proxies", vec![("SOAK_ROUNDS", number(1, 20)?)])
+    } else {
+        (
+            "tests/soak/soak.spec.js",
+            vec![("SOAK_CALLS", number(0, 10_000)?), ("SOAK_SEED", number(1, 1)?)],
+        )
+    };
     let workspace = &workspace.staged("soak");
-    let plan = Plan { sdk: None, ..Plan::all(Profile::Release) };
-    plan.build_during(workspace, || setup::chromium(workspace))?;
+    Plan::all(Profile::Release).build_during(workspace, || {
+        setup::chromium(workspace)?;
+        setup::nats(workspace)
+    })?;
     let playwright = workspace.tool("playwright")?;
-    cmd!(workspace.shell, "{playwright} test tests/soak --project=chromium")
-        .env("SOAK_CALLS", calls.to_string())
-        .env("SOAK_SEED", seed.to_string())
-        .run()?;
-    Ok(())
+    let settings = settings.into_iter().map(|(name, value)| (name, value.to_string()));
+    Ok(cmd!(workspace.shell, "{playwright} test {spec} --project=chromium").envs(settings).run()?)
 }

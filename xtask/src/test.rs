@@ -44,7 +44,7 @@ impl Tally {
 pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     let workspace = &workspace.staged("test");
     if !filters.is_empty() {
-        Plan::all(Profile::Dev).build_during(workspace, || setup::browsers(workspace))?;
+        Plan::all(Profile::Dev).build_during(workspace, || programs(workspace))?;
         let playwright = workspace.tool("playwright")?;
         return Ok(cmd!(workspace.shell, "{playwright} test {filters...}").run()?);
     }
@@ -67,12 +67,17 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
 /// serve the Rust tests too.
 fn build_everything(workspace: &Workspace) -> Result<()> {
     Plan { host: None, ..Plan::all(Profile::Release) }.build_during(workspace, || {
-        setup::browsers(workspace)?;
+        programs(workspace)?;
         let except = flagged("--exclude");
         cmd!(workspace.shell, "cargo build --quiet --locked --workspace {except...} --all-targets")
             .run()?;
         build::ship_host(workspace, &build::program_path(workspace, "tabmux", Profile::Dev))
     })
+}
+
+fn programs(workspace: &Workspace) -> Result<()> {
+    setup::browsers(workspace)?;
+    setup::nats(workspace)
 }
 
 fn flagged(flag: &str) -> Vec<String> {

@@ -162,7 +162,7 @@ impl Machine {
                 "tools/list" => self.proxy.respond(
                     turn,
                     id,
-                    Ok(Json::of(&self.tabs.listing(self.proxy.user()))),
+                    Ok(Json::of(&self.tabs.listing(self.proxy.user(), self.proxy.room()))),
                 ),
                 "ping" => self.proxy.respond(turn, id, Ok(Json::empty_object())),
                 _ => self.proxy.respond(turn, id, Err(RpcError::unknown_method(&method))),

@@ -11,7 +11,12 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use crate::{jwks::KeySet, options::TokenOptions, stored_secret};
+use crate::{
+    ids::{User, digest},
+    jwks::KeySet,
+    options::TokenOptions,
+    stored_secret,
+};
 
 pub const EXPIRED: &str = "The token has expired.";
 const SECRET_FILE: &str = "proxy-secret";
@@ -25,7 +30,7 @@ const LONGEST_GRANT_SECONDS: f64 = 365.0 * 86_400.0;
 /// What a valid token allows.
 #[derive(Clone)]
 pub struct Grant {
-    pub user: String,
+    pub user: User,
     pub expires: Instant,
 }
 
@@ -37,17 +42,26 @@ enum Keys {
 pub struct Verifier {
     keys: Keys,
     options: TokenOptions,
+    /// The same on every proxy that takes the same tokens.
+    realm: u128,
 }
 
 impl Verifier {
     pub async fn new(options: TokenOptions, config_dir: &Path) -> Result<Self> {
-        let keys = match &options.jwks_url {
-            Some(url) => Keys::Published(KeySet::fetch(url.clone()).await?),
+        let (keys, signer) = match &options.jwks_url {
+            // Each proxy may read an issuer's keys from a mirror of its own.
+            Some(url) => (
+                Keys::Published(KeySet::fetch(url.clone()).await?),
+                options.issuer.clone().unwrap_or_else(|| url.to_string()),
+            ),
             None => {
-                Keys::Secret(DecodingKey::from_secret(secret(&options, config_dir)?.as_bytes())?)
+                let secret = secret(&options, config_dir)?;
+                (Keys::Secret(DecodingKey::from_secret(secret.as_bytes())?), secret)
             }
         };
-        Ok(Self { keys, options })
+        let vouchers = [Some(&*signer), options.issuer.as_deref(), options.audience.as_deref()];
+        let realm = digest(&vouchers.map(|part| part.unwrap_or_default().as_bytes()));
+        Ok(Self { keys, options, realm })
     }
 
     /// The error is for the token's holder to read.
@@ -71,7 +85,8 @@ impl Verifier {
         if sub.is_empty() {
             return Err("The token's `sub` is empty.".into());
         }
-        Ok(Grant { user: sub, expires: Instant::now() + Duration::from_secs_f64(remaining) })
+        let user = User(digest(&[&self.realm.to_be_bytes(), sub.as_bytes()]));
+        Ok(Grant { user, expires: Instant::now() + Duration::from_secs_f64(remaining) })
     }
 
     /// The key decides which algorithms count; the token has no say.

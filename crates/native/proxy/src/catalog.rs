@@ -5,6 +5,8 @@ use serde_json::Value;
 use tabmux_protocol::{Json, tool::Definition};
 use tabmux_schema::Tool;
 
+use crate::names;
+
 #[derive(Default)]
 pub struct Catalog(Vec<Tool>);
 
@@ -17,23 +19,26 @@ impl Catalog {
         }
         let List { tools } = listed.parse().unwrap_or_default();
         let definitions = tools.iter().filter_map(|tool| tool.parse::<Definition>().ok());
-        // MCP allows a dot in a name, but model APIs do not.
         let tool =
-            |given: Definition| Tool::new(given.name.replace('.', "_"), Default::default(), given);
+            |given: Definition| Tool::new(names::plain(&given.name), Default::default(), given);
         Self(definitions.filter(|given| !given.name.is_empty()).map(tool).collect())
     }
 
-    /// By its listed name, or the page's.
-    pub fn tool(&self, name: &str) -> Option<&Tool> {
-        self.0.iter().find(|tool| tool.name == name || tool.definition.name == name)
+    pub fn own_names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|tool| &*tool.definition.name)
     }
 
-    pub fn listings(&self) -> impl Iterator<Item = Value> {
-        let listings = self.0.iter().filter_map(|tool| tool.mcp()?.parse::<Value>().ok());
-        listings.map(|mut listing| {
+    pub fn tool(&self, own_name: &str) -> Option<&Tool> {
+        self.0.iter().find(|tool| tool.definition.name == own_name)
+    }
+
+    /// Each with the page's name for it.
+    pub fn listings(&self) -> impl Iterator<Item = (&str, Value)> {
+        self.0.iter().filter_map(|tool| {
+            let mut listing: Value = tool.mcp()?.parse().ok()?;
             // Workers of several origins may offer it.
             listing["_meta"].as_object_mut().map(|meta| meta.shift_remove("tabmux/origin"));
-            listing
+            Some((&*tool.definition.name, listing))
         })
     }
 }

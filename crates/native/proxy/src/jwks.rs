@@ -30,10 +30,6 @@ impl KeySet {
     pub async fn fetch(url: Url) -> Result<Self> {
         let is_safe = url.scheme() == "https" || is_loopback(&url.origin().ascii_serialization());
         ensure!(is_safe, "--jwks-url must be https, unless it is on this machine");
-        // This fails only if the provider is installed already.
-        #[cfg(not(any(windows, target_os = "macos")))]
-        #[expect(deprecated, reason = "the other provider takes minutes to build")]
-        rustls::crypto::ring::default_provider().install_default().ok();
         let client = Client::builder().timeout(FETCH_TIMEOUT).redirect(Policy::none()).build()?;
         let set =
             Self { url, client, keys: RwLock::default(), last_attempt: Instant::now().into() };

@@ -13,20 +13,40 @@ use rmcp::{
 };
 use serde_json::Value;
 use tabmux_protocol::{VERSION, call::UNKNOWN, sdk::text_result};
-use tokio::{sync::mpsc, time::timeout_at};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, timeout_at},
+};
 
 use crate::{
     Proxy,
     auth::{EXPIRED, Grant},
+    drain::Hold,
+    line::Unanswered,
     routing::Workers,
-    switchboard::Full,
+    switchboard::{Full, Held},
 };
+
+/// Each is made with a roster that the one before has corrected.
+const ATTEMPTS: usize = 4;
 
 pub struct Handler(pub Arc<Proxy>);
 
 impl Handler {
-    async fn workers(&self, grant: &Grant) -> Workers {
-        Workers(self.0.switchboard.workers(&grant.user).await)
+    /// Starts over if a worker turns out to have left or moved before anything reached it.
+    async fn with_workers<T, Work: Future<Output = Result<T, Unanswered>>>(
+        &self,
+        grant: &Grant,
+        work: impl Fn(Workers) -> Work,
+    ) -> Result<T, String> {
+        for _ in 0..ATTEMPTS {
+            match work(self.0.switchboard.workers(grant.user).await).await {
+                Ok(done) => return Ok(done),
+                Err(Unanswered::Failed(reason)) => return Err(reason),
+                Err(Unanswered::Undelivered) => {}
+            }
+        }
+        Err("The browser could not be reached, so the call did not run.".into())
     }
 }
 
@@ -47,7 +67,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.workers(grant_of(&context)).await.tools().await;
+        let list = |workers: Workers| async move { workers.tools().await };
+        let tools = self.with_workers(grant_of(&context), list).await;
+        let tools = tools.map_err(|reason| ErrorData::internal_error(reason, None))?;
         let tools = tools.into_iter().filter_map(|tool| serde_json::from_value(tool).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -58,10 +80,11 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let grant = grant_of(&context);
-        let workers = self.workers(grant).await;
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let (name, arguments) =
+            (&*request.name, &Value::Object(request.arguments.unwrap_or_default()));
         let limit = Duration::from_secs(self.0.limits.call_timeout.into());
-        let call = timeout_at(grant.expires, workers.call(&request.name, &arguments, limit));
+        let call = |workers: Workers| async move { workers.call(name, arguments, limit).await };
+        let call = timeout_at(grant.expires, self.with_workers(grant, call));
         let outcome = match context.ct.run_until_cancelled(call).await {
             Some(Ok(outcome)) => outcome,
             Some(Err(_)) => Err(format!("{EXPIRED} {UNKNOWN}")),
@@ -87,7 +110,8 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let context = subscription.request_context();
-        let mut watch = ToolWatch::open(self.0.clone(), grant_of(context).clone())
+        let mut watch = ToolWatch::open(&self.0, grant_of(context))
+            .await
             .map_err(|message| ErrorData::invalid_request(message, None))?;
         while context.ct.run_until_cancelled(watch.changed()).await.flatten().is_some() {
             // Fails for a client that did not ask for this kind of notice.
@@ -97,29 +121,29 @@ impl ServerHandler for Handler {
     }
 }
 
-/// Changes to a user's tools, for as long as the token lasts.
+/// Changes to a user's tools, until the token expires or the proxy drains.
 pub struct ToolWatch {
-    proxy: Arc<Proxy>,
-    grant: Grant,
-    changes: mpsc::Receiver<()>,
+    changes: Held<mpsc::Receiver<()>>,
+    expires: Instant,
+    hold: Hold,
 }
 
 impl ToolWatch {
-    pub fn open(proxy: Arc<Proxy>, grant: Grant) -> Result<Self, String> {
-        let changes = proxy.switchboard.watch(&grant.user).map_err(|Full| {
+    pub async fn open(proxy: &Proxy, grant: &Grant) -> Result<Self, String> {
+        // To learn of the workers on other proxies is no change.
+        if proxy.switchboard.has_bus {
+            proxy.switchboard.workers(grant.user).await;
+        }
+        let changes = proxy.switchboard.watch(grant.user).map_err(|Full| {
             format!("This user already has {} notification streams.", proxy.limits.max_per_user)
         })?;
-        Ok(Self { proxy, grant, changes })
+        Ok(Self { changes, expires: grant.expires, hold: proxy.drain.hold() })
     }
 
     pub async fn changed(&mut self) -> Option<()> {
-        timeout_at(self.grant.expires, self.changes.recv()).await.ok()?
-    }
-}
-
-impl Drop for ToolWatch {
-    fn drop(&mut self) {
-        self.changes.close();
-        self.proxy.switchboard.unwatch(&self.grant.user);
+        tokio::select! {
+            change = timeout_at(self.expires, self.changes.receiver.recv()) => change.ok()?,
+            () = self.hold.drain_begins() => None,
+        }
     }
 }

@@ -6,14 +6,17 @@ use clap::{Subcommand, builder::NonEmptyStringValueParser, value_parser};
 use reqwest::Url;
 use tabmux_protocol::origin::is_loopback;
 
+use crate::bus::NatsOptions;
+
 /// Joins the page SDK's workers to MCP clients, each user to their own tabs.
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   tabmux proxy
   tabmux proxy token ada
   tabmux proxy --bind 0.0.0.0:3001 --allow-origin https://shop.example \\
-    --jwks-url https://id.example/jwks --audience https://shop.example/mcp")]
+    --jwks-url https://id.example/jwks --audience https://shop.example/mcp
+  tabmux proxy --nats nats://bus.internal:4222")]
 pub struct Args {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -26,6 +29,11 @@ pub struct Args {
     /// Take a client's token from `?token=` too, which ends up in access logs
     #[arg(long)]
     pub(crate) allow_token_in_url: bool,
+    /// The address of `/mcp` that clients sign in for [default: from each request's headers]
+    #[arg(long, value_name = "URL", requires = "issuer")]
+    pub(crate) public_url: Option<Url>,
+    #[command(flatten)]
+    pub(crate) nats: NatsOptions,
     #[command(flatten)]
     pub(crate) tokens: TokenOptions,
     #[command(flatten)]
@@ -53,7 +61,7 @@ pub struct TokenOptions {
     /// owner issues tokens for other services too
     #[arg(long, value_name = "URL", conflicts_with = "jwt_secret", requires = "audience")]
     pub jwks_url: Option<Url>,
-    /// The `iss` that tokens must have
+    /// The `iss` that tokens must have. If it is a URL, MCP clients are sent there to sign in
     #[arg(long, global = true)]
     pub issuer: Option<String>,
     /// The `aud` that tokens must have

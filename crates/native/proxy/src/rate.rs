@@ -4,6 +4,8 @@ use std::{collections::HashMap, mem, sync::Mutex, time::Duration};
 
 use tokio::time::Instant;
 
+use crate::ids::User;
+
 const WINDOW: Duration = Duration::from_secs(1);
 
 /// A count that starts again each second.
@@ -44,16 +46,16 @@ impl Rate {
 }
 
 /// It remembers only the users of the current second.
-pub struct RateByUser(Mutex<Window<HashMap<String, u32>>>, u32);
+pub struct RateByUser(Mutex<Window<HashMap<User, u32>>>, u32);
 
 impl RateByUser {
     pub fn per_second(limit: u32) -> Self {
         Self(Mutex::new(Window::new()), limit)
     }
 
-    pub fn admits(&self, user: &str, now: Instant) -> bool {
+    pub fn admits(&self, user: User, now: Instant) -> bool {
         let mut window = self.0.lock().expect("no holder panics");
-        admit(window.at(now).entry(user.into()).or_default(), self.1)
+        admit(window.at(now).entry(user).or_default(), self.1)
     }
 }
 
@@ -65,8 +67,8 @@ mod tests {
     fn a_busy_user_is_refused_alone_and_only_for_that_second() {
         let rate = RateByUser::per_second(2);
         let now = Instant::now() + WINDOW;
-        assert_eq!([(); 3].map(|()| rate.admits("ada", now)), [true, true, false]);
-        assert!(rate.admits("bo", now));
-        assert!(rate.admits("ada", now + WINDOW));
+        assert_eq!([(); 3].map(|()| rate.admits(User(1), now)), [true, true, false]);
+        assert!(rate.admits(User(2), now));
+        assert!(rate.admits(User(1), now + WINDOW));
     }
 }

@@ -1,156 +1,182 @@
 //! Presents a user's workers, one for each browser and site, as a single set of tools.
+//!
+//! `Undelivered` comes out of here only while no tool has been run, so the caller may start over.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use futures::future::join_all;
+use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tabmux_events::Tool as EventTool;
 use tabmux_protocol::{
-    Json,
-    call::UNKNOWN,
-    halves,
+    Json, halves,
     sdk::{STATUS_TOOL, TAB_ARGUMENT, TABS_TOOL, text_result},
 };
 use tabmux_schema::Arguments;
-use tokio::{sync::oneshot, time::timeout};
+use tokio::time::timeout;
 
 use crate::{
     catalog::Catalog,
-    switchboard::{Line, Question},
+    line::{Line, Outcome, Question, Unanswered},
+    names,
 };
 
 /// For questions that a worker answers itself. One that is silent must not hold up the rest.
 const PROMPT_ANSWER: Duration = Duration::from_secs(5);
+const NO_TAB: &str = "None of this user's tabs is connected. Open the site and sign in.";
+const OUT_OF_REACH: &str = "Some of the site's proxies cannot be reached just now.";
 
-/// Most recently focused first.
-pub struct Workers(pub Vec<Line>);
+/// What a built-in tool of each worker gave, or why it gave nothing.
+type Gathered = Vec<Result<Value, String>>;
+
+pub struct Workers {
+    /// Most recently focused first.
+    pub lines: Vec<Line>,
+    /// The user may have more, on proxies that are out of reach.
+    pub is_partial: bool,
+}
 
 impl Workers {
-    pub async fn tools(&self) -> Vec<Value> {
+    pub async fn tools(&self) -> Result<Vec<Value>, Unanswered> {
         let status = json!({
-            "name": STATUS_TOOL,
             "description": "Whether the user has the site open. Its other tools exist only then.",
             "inputSchema": { "type": "object", "properties": {} },
             "annotations": { "readOnlyHint": true },
         });
-        let catalogs = join_all(self.0.iter().map(list)).await;
+        let catalogs = try_join_all(self.lines.iter().map(list)).await?;
+        let own_names = catalogs.iter().flat_map(|catalog| catalog.own_names());
+        let mut unlisted = names::listed(own_names.chain([STATUS_TOOL]));
         let offered = catalogs.iter().flat_map(|catalog| catalog.listings());
-        let mut names = HashSet::new();
-        [status]
-            .into_iter()
-            .chain(offered)
-            .filter(|tool| names.insert(tool["name"].to_string()))
-            .collect()
+        let named = |(own, mut listing): (&str, Value)| {
+            listing["name"] = unlisted.remove(own)?.into();
+            Some(listing)
+        };
+        Ok([(STATUS_TOOL, status)].into_iter().chain(offered).filter_map(named).collect())
     }
 
-    /// An MCP `CallToolResult`, or why there is none.
-    pub async fn call(
-        &self,
-        name: &str,
-        arguments: &Value,
-        limit: Duration,
-    ) -> Result<Json, String> {
-        if name == STATUS_TOOL {
-            let status = json!({ "connected": !self.0.is_empty(), "workers": self.0.len() });
-            return Ok(text_result(&status.to_string(), false));
-        }
-        match (self.0.as_slice(), EventTool::named(name)) {
-            ([], _) => {
-                Err("None of this user's tabs is connected. Open the site and sign in.".into())
+    /// Gives an MCP `CallToolResult`.
+    pub async fn call(&self, name: &str, arguments: &Value, limit: Duration) -> Outcome {
+        match (self.lines.as_slice(), EventTool::named(name)) {
+            ([], _) if self.is_partial => {
+                Err(format!("{OUT_OF_REACH} The call did not run: try again.").into())
             }
-            ([only], Some(_)) => call(only, name, &Json::of(arguments), limit).await,
+            (lines, _) if name == STATUS_TOOL => {
+                let status = json!({ "connected": !lines.is_empty(), "workers": lines.len() });
+                Ok(text_result(&status.to_string(), false))
+            }
+            ([], _) => Err(NO_TAB.to_owned().into()),
+            ([only], Some(_)) if !self.is_partial => {
+                call(only, name, &Json::of(arguments), limit).await
+            }
             (_, Some(tool)) => {
                 let filter = tool.filter(arguments)?;
-                merged(self.gather(name, arguments).await, |lists| tool.merge(&filter, &lists))
+                self.merged(self.gather(name, arguments).await?, |lists| {
+                    tool.merge(&filter, &lists)
+                })
             }
-            _ if name == TABS_TOOL => merged(self.gather(name, arguments).await, |lists| {
+            _ if name == TABS_TOOL => self.merged(self.gather(name, arguments).await?, |lists| {
                 lists.iter().filter_map(Value::as_array).flatten().cloned().collect()
             }),
-            _ => call_page_tool(self.owner(name, arguments).await, name, arguments, limit).await,
+            _ => {
+                // If no worker has the tool, the first gets to say so.
+                let (worker, own_name) =
+                    self.find(name).await?.unwrap_or((&self.lines[0], name.into()));
+                let worker = self.with_named_tab(arguments).await?.unwrap_or(worker);
+                call_page_tool(worker, &own_name, arguments, limit).await
+            }
         }
     }
 
-    /// The first worker with the tool, unless another has the named tab. If there is no such
-    /// worker, the first of all gets to say so.
-    async fn owner(&self, name: &str, arguments: &Value) -> &Line {
-        if let [only] = self.0.as_slice() {
-            return only;
-        }
-        if let Some(tab) = arguments[TAB_ARGUMENT].as_str() {
-            let has_tab = |tabs: &Result<Value, String>| {
-                let mut tabs = tabs.iter().filter_map(Value::as_array).flatten();
-                tabs.any(|own| own[TAB_ARGUMENT] == tab)
-            };
-            if let Some(index) = self.gather(TABS_TOOL, &json!({})).await.iter().position(has_tab) {
-                return &self.0[index];
+    /// The first worker with the tool, and the page's name for that.
+    async fn find(&self, name: &str) -> Result<Option<(&Line, String)>, Unanswered> {
+        let mut alike = Vec::new();
+        for worker in &self.lines {
+            for own in catalog(worker).await?.own_names() {
+                if names::means_only(name, own) {
+                    return Ok(Some((worker, own.into())));
+                }
+                if own.len() == name.len() && names::plain(own) == name {
+                    alike.push((worker, own.to_owned()));
+                }
             }
         }
-        for worker in &self.0 {
-            if catalog(worker).await.tool(name).is_some() {
-                return worker;
-            }
-        }
-        &self.0[0]
+        let is_one_tool = alike.iter().all(|(_, own)| *own == alike[0].1);
+        Ok(alike.into_iter().next().filter(|_| is_one_tool))
     }
 
-    /// What each worker's built-in tool answers.
-    async fn gather(&self, name: &str, arguments: &Value) -> Vec<Result<Value, String>> {
+    async fn with_named_tab(&self, arguments: &Value) -> Result<Option<&Line>, Unanswered> {
+        let Some(tab) = arguments[TAB_ARGUMENT].as_str().filter(|_| self.lines.len() > 1) else {
+            return Ok(None);
+        };
+        let has_tab = |tabs: &Result<Value, String>| {
+            let mut tabs = tabs.iter().filter_map(Value::as_array).flatten();
+            tabs.any(|own| own[TAB_ARGUMENT] == tab)
+        };
+        let index = self.gather(TABS_TOOL, &json!({})).await?.iter().position(has_tab);
+        Ok(index.map(|index| &self.lines[index]))
+    }
+
+    /// Only for tools that read.
+    async fn gather(&self, name: &str, arguments: &Value) -> Result<Gathered, Unanswered> {
         let read = |result: Json| {
             let result: Value = result.parse().unwrap_or_default();
             let text = result["content"][0]["text"].as_str().unwrap_or("It gave no text.");
             let answer = serde_json::from_str(text).ok().filter(|_| result["isError"] != true);
             answer.ok_or_else(|| text.to_owned())
         };
-        let arguments = Json::of(arguments);
-        let calls = self.0.iter().map(|worker| call(worker, name, &arguments, PROMPT_ANSWER));
-        join_all(calls).await.into_iter().map(|result| result.and_then(read)).collect()
+        let arguments = &Json::of(arguments);
+        let calls = self.lines.iter().map(|worker| async move {
+            Ok(delivered(call(worker, name, arguments, PROMPT_ANSWER).await)?.and_then(read))
+        });
+        try_join_all(calls).await
+    }
+
+    /// One result of the workers' answers, which says so if some are missing.
+    fn merged(&self, answers: Gathered, merge: impl FnOnce(Vec<Value>) -> Value) -> Outcome {
+        let (all, failure) =
+            (answers.len(), answers.iter().find_map(|one| one.as_ref().err().cloned()));
+        let given: Vec<Value> = answers.into_iter().flatten().collect();
+        let notice = match failure {
+            Some(failure) if given.is_empty() => return Err(failure.into()),
+            Some(failure) => {
+                Some(format!("This covers {} of {all} browsers. {failure}", given.len()))
+            }
+            None => self.is_partial.then(|| format!("This may lack some browsers. {OUT_OF_REACH}")),
+        };
+        let texts = [merge(given).to_string()].into_iter().chain(notice);
+        let content: Vec<_> = texts.map(|text| json!({ "type": "text", "text": text })).collect();
+        Ok(Json::of(&json!({ "content": content, "isError": false })))
     }
 }
 
-/// One result of the workers' answers, which says so if some are missing.
-fn merged(
-    answers: Vec<Result<Value, String>>,
-    merge: impl FnOnce(Vec<Value>) -> Value,
-) -> Result<Json, String> {
-    let (all, failure) =
-        (answers.len(), answers.iter().find_map(|one| one.as_ref().err().cloned()));
-    let given: Vec<Value> = answers.into_iter().flatten().collect();
-    let notice = match failure {
-        Some(failure) if given.is_empty() => return Err(failure),
-        Some(failure) => Some(format!("This covers {} of {all} browsers. {failure}", given.len())),
-        None => None,
-    };
-    let texts = [merge(given).to_string()].into_iter().chain(notice);
-    let content: Vec<_> = texts.map(|text| json!({ "type": "text", "text": text })).collect();
-    Ok(Json::of(&json!({ "content": content, "isError": false })))
+/// Sets apart the failure of one worker, which the others' answers can outlive.
+fn delivered(outcome: Outcome) -> Result<Result<Json, String>, Unanswered> {
+    match outcome {
+        Err(Unanswered::Failed(reason)) => Ok(Err(reason)),
+        outcome => outcome.map(Ok),
+    }
 }
 
-async fn list(worker: &Line) -> Arc<Catalog> {
-    let listed = ask(worker, "tools/list", Json::empty_object(), PROMPT_ANSWER).await;
+async fn list(worker: &Line) -> Result<Arc<Catalog>, Unanswered> {
+    let listed = delivered(ask(worker, "tools/list", Json::empty_object(), PROMPT_ANSWER).await)?;
     let catalog = listed.ok().map(|listed| Arc::new(Catalog::read(&listed)));
     worker.listed().clone_from(&catalog);
-    catalog.unwrap_or_default()
+    Ok(catalog.unwrap_or_default())
 }
 
-async fn catalog(worker: &Line) -> Arc<Catalog> {
+async fn catalog(worker: &Line) -> Result<Arc<Catalog>, Unanswered> {
     let known = worker.listed().clone();
     match known {
-        Some(catalog) => catalog,
+        Some(catalog) => Ok(catalog),
         None => list(worker).await,
     }
 }
 
-async fn call_page_tool(
-    worker: &Line,
-    name: &str,
-    arguments: &Value,
-    limit: Duration,
-) -> Result<Json, String> {
-    let (catalog, arguments) = (catalog(worker).await, Json::of(arguments));
+async fn call_page_tool(worker: &Line, name: &str, arguments: &Value, limit: Duration) -> Outcome {
+    let (catalog, arguments) = (catalog(worker).await?, Json::of(arguments));
     let Some(tool) = catalog.tool(name) else { return call(worker, name, &arguments, limit).await };
     let Arguments { json, notice } =
         tool.check_arguments(&arguments).map_err(|failure| failure.message)?;
-    let returned = call(worker, &tool.definition.name, &json, limit).await?;
+    let returned = call(worker, name, &json, limit).await?;
     let result = tool.result(&returned).map_err(|failure| failure.message)?.json;
     let mut result = result
         .parse()
@@ -159,30 +185,14 @@ async fn call_page_tool(
     Ok(Json::of(&result))
 }
 
-async fn call(
-    worker: &Line,
-    name: &str,
-    arguments: &Json,
-    limit: Duration,
-) -> Result<Json, String> {
+async fn call(worker: &Line, name: &str, arguments: &Json, limit: Duration) -> Outcome {
     ask(worker, "tools/call", Json::of(&json!({ "name": name, "arguments": arguments })), limit)
         .await
 }
 
-async fn ask(
-    worker: &Line,
-    method: &'static str,
-    params: Json,
-    limit: Duration,
-) -> Result<Json, String> {
-    let (reply, answer) = oneshot::channel();
-    worker
-        .questions
-        .try_send(Question { method, params: Some(params), reply })
-        .map_err(|_| "The browser is too busy or has just left, so the call did not run.")?;
-    timeout(limit, answer)
-        .await
-        .map_err(|_| format!("The browser did not answer in {} s. {UNKNOWN}", limit.as_secs()))?
-        .map_err(|_| format!("The browser disconnected, or its user changed. {UNKNOWN}"))?
-        .map_err(|error| error.message)
+async fn ask(worker: &Line, method: &str, params: Json, limit: Duration) -> Outcome {
+    let answer = timeout(limit, worker.ask(Question { method: method.into(), params })).await;
+    answer.map_err(|_| {
+        Unanswered::unknown(&format!("The browser did not answer in {} s.", limit.as_secs()))
+    })?
 }

@@ -1,12 +1,6 @@
 //! One worker's WebSocket.
 
-use std::{
-    collections::BTreeMap,
-    future::poll_fn,
-    sync::Arc,
-    task::Poll,
-    time::{Duration, SystemTime},
-};
+use std::{collections::BTreeMap, future::poll_fn, sync::Arc, task::Poll, time::Duration};
 
 use axum::{
     Extension,
@@ -14,7 +8,8 @@ use axum::{
         State, WebSocketUpgrade,
         ws::{CloseFrame, Message as Frame, WebSocket, close_code},
     },
-    response::Response,
+    http::StatusCode,
+    response::{IntoResponse, Response},
 };
 use tabmux_protocol::{
     Json,
@@ -28,9 +23,11 @@ use tokio::{
 use crate::{
     Proxy,
     auth::{EXPIRED, Grant},
+    drain::Hold,
     jwks::KEY_NOT_YET_KNOWN,
+    line::{Asked, Line, Outcome, Question, Unanswered, Way},
     rate::Rate,
-    switchboard::{Full, Line, News, Question},
+    switchboard::{Attached, Full},
     unverified::UnverifiedSlot,
 };
 
@@ -45,12 +42,16 @@ const PING_TIMEOUT: Duration = Duration::from_secs(5);
 /// Most workers are idle most of the time, and the default buffer is 128 KiB for each.
 const READ_BUFFER_BYTES: usize = 4096;
 const MAX_QUESTIONS: usize = 256;
+const DRAINING: &str = "The proxy is shutting down.";
 
 pub async fn upgrade(
     State(proxy): State<Arc<Proxy>>,
     Extension(slot): Extension<UnverifiedSlot>,
     request: WebSocketUpgrade,
 ) -> Response {
+    if proxy.drain.has_begun() {
+        return (StatusCode::SERVICE_UNAVAILABLE, DRAINING).into_response();
+    }
     let limit = proxy.limits.max_message as usize;
     let request = request.read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
     let request = request.max_message_size(limit).max_frame_size(limit);
@@ -72,7 +73,7 @@ impl Close {
     }
 }
 
-type Replies = BTreeMap<u64, oneshot::Sender<Result<Json, RpcError>>>;
+type Replies = BTreeMap<u64, oneshot::Sender<Outcome>>;
 
 struct Worker {
     proxy: Arc<Proxy>,
@@ -81,27 +82,32 @@ struct Worker {
     /// That of its latest `auth`.
     framing: Framing,
     grant: Option<Grant>,
-    line: Line,
-    questions: mpsc::Receiver<Question>,
+    seat: Option<Attached>,
+    /// Closed while it has no seat, or is moving.
+    questions: mpsc::Receiver<Asked>,
     awaited: Replies,
     last_id: u64,
     /// Answers that are due, to cancelled questions too. They do not count towards the rate.
     answers_due: u64,
     rate: Rate,
+    hold: Hold,
+    /// Once the proxy drains, the last question from before that.
+    last_before_drain: Option<u64>,
 }
 
 impl Worker {
     fn new(proxy: Arc<Proxy>, socket: WebSocket, slot: UnverifiedSlot) -> Self {
-        let (line, questions) = Line::new(MAX_QUESTIONS);
         Self {
             rate: Rate::per_second(proxy.limits.max_rate),
+            hold: proxy.drain.hold(),
+            last_before_drain: None,
             proxy,
             socket,
             slot,
             framing: Framing::Tabmux,
             grant: None,
-            line,
-            questions,
+            seat: None,
+            questions: mpsc::channel(1).1,
             awaited: Replies::new(),
             last_id: 0,
             answers_due: 0,
@@ -111,10 +117,11 @@ impl Worker {
     async fn serve(mut self) {
         let mut silent_at = Instant::now() + AUTH_TIMEOUT;
         let Close(code, reason) = loop {
-            if let Err(close) = self.step(&mut silent_at).await {
+            if let Err(close) = self.step(&mut silent_at).await.and_then(|()| self.drain()) {
                 break close;
             }
         };
+        let moving = self.seat.take_if(|_| code == close_code::RESTART);
         self.leave();
         let farewell = async {
             if code == CLOSE_UNAUTHORIZED {
@@ -126,6 +133,24 @@ impl Worker {
             while let Some(Ok(_)) = self.socket.recv().await {}
         };
         timeout(CLOSE_TIMEOUT, farewell).await.ok();
+        if let Some(seat) = moving {
+            // A browser reconnects only once the old connection has closed.
+            drop(self.socket);
+            seat.arrived_elsewhere().await;
+        }
+    }
+
+    /// The worker serves on while a call from before the drain runs. Then it ends the later ones, and goes.
+    fn drain(&mut self) -> Result<(), Close> {
+        let Some(last) = self.last_before_drain else { return Ok(()) };
+        if self.awaited.range(..=last).next().is_none() && !self.questions.is_closed() {
+            self.seat.iter().for_each(Attached::start_moving);
+            self.return_questions();
+        }
+        match self.awaited.is_empty() {
+            true => Err(Close(close_code::RESTART, DRAINING.into())),
+            false => Ok(()),
+        }
     }
 
     async fn step(&mut self, silent_at: &mut Instant) -> Result<(), Close> {
@@ -147,6 +172,10 @@ impl Worker {
                     self.send_frame(Frame::Ping(Default::default())).await?;
                 }
                 self.ask(question).await
+            }
+            () = self.hold.drain_begins(), if self.last_before_drain.is_none() => {
+                self.last_before_drain = Some(self.last_id);
+                Ok(())
             }
             id = abandoned(&mut self.awaited) => self.cancel(id).await,
             () = sleep_until(deadline) => Err(match expires {
@@ -189,7 +218,7 @@ impl Worker {
             Message::Response { id, outcome } => {
                 let id = id.parse::<String>().ok().and_then(|id| id.parse().ok());
                 if let Some(reply) = id.and_then(|id| self.awaited.remove(&id)) {
-                    reply.send(outcome).ok();
+                    reply.send(outcome.map_err(|error| error.message.into())).ok();
                 }
             }
             Message::Request { id, method, .. } => {
@@ -200,8 +229,10 @@ impl Worker {
                 self.send(Message::Response { id, outcome }).await?;
             }
             Message::Notification { method, params } => match method.as_str() {
-                TOOLS_CHANGED => self.announce(News::ToolsChanged),
-                FOCUSED => self.announce(News::Focused(time_of_focus(params))),
+                TOOLS_CHANGED => self.seat.iter().for_each(Attached::tools_changed),
+                FOCUSED => {
+                    self.seat.iter().for_each(|seat| seat.focused(age_of_focus(params.as_ref())))
+                }
                 _ => {}
             },
             Message::Ping | Message::Pong | Message::AuthOk { .. } | Message::AuthError { .. } => {}
@@ -220,10 +251,13 @@ impl Worker {
             for id in self.leave() {
                 self.cancel(id).await?;
             }
-            self.proxy.switchboard.attach(&grant.user, &self.line).map_err(|Full| {
+            let (line, questions) = mpsc::channel(MAX_QUESTIONS);
+            self.questions = questions;
+            let seat = self.proxy.switchboard.attach(grant.user, Line::new(Way::Socket(line)));
+            self.seat = Some(seat.map_err(|Full| {
                 let limit = self.proxy.limits.max_per_user;
                 Close(close_code::AGAIN, format!("This user already has {limit} workers."))
-            })?;
+            })?);
         }
         self.grant = Some(grant);
         self.slot.release();
@@ -235,24 +269,23 @@ impl Worker {
     /// Cuts every way by which the present user's clients reach this worker, and gives the
     /// questions that it is still working on.
     fn leave(&mut self) -> Vec<u64> {
-        self.announce(News::Left);
-        if self.grant.take().is_some() {
-            (self.line, self.questions) = Line::new(MAX_QUESTIONS);
-        }
+        (self.seat, self.grant) = (None, None);
+        self.return_questions();
         std::mem::take(&mut self.awaited).into_keys().collect()
+    }
+
+    fn return_questions(&mut self) {
+        self.questions.close();
+        while let Ok((_, reply)) = self.questions.try_recv() {
+            reply.send(Err(Unanswered::Undelivered)).ok();
+        }
     }
 
     async fn cancel(&mut self, id: u64) -> Result<(), Close> {
         self.send(Message::cancellation(&Json::of(&id.to_string()))).await
     }
 
-    fn announce(&self, news: News) {
-        if let Some(grant) = &self.grant {
-            self.proxy.switchboard.announce(&grant.user, &self.line, news);
-        }
-    }
-
-    async fn ask(&mut self, Question { method, params, reply }: Question) -> Result<(), Close> {
+    async fn ask(&mut self, (Question { method, params }, reply): Asked) -> Result<(), Close> {
         if reply.is_closed() {
             return Ok(());
         }
@@ -260,7 +293,7 @@ impl Worker {
         self.answers_due += 1;
         self.awaited.insert(self.last_id, reply);
         let id = Json::of(&self.last_id.to_string());
-        self.send(Message::Request { id, method: method.into(), params }).await
+        self.send(Message::Request { id, method, params: Some(params) }).await
     }
 
     async fn send(&mut self, message: Message) -> Result<(), Close> {
@@ -273,16 +306,9 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.leave();
-    }
-}
-
-fn time_of_focus(params: Option<Json>) -> SystemTime {
+fn age_of_focus(params: Option<&Json>) -> Duration {
     let params = params.and_then(|params| params.parse::<serde_json::Value>().ok());
-    let age = params.and_then(|params| params["agoMs"].as_u64()).unwrap_or(0);
-    SystemTime::now().checked_sub(Duration::from_millis(age)).unwrap_or(SystemTime::UNIX_EPOCH)
+    Duration::from_millis(params.and_then(|params| params["agoMs"].as_u64()).unwrap_or(0))
 }
 
 /// Waits until the asker of some question has given up, and forgets that question.

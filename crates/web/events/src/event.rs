@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use tabmux_protocol::{Json, mask};
 
 const MAX_EVENT_BYTES: usize = 64 * 1024;
+/// In 1973. Any time in seconds is below it.
+const FIRST_TIMESTAMP: u64 = 100_000_000_000;
 /// An id has 48 bits for the time.
 pub(crate) const LAST_TIMESTAMP: u64 = (1 << 48) - 1;
 
@@ -74,7 +76,7 @@ impl Entry {
         }
         let mut event: Event =
             self.event.parse().map_err(|error| format!("Invalid event: {error}."))?;
-        if event.timestamp > LAST_TIMESTAMP {
+        if !(FIRST_TIMESTAMP..=LAST_TIMESTAMP).contains(&event.timestamp) {
             return Err("Invalid event: the timestamp must be in milliseconds since 1970.".into());
         }
         for address in [&mut event.path, &mut event.from, &mut event.to].into_iter().flatten() {
@@ -111,6 +113,8 @@ pub(crate) mod tests {
 
     use super::*;
 
+    pub const NOW: u64 = 1_800_000_000_000;
+
     pub fn event(fields: Value) -> Result<Event, String> {
         Entry { writer: 0xabc, serial: 1, event: Json::of(&fields) }.to_event()
     }
@@ -126,7 +130,8 @@ pub(crate) mod tests {
     #[test]
     fn a_credential_in_a_path_is_not_stored() {
         let path = "/reset/9f8Kq2Zx7Lm4Vb1Tn6Ws";
-        let stored = event(json!({ "type": "navigation", "timestamp": 1, "from": path })).unwrap();
+        let stored =
+            event(json!({ "type": "navigation", "timestamp": NOW, "from": path })).unwrap();
         assert_eq!(stored.from.unwrap(), "/reset/REDACTED");
     }
 
@@ -135,7 +140,8 @@ pub(crate) mod tests {
         let refusals = [
             (json!({ "type": "hover", "timestamp": 1 }), "expected one of `navigation`"),
             (json!({ "type": "click", "timestamp": 1, "colour": 1 }), "unknown field `colour`"),
-            (json!({ "type": "click", "timestamp": u64::MAX }), "milliseconds"),
+            (json!({ "type": "click", "timestamp": NOW * 1000 }), "milliseconds"),
+            (json!({ "type": "click", "timestamp": NOW / 1000 }), "milliseconds"),
             (json!({ "metadata": "x".repeat(MAX_EVENT_BYTES) }), "65536 bytes"),
         ];
         for (fields, cause) in refusals {

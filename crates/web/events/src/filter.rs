@@ -83,13 +83,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::event::tests::event;
+    use crate::event::tests::{NOW, event};
 
     #[test]
     fn every_given_condition_must_hold() {
-        let fields =
-            json!({ "type": "click", "timestamp": 5, "path": "/a/cart", "elementText": "Köp Nu" });
-        let click = event(fields).unwrap();
+        let fields = json!({ "type": "click", "timestamp": NOW, "path": "/a/cart", "elementText": "Köp Nu" });
+        let click = Event { timestamp: 5, ..event(fields).unwrap() };
         let cases = [
             (json!({ "type": null, "path": "" }), true),
             (json!({ "type": "click", "path": "cart", "startTime": 5, "endTime": 5 }), true),

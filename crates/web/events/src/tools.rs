@@ -10,6 +10,8 @@ use crate::{
     filter::{Filter, MAX_LIMIT},
 };
 
+const CUT: &str = "Older events did not fit. get_user_events gives them, with an endTime.";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
     UserEvents,
@@ -32,7 +34,7 @@ impl Tool {
         }
     }
 
-    /// The one key of its answer, which holds the list.
+    /// The key of its answer that holds the list.
     fn list_key(self) -> &'static str {
         match self {
             Self::UserEvents => "events",
@@ -91,13 +93,30 @@ impl Tool {
         Ok(filter)
     }
 
-    pub fn answer(self, events: &[Event]) -> Value {
-        let step = |Event { from, to, path, timestamp, .. }: &Event| json!({ "from": from, "to": to, "path": path, "timestamp": timestamp });
-        let list = match self {
-            Self::NavigationHistory => events.iter().map(step).collect(),
-            Self::UserEvents | Self::ClickEvents => json!(events),
+    /// With the newest events that take at most `room` bytes as text within JSON.
+    pub fn answer(self, events: &[Event], mut room: usize) -> Value {
+        let item = |event: &Event| match (self, event) {
+            (Self::NavigationHistory, Event { from, to, path, timestamp, .. }) => {
+                json!({ "from": from, "to": to, "path": path, "timestamp": timestamp })
+            }
+            _ => json!(event),
         };
-        json!({ self.list_key(): list })
+        let fits = |item: &Value| {
+            let text = Json::of(item);
+            let escapes = text.text().bytes().filter(|byte| matches!(byte, b'"' | b'\\')).count();
+            room.checked_sub(text.text().len() + escapes + 1).map(|rest| room = rest).is_some()
+        };
+        let list: Vec<_> = events.iter().map(item).take_while(fits).collect();
+        self.listing(list.len() < events.len(), list)
+    }
+
+    fn listing(self, is_cut: bool, list: Vec<Value>) -> Value {
+        let mut answer = json!({});
+        answer[self.list_key()] = list.into();
+        if is_cut {
+            answer["notice"] = CUT.into();
+        }
+        answer
     }
 
     /// One answer from those of several workers, of which two in one browser share their store.
@@ -109,14 +128,21 @@ impl Tool {
             seen.extend(list);
         }
         events.sort_by_key(|event| std::cmp::Reverse(event["timestamp"].as_u64()));
+        // Beyond the end of a list that was cut, the others would hide a gap.
+        let cut = answers.iter().filter(|answer| answer["notice"] == CUT);
+        let ends = cut.filter_map(|answer| answer[self.list_key()].as_array()?.last());
+        let end = ends.filter_map(|event| event["timestamp"].as_u64()).max();
+        events.retain(|event| event["timestamp"].as_u64() >= end);
         events.truncate(filter.limit);
-        json!({ self.list_key(): events })
+        let is_cut = end.is_some() && events.len() < filter.limit;
+        self.listing(is_cut, events.into_iter().cloned().collect())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::event::tests::NOW;
 
     #[test]
     fn merged_answers_are_newest_first_without_repeats_and_keep_to_the_limit() {
@@ -127,5 +153,21 @@ mod tests {
         let filter = Tool::ClickEvents.filter(&json!({ "limit": 3 })).unwrap();
         let answers = [answer(&[9, 2]), json!("junk"), answer(&[9, 7, 5])];
         assert_eq!(Tool::ClickEvents.merge(&filter, &answers), answer(&[9, 7, 5]));
+    }
+
+    #[test]
+    fn an_answer_has_the_newest_that_fit_and_says_so_after_a_merge_too() {
+        let event = |age: u64| {
+            let fields =
+                json!({ "type": "click", "timestamp": NOW - age, "elementText": "\"".repeat(99) });
+            crate::event::tests::event(fields).unwrap()
+        };
+        let (tool, events) = (Tool::UserEvents, [0, 2, 4, 6].map(event));
+        assert_eq!(tool.answer(&events, 9999).get("notice"), None);
+        let cut = tool.answer(&events, 1300);
+        assert_eq!(cut, json!({ "events": &events[..2], "notice": CUT }));
+        let other = tool.answer(&[1, 5].map(event), 9999);
+        let merged = tool.merge(&tool.filter(&json!({})).unwrap(), &[cut, other]);
+        assert_eq!(merged, json!({ "events": ([0, 1, 2].map(event)), "notice": CUT }));
     }
 }

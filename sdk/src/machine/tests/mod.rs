@@ -178,6 +178,35 @@ fn a_refused_token_is_not_tried_again_and_a_stale_one_never_wins() {
 }
 
 #[test]
+fn a_bad_token_falls_back_to_the_latest_that_may_be_good() {
+    let offer = |rig: &mut Rig, token: &str, expires: Option<u32>| {
+        rig.now += 10.0;
+        let credential =
+            json!({ "owner": "ada", "token": token, "since": rig.now, "expires": expires });
+        rig.page(1, json!({ "type": "auth", "credential": credential }));
+    };
+    let after = |tokens: &[&str], accepted: usize| {
+        let mut rig = Rig::connected();
+        tokens.iter().for_each(|token| offer(&mut rig, token, None));
+        for _ in 0..accepted {
+            rig.proxy(json!({ "type": "auth_ok" }));
+        }
+        let is_dialling = rig.drop_socket(4001).dialled();
+        is_dialling.then(|| rig.feed(Input::SocketOpened).sent()[0]["token"].clone())
+    };
+    assert_eq!(after(&["bad"], 0).unwrap(), "first");
+    assert_eq!(after(&["good", "bad"], 1).unwrap(), "good");
+    assert_eq!(after(&["bad", "good"], 0).unwrap(), "good");
+    // The site has replaced the first, so that must not outlive its successor.
+    assert_eq!(after(&["brief"], 1), None);
+
+    let mut rig = Rig::connected();
+    offer(&mut rig, "expired", Some(5));
+    assert!(rig.sent().is_empty() && rig.machine.proxy.is_connected());
+    assert_eq!(rig.machine.proxy.credential().token.as_deref(), Some("first"));
+}
+
+#[test]
 fn the_token_goes_with_the_last_tab() {
     let mut rig = Rig::connected();
     assert!(rig.feed(Input::TabGone(1)).effects.contains(&Effect::CloseSocket));
