@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Timestamp,
     limits::PAYLOAD_BYTES,
-    sdk::{CLOSE_UNAUTHORIZED, Framing, Message, RpcError, text_result},
+    sdk::{CLOSE_RESTART, CLOSE_UNAUTHORIZED, Framing, MOVE_MS, Message, RpcError, text_result},
 };
 
 use crate::{
@@ -53,6 +53,8 @@ pub struct ProxyConnection {
     /// When the present phase has something to do.
     due: Option<Timestamp>,
     failures: i32,
+    /// Until then calls wait for this worker, and a load balancer may still pick the draining proxy.
+    moving_until: Timestamp,
     error: Option<String>,
     max_message_bytes: Option<usize>,
     awaits_pong: bool,
@@ -156,6 +158,9 @@ impl ProxyConnection {
     }
 
     pub fn closed(&mut self, turn: &mut Turn, code: u16, reason: String) {
+        if code == CLOSE_RESTART {
+            self.moving_until = turn.now + f64::from(MOVE_MS);
+        }
         let is_final =
             code == CLOSE_UNAUTHORIZED || code == CLOSE_NORMAL && self.framing() == Framing::McpFe;
         let reason = match (reason.is_empty(), self.phase) {
@@ -340,6 +345,9 @@ impl ProxyConnection {
     }
 
     fn retry_later(&mut self, turn: &mut Turn, reason: String) {
+        if turn.now < self.moving_until {
+            self.failures = 0;
+        }
         let ceiling = (FIRST_RETRY_MS * f64::from(1 << self.failures.min(16))).min(LAST_RETRY_MS);
         let due = turn.now + ceiling * (0.5 + turn.random / 2.0);
         self.hang_up(turn, Phase::BackingOff, Some(due));

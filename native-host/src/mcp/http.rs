@@ -18,7 +18,7 @@ use rmcp::transport::streamable_http_server::{
 };
 use serde_json::{Value, json};
 use tabmux_protocol::{VERSION, batch::MAX_BATCH_BYTES};
-use tabmux_proxy::{connections, drain::Drain, unverified::UnverifiedSlot};
+use tabmux_proxy::{connections, unverified::UnverifiedSlot};
 use tokio::net::TcpListener;
 
 use super::{
@@ -72,8 +72,14 @@ impl Serve {
         })?;
         output::line(&format!("Serving MCP at http://{}/mcp", listener.local_addr()?))?;
         eprintln!("Clients need the bearer token in {}.", token.source);
-        connections::accept(listener, routes(server, token), most_unverified(), &Drain::default())
-            .await
+        connections::accept(
+            listener,
+            routes(server, token),
+            most_unverified(),
+            std::future::pending(),
+        )
+        .await?;
+        Ok(())
     }
 }
 

@@ -1,14 +1,18 @@
 //! Accepts HTTP connections, and drops those that stall.
 
-use std::{pin::pin, time::Duration};
+use std::{io, pin::pin, time::Duration};
 
 use axum::{Router, extract::Request, serve::Listener};
+use futures::FutureExt;
 use hyper::{server::conn::http1, service::Service};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tokio::net::{TcpListener, TcpStream};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    time::sleep,
+};
 
 use crate::{
     drain::{Drain, Hold},
@@ -16,22 +20,36 @@ use crate::{
 };
 
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// In a drain, for a connection whose request is still on its way.
+const LAST_REQUEST: Duration = Duration::from_millis(500);
 
 /// Each request has its connection's [`UnverifiedSlot`] among its extensions, for the route to
-/// release once it has seen a token. When `drain` begins, each closes after its present request.
+/// release once it has seen a token. Once `stop` comes, gives the drain of the open connections.
 pub async fn accept(
     mut listener: TcpListener,
     router: Router,
     most_unverified: usize,
-    drain: &Drain,
-) -> ! {
-    let mut slots = UnverifiedSlots::new(most_unverified);
+    stop: impl Future<Output = ()>,
+) -> io::Result<Drain> {
+    let (mut slots, drain, mut stop) =
+        (UnverifiedSlots::new(most_unverified), Drain::default(), pin!(stop));
+    let mut serve =
+        |stream| tokio::spawn(converse(stream, router.clone(), slots.admit(), drain.hold()));
     loop {
-        let (stream, _) = Listener::accept(&mut listener).await;
-        tokio::spawn(converse(stream, router.clone(), slots.admit(), drain.hold()));
+        tokio::select! {
+            (stream, _) = Listener::accept(&mut listener) => serve(stream),
+            () = &mut stop => break,
+        };
         // An evicted connection must get to close, or a burst would use up the descriptors.
         tokio::task::yield_now().await;
     }
+    // Closing the listener would reset those that the system has accepted already.
+    let queued: Vec<_> = listener.into_std()?.incoming().map_while(Result::ok).collect();
+    for stream in queued {
+        stream.set_nonblocking(true)?;
+        serve(TcpStream::from_std(stream)?);
+    }
+    Ok(drain)
 }
 
 async fn converse(stream: TcpStream, router: Router, slot: UnverifiedSlot, mut hold: Hold) {
@@ -49,7 +67,7 @@ async fn converse(stream: TcpStream, router: Router, slot: UnverifiedSlot, mut h
     let served = async {
         tokio::select! {
             ended = &mut connection => return ended,
-            () = hold.drain_begins() => connection.as_mut().graceful_shutdown(),
+            () = hold.drain_begins().then(|()| sleep(LAST_REQUEST)) => connection.as_mut().graceful_shutdown(),
         }
         connection.await
     };

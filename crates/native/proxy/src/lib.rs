@@ -5,7 +5,7 @@ mod bus;
 mod catalog;
 pub mod connections;
 mod discovery;
-pub mod drain;
+mod drain;
 mod endpoint;
 mod ids;
 mod jwks;

@@ -17,11 +17,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{
-    Proxy, connections, discovery,
-    drain::{self, Drain},
-    endpoint, socket,
-};
+use crate::{Proxy, connections, discovery, drain, endpoint, socket};
 
 /// After its workers have gone, a proxy among many goes on for this long, so that the load
 /// balancer notices and the last answers cross the bus.
@@ -46,11 +42,8 @@ pub async fn serve(proxy: Arc<Proxy>, address: SocketAddr) -> Result<()> {
             sleep(LAST_MOMENTS).await;
         }
     };
-    let open_connections = Drain::default();
-    tokio::select! {
-        () = drained => {}
-        never = connections::accept(listener, routes(&proxy), most_unverified, &open_connections) => never,
-    }
+    let open_connections =
+        connections::accept(listener, routes(&proxy), most_unverified, drained).await?;
     timeout(patience, open_connections.finish()).await.ok();
     Ok(())
 }

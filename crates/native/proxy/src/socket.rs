@@ -13,7 +13,7 @@ use axum::{
 };
 use tabmux_protocol::{
     Json,
-    sdk::{CLOSE_UNAUTHORIZED, FOCUSED, Framing, Message, RpcError, TOOLS_CHANGED},
+    sdk::{CLOSE_RESTART, CLOSE_UNAUTHORIZED, FOCUSED, Framing, Message, RpcError, TOOLS_CHANGED},
 };
 use tokio::{
     sync::{mpsc, oneshot},
@@ -121,7 +121,7 @@ impl Worker {
                 break close;
             }
         };
-        let moving = self.seat.take_if(|_| code == close_code::RESTART);
+        let moving = self.seat.take_if(|_| code == CLOSE_RESTART);
         self.leave();
         let farewell = async {
             if code == CLOSE_UNAUTHORIZED {
@@ -148,7 +148,7 @@ impl Worker {
             self.return_questions();
         }
         match self.awaited.is_empty() {
-            true => Err(Close(close_code::RESTART, DRAINING.into())),
+            true => Err(Close(CLOSE_RESTART, DRAINING.into())),
             false => Ok(()),
         }
     }

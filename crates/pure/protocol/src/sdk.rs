@@ -8,6 +8,10 @@ use crate::Json;
 /// The close code for a token that is missing, wrong or expired. Only a new token helps.
 pub const CLOSE_UNAUTHORIZED: u16 = 4001;
 
+/// The close code of a proxy that drains. Calls wait this long for the worker to reach another.
+pub const CLOSE_RESTART: u16 = 1012;
+pub const MOVE_MS: u32 = 5_000;
+
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const CANCELLED: &str = "notifications/cancelled";
 /// The user last turned to one of this worker's tabs `agoMs` ago, or just now.

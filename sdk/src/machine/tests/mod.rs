@@ -168,6 +168,14 @@ fn the_heartbeat_is_small_and_finds_a_dead_proxy() {
 }
 
 #[test]
+fn a_worker_that_a_draining_proxy_sent_away_does_not_back_off_at_first() {
+    let mut rig = Rig::connected();
+    rig.drop_socket(1012).wait();
+    let waits: Vec<_> = (0..21).map(|_| rig.drop_socket(1006).wait()).collect();
+    assert_eq!((waits[0], waits[18], waits[20]), (250.0, 250.0, 1000.0));
+}
+
+#[test]
 fn a_refused_token_is_not_tried_again_and_a_stale_one_never_wins() {
     let mut rig = Rig::connected();
     assert_eq!(rig.drop_socket(4001).machine.deadline(), None);

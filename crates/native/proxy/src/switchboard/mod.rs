@@ -8,6 +8,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use tabmux_protocol::sdk::MOVE_MS;
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, timeout_at},
@@ -22,7 +23,7 @@ use crate::{
 };
 
 /// How long requests wait for a worker that a draining proxy has sent away.
-const MOVE_PATIENCE: Duration = Duration::from_secs(5);
+const MOVE_PATIENCE: Duration = Duration::from_millis(MOVE_MS as u64);
 
 /// The user has as many of these as the proxy allows.
 pub struct Full;
