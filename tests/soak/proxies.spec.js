@@ -18,7 +18,8 @@ function offerWork(user) {
     await new Promise((resolve) => setTimeout(resolve, ms));
     return `${user} ${id}`.padEnd(bytes);
   };
-  return window.client.registerTool({ name: 'work', description: 'Works', execute });
+  const inputSchema = { type: 'object', properties: { id: {}, bytes: {}, ms: {} } };
+  return window.client.registerTool({ name: 'work', description: 'Works', inputSchema, execute });
 }
 
 test('every call ends, and none runs twice or for another user', async ({ plain, newSite, cluster }) => {
@@ -60,11 +61,12 @@ test('every call ends, and none runs twice or for another user', async ({ plain,
     await eventually(() => users.every(back)).toBe(true);
     return Math.max(...users.map(back)) - since;
   }
-  const isStalling = (user, first) =>
-    calls.slice(first).some((call) => call.user === user && !call.ended && performance.now() - call.started > 1000);
+  const stalling = (user) =>
+    calls.filter((call) => call.user === user && !call.ended && performance.now() - call.started > 1000);
   const faults = {
     async 'drained proxy'({ proxy }) {
-      await eventually(() => calls.slice(0, -users.length * 2).every((call) => call.ended)).toBe(true);
+      const underWay = calls.filter((call) => !call.ended);
+      await eventually(() => underWay.every((call) => call.ended)).toBe(true);
       const first = calls.length;
       expect(await proxy.kill('SIGTERM')).toBe(0);
       const time = await recovery();
@@ -86,9 +88,14 @@ test('every call ends, and none runs twice or for another user', async ({ plain,
       await nats.start();
       return recovery();
     },
-    async 'stalled worker'({ path }, user) {
-      const [first, resume] = [calls.length - users.length * 2, balancer.stall(path)];
-      await eventually(() => isStalling(user, first)).toBe(true);
+    async 'stalled worker'({ path }, user, round) {
+      const resume = balancer.stall(path);
+      await eventually(() => stalling(user).length).toBe(2);
+      // Now and then it sleeps until its calls have ended without it.
+      if (round % 10 === 9) {
+        const held = stalling(user).map((call) => Object.assign(call, { mayTimeOut: true }));
+        await expect.poll(() => held.every((call) => call.ended), { timeout: 60_000 }).toBe(true);
+      }
       resume();
       return recovery();
     },
@@ -100,7 +107,7 @@ test('every call ends, and none runs twice or for another user', async ({ plain,
     for (let round = 0; round < ROUNDS; round++) {
       for (const [index, [name, fault]] of Object.entries(faults).entries()) {
         const user = users[(round + index) % users.length];
-        const time = await fault(balancer.pipeFor(`/?${user.name}`), user);
+        const time = await fault(balancer.pipeFor(`/?${user.name}`), user, round);
         slowest[name] = Math.round(Math.max(slowest[name] ?? 0, time));
       }
     }
@@ -124,7 +131,7 @@ test('every call ends, and none runs twice or for another user', async ({ plain,
   }
   const failures = calls.filter((call) => !call.isAnswered).map(({ text }) => text);
   expect(
-    failures.filter((text) => /timed out|did not answer in/.test(text)),
+    calls.filter((call) => !call.mayTimeOut && /timed out|did not answer in/.test(call.text)).map(({ text }) => text),
     'hung',
   ).toEqual([]);
   const refused = failures.filter((text) => DID_NOT_RUN.test(text)).length;
