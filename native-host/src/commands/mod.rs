@@ -77,7 +77,7 @@ Examples:
     Test(test::Test),
     Doctor(doctor::Doctor),
     Logs(logs::Logs),
-    Proxy(tabmux_proxy::Args),
+    Proxy(Box<tabmux_proxy::Args>),
     /// Print a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -113,7 +113,7 @@ impl Cli {
                 clap_complete::generate(shell, &mut Self::command(), "tabmux", &mut script);
                 io::stdout().write_all(&script)?;
             }
-            Command::Proxy(proxy) => tabmux_proxy::run(proxy, &paths::config_dir()?).await?,
+            Command::Proxy(proxy) => tabmux_proxy::run(*proxy, &paths::config_dir()?).await?,
             Command::Tools(tools) => return tools.run().await,
             Command::Call(call) => return call.run().await,
             Command::Sites(sites) => sites.run().await?,
