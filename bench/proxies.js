@@ -64,7 +64,7 @@ async function firstCalls(nats, proxies, count) {
 }
 
 export default async function measure({ quick = false } = {}) {
-  const [count, calls] = quick ? [300, 100] : [10_000, 3000];
+  const [count, calls] = quick ? [300, 100] : [10_000, 1000];
   const [home, nats, all] = [new Home(), await new Nats([], { isMonitored: true }).start(), []];
   const add = async () =>
     all.push(await new Proxy(home, ['--jwt-secret', SECRET, '--max-rate', '100000', '--nats', nats.url]).start());

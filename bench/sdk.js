@@ -3,9 +3,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { gzipSync } from 'node:zlib';
 import { WebSocket } from 'ws';
-import { serveSdk } from '../tests/sdk/package.js';
+import { MOST_KILOBYTES, downloadKilobytes, serveSdk } from '../tests/sdk/package.js';
 import { Proxy } from '../tests/sdk/proxy.js';
 import { Browser } from '../tests/support/browser.js';
 import { Home } from '../tests/support/home.js';
@@ -16,9 +15,7 @@ import { SECRET, crowd, megabytes, tokenFor } from './crowd.js';
 const PACKAGE = built('sdk');
 
 function size() {
-  const files = ['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'];
-  const bytes = files.reduce((sum, name) => sum + gzipSync(readFileSync(join(PACKAGE, name)), { level: 9 }).length, 0);
-  return { measure: 'SDK download, gzipped', unit: 'KB', value: bytes / 1000, target: 150 };
+  return { measure: 'SDK download, gzipped', unit: 'KB', value: downloadKilobytes(), target: MOST_KILOBYTES };
 }
 
 /** In the page: the time for each event, from `storeEvent` to its commit. */

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { built } from '../support/paths.js';
 
 /** Installs the `npm pack` tarball in a new project under `folder`, and gives that project. */
@@ -31,4 +32,12 @@ export function serveSdk(site, folder, { body = '', path = '/app', headers } = {
   );
   const html = `<!doctype html><title>App</title><script type="module" src="/main.js"></script><body>${body}`;
   return site.file(path, 'text/html', html, headers);
+}
+
+export const MOST_KILOBYTES = 150;
+
+/** What a visitor downloads, gzipped. */
+export function downloadKilobytes() {
+  const gzipped = (name) => gzipSync(readFileSync(join(built('sdk'), name)), { level: 9 }).length;
+  return ['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'].reduce((sum, name) => sum + gzipped(name), 0) / 1000;
 }

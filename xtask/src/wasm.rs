@@ -4,7 +4,11 @@
 //! These are the two steps of `wasm-pack build --target web`. Compiling that tool and wasm-bindgen's
 //! own command takes three minutes, and it builds one crate at a time.
 
-use std::{fs, path::PathBuf, thread};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    thread,
+};
 
 use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
@@ -38,9 +42,18 @@ pub fn build(workspace: &Workspace, modules: &[&str], profile: Profile) -> Resul
     })
 }
 
-/// The module's `.wasm` file, as it ships.
+/// The module's `.wasm` file.
 pub fn bound(workspace: &Workspace, module: &str) -> PathBuf {
     folder_of(workspace, module).join("index_bg.wasm")
+}
+
+pub fn shrink(workspace: &Workspace, input: &Path, output: &Path) -> Result<()> {
+    // A stripped module no longer lists the features that rustc has used.
+    let features =
+        ["bulk-memory", "multivalue", "nontrapping-float-to-int", "reference-types", "sign-ext"]
+            .map(|feature| format!("--enable-{feature}"));
+    let wasm_opt = workspace.tool("wasm-opt")?;
+    Ok(cmd!(workspace.shell, "{wasm_opt} -Oz {features...} {input} -o {output}").quiet().run()?)
 }
 
 fn folder_of(workspace: &Workspace, module: &str) -> PathBuf {
