@@ -1,4 +1,3 @@
-import { oneTool, toolbox } from '../support/toolbox.js';
 import { Tab, expect, test } from './fixtures.js';
 
 test("a long page comes in parts that fit the client's --max-text", async ({ chrome, site }) => {
@@ -6,10 +5,4 @@ test("a long page comes in parts that fit the client's --max-text", async ({ chr
   const tab = await Tab.open(chrome.home, await chrome.home.connect(['--max-text', '6000']), site.page(null, { body }));
   const result = await tab.call('page_read');
   expect([result._meta['tabmux/parts'], result.text]).toEqual([undefined, expect.stringContaining('cursor')]);
-});
-
-test("a page's tool that navigates under control names the next page's tools", async ({ agent, site, visit }) => {
-  const next = site.page(`() => setTimeout(() => (${oneTool})('arrived'), 100)`);
-  await visit(site.page(toolbox));
-  expect((await agent.run(site, 'go', { url: next, result: 'Going' })).text).toContain('arrived');
 });

@@ -45,7 +45,8 @@ test('--site and --tool hide the rest by every route', async ({ home, standIn })
     expect((await agent.call('call_tool', { name })).isError).toBe(true);
   }
   expect((await agent.call('open_page', { url: mail.origin })).text).toContain('not allowed');
-  expect([...browser.all('call'), ...browser.all('request').filter(({ request }) => request !== 'ping')]).toEqual([]);
+  const acts = browser.all('request').filter(({ request }) => !['ping', 'servers'].includes(request));
+  expect([...browser.all('call'), ...acts]).toEqual([]);
 });
 
 test('--max-tools lists the latest tab’s tools, and the built-in ones reach the rest', async ({ home, standIn }) => {

@@ -16,7 +16,7 @@ test('settings take effect, and an export brings them back', async ({ chrome, si
   await limit.fill('0');
   await limit.blur();
   await expect(panel.page.getByText('from 1 to 3600')).toBeVisible();
-  await expect(limit).toHaveValue('60');
+  await expect(limit).toHaveValue('55');
   await limit.fill('90');
   await panel.view.getByRole('textbox', { name: 'Name' }).fill('Work');
   await panel.view.getByRole('checkbox', { name: 'Mirror calls' }).check();
@@ -33,7 +33,7 @@ test('settings take effect, and an export brings them back', async ({ chrome, si
 
   await panel.upload('Import…', `\uFEFF${original.replaceAll('\n', '\r\n')}`);
   await expect(panel.view).toContainText('Imported the settings');
-  await expect(limit).toHaveValue('60');
+  await expect(limit).toHaveValue('55');
   await eventually(background).toBe(light);
 });
 

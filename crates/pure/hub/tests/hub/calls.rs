@@ -3,6 +3,7 @@ use tabmux_hub::{Effect, Event, TabInfo, Touch};
 use tabmux_protocol::{
     Json, TabId,
     call::FailureKind,
+    panel::SiteEdit,
     provider::{Outcome, Report},
     tool::Definition,
 };
@@ -114,6 +115,24 @@ fn a_navigating_tool_with_an_output_schema_gives_what_clients_accept() {
     let result = rig.replies(call)[0].tool_result();
     assert_eq!(result["isError"], true);
     assert!(result.to_string().contains("do not repeat the call"));
+}
+
+#[test]
+fn a_navigating_tool_waits_for_the_next_pages_tools_under_control_too() {
+    for has_control in [false, true] {
+        let mut rig = Rig::new();
+        rig.edit(LOCAL, SiteEdit::Control(has_control));
+        let page = rig.open(tab(1, LOCAL), LOCAL, &["go"]);
+        let call = rig.call(HOST, LOCAL, "go");
+        rig.send(Event::Report(page, navigating(rig.runs()[0].1)));
+        rig.echo(0);
+        rig.send(Event::ProviderClosed(page));
+        rig.send(Event::TabUpdated(tab(1, LOCAL)));
+        rig.pass(200.0);
+        rig.open(tab(1, LOCAL), LOCAL, &["arrived"]);
+        rig.pass(200.0);
+        assert!(rig.replies(call)[0].tool_result().to_string().contains("__arrived"));
+    }
 }
 
 #[test]
