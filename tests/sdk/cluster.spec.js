@@ -1,4 +1,4 @@
-// Several proxies on one NATS server, with scripted workers.
+// Several proxies on one bus, with scripted workers.
 import { connect } from 'node:net';
 import { eventually, expect, test } from './fixtures.js';
 import { dial, post, worker } from './scripted.js';
@@ -140,6 +140,24 @@ test('/health says when the bus is lost, local calls go on, and all returns with
   await eventually(async () => (await far.call('hello')).text).toBe('"hi"');
   await hears(far, socket);
   expect([calls(socket, 'hang').length, (await b.health()).code]).toEqual([1, 200]);
+});
+
+test('proxies on different servers of a NATS cluster serve each other, and outlive one', async ({
+  startNats,
+  startProxy,
+}) => {
+  const member = (...args) => startNats(['--cluster_name', 'bus', '--cluster', 'nats://127.0.0.1:-1', ...args]);
+  const first = await member();
+  const routes = ['--routes', `nats://127.0.0.1:${first.routePort}`];
+  const [second, third] = [await member(...routes), await member(...routes)];
+  const [holder, asker] = [await startProxy('--nats', second.url), await startProxy('--nats', third.url)];
+  const token = await holder.token('ada');
+  await worker(holder, token, { echo: ({ text }) => text });
+  const [agent, text] = [await asker.connect(token), 'x'.repeat(2_000_000)];
+  const echoes = async () => (await agent.call('echo', { text })).text === JSON.stringify(text);
+  await eventually(echoes).toBe(true);
+  await second.stop();
+  await eventually(echoes).toBe(true);
 });
 
 test('SIGTERM lets calls finish, and later ones wait for the worker to move', async ({ cluster }) => {

@@ -38,12 +38,14 @@ export class Nats {
     await new Promise((resolve, reject) => {
       createInterface(this.process.stderr).on('line', (line) => {
         log += `${line}\n`;
-        if (line.endsWith('Server is ready')) resolve();
+        if (log.includes('Server is ready') && (!args.includes('--cluster') || log.includes('route connections on')))
+          resolve();
       });
       this.exited.then(() => reject(new Error(log)), reject);
     });
     this.port = Number(/client connections on \S+:(\d+)/.exec(log)[1]);
     this.url = `nats://127.0.0.1:${this.port}`;
+    this.routePort = /route connections on \S+:(\d+)/.exec(log)?.[1];
     return this;
   }
 
