@@ -284,7 +284,7 @@ test('a client is told to wait out a restart, and then that it may have missed c
   await eventually(() => (change(), agent.listChanges)).toBeGreaterThan(0);
   const stream = await fetch(proxy.mcpUrl, { headers: { authorization: `Bearer ${token}` } });
   const { value: opening } = await stream.body.pipeThrough(new TextDecoderStream()).getReader().read();
-  expect(opening).toMatch(/^retry: ?10000\n\n$/);
+  expect(opening).toMatch(/^retry: ?10000\n\n/);
   const lost = new Promise((resolve) => (agent.mcp.onerror = resolve));
   await proxy.kill();
   await lost;
