@@ -1,4 +1,5 @@
 // Animations that will end soon, and change more than a colour.
+import { isWithin, roots } from './tree.ts';
 
 const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|(max)?(height|width)|margin.*|inset.*)$/i;
 const LONGEST_MS = 2_000;
@@ -6,7 +7,7 @@ const LONGEST_MS = 2_000;
 function* effects(): Generator<[Element, string[]]> {
   // A hidden page draws no frames, so its animations never get anywhere.
   if (document.hidden) return;
-  for (const { effect, playState } of document.getAnimations()) {
+  for (const { effect, playState } of [...roots].flatMap((root) => root.getAnimations())) {
     if (playState !== 'running' || !(effect instanceof KeyframeEffect) || !effect.target) continue;
     if (effect.pseudoElement || Number(effect.getComputedTiming().endTime) > LONGEST_MS) continue;
     yield [effect.target, effect.getKeyframes().flatMap((frame) => Object.keys(frame))];
@@ -14,7 +15,7 @@ function* effects(): Generator<[Element, string[]]> {
 }
 
 export const isMoving = (element: Element): boolean =>
-  effects().some(([target, changed]) => target.contains(element) && changed.some((it) => MOVES.test(it)));
+  effects().some(([target, changed]) => changed.some((it) => MOVES.test(it)) && isWithin(element, target));
 
 export const isAnimating = (): boolean =>
   effects().some(([, changed]) => changed.some((it) => it === 'opacity' || MOVES.test(it)));

@@ -1,6 +1,7 @@
 // Whether the page is still at work, and what it has done since the worker last asked.
 import { hear, say, WATCH_MS } from './hooks/channel.ts';
 import { isAnimating, skipAnimations } from './motion.ts';
+import { roots } from './tree.ts';
 import type { Happening, Pulse, Watch } from './wire.ts';
 
 const MOST_HAPPENINGS = 600;
@@ -14,7 +15,6 @@ interface Departure extends Event {
   downloadRequest: string | null;
 }
 
-const roots = new Set<Document | ShadowRoot>([document]);
 let happenings: Happening[] = [];
 let [changes, timers, watchedUntil, leavingUntil] = [0, 0, 0, 0];
 let [isObserving, followsStep, drawingUntil] = [false, false, 0];

@@ -3,6 +3,8 @@ import type { Point } from './wire.ts';
 
 const HOSTS = /^(div|span|p|h[1-6]|article|aside|blockquote|body|footer|header|main|nav|section)$|-/;
 const knownRoots = new WeakSet<ShadowRoot>();
+/** Those whose changes and animations are watched. */
+export const roots = new Set<Document | ShadowRoot>([document]);
 let noteRoot: (root: ShadowRoot) => void;
 
 export function onShadowRoot(listener: (root: ShadowRoot) => void): void {

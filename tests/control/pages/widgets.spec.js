@@ -62,3 +62,15 @@ test('SortableJS lists are reordered, in both of its modes', async ({ tab }) => 
   expect(answer).toContain('"Native: 2,3,1"');
   expect(answer).toContain('"Pointer: 3,1,2"');
 });
+
+test('a step waits for an animation in a shadow root', async ({ show }) => {
+  const tab = await show('<button>Close</button><div></div>', () => {
+    const root = document.querySelector('div').attachShadow({ mode: 'closed' });
+    root.innerHTML = '<p>A menu</p>';
+    document.querySelector('button').onclick = () =>
+      root.firstChild
+        .animate({ opacity: [1, 0] }, 700)
+        .addEventListener('finish', () => window.say('faded'), { once: true });
+  });
+  expect(await tab.act(step('click', 'button "Close"'))).toContain('"faded"');
+});
