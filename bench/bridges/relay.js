@@ -1,15 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { fromRoot } from '../../tests/support/paths.js';
-import { Site } from '../../tests/support/site.js';
+import { freePort } from '../../tests/support/port.js';
 import { Bridge } from './bridge.js';
 
 const installed = (path) => fromRoot(`bench/node_modules/@mcp-b/${path}`);
-
-async function freePort() {
-  const probe = await Site.start();
-  probe.stop();
-  return probe.port;
-}
 
 /** `@mcp-b/webmcp-local-relay`: the page loads a library, and a frame in it holds a WebSocket. */
 export class Relay extends Bridge {

@@ -1,9 +1,10 @@
 // What particular MCP clients need of a server. `cargo xtask interop clients` runs three real ones.
+import { withTabServer } from '../support/tab-server.js';
 import { toolbox } from '../support/toolbox.js';
 import { eventually, expect, test } from './fixtures.js';
 
 /** A page script: an MCP server on the Tab Transport, with a large picture as a resource and in a prompt. */
-function gallery() {
+function gallery(serve) {
   const data = 'AAAA'.repeat(15_000);
   const picture = { uri: 'art://picture', mimeType: 'image/png', blob: data };
   window.asked = [];
@@ -27,22 +28,14 @@ function gallery() {
       return { messages: [{ role: 'user', content }] };
     },
   };
-  const post = (payload) =>
-    window.postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'server-to-client', payload }, origin);
-  window.addEventListener('message', ({ data: { direction, payload } }) => {
-    if (direction !== 'client-to-server') return;
-    if (payload === 'mcp-check-ready') post('mcp-server-ready');
-    else if (payload.id !== undefined)
-      post({ jsonrpc: '2.0', id: payload.id, result: methods[payload.method]?.(payload.params) ?? { tools: [] } });
-  });
-  post('mcp-server-ready');
+  serve(({ method, params }) => methods[method]?.(params) ?? { tools: [] });
 }
 
 test('--max-text spares pictures in resources and prompts, and a prompt needs its arguments', async ({
   chrome,
   site,
 }) => {
-  const page = await chrome.open(site.page(gallery));
+  const page = await chrome.open(site.page(withTabServer(gallery)));
   const { mcp } = await chrome.home.connect(['--site', site.origin, '--plain-names', '--max-text', '10000']);
   await eventually(async () => (await mcp.listPrompts()).prompts).toHaveLength(1);
   await eventually(async () => (await mcp.listResources()).resources).toHaveLength(2);

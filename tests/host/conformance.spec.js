@@ -5,6 +5,7 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { fromRoot } from '../support/paths.js';
+import { withTabServer } from '../support/tab-server.js';
 import { fixtures } from './conformance/page.js';
 import { TOKEN, eventually, expect, test } from './fixtures.js';
 
@@ -37,7 +38,7 @@ function published() {
 }
 
 test('the conformance suite gives the table in the manual', async ({ chrome, agent, site, serve }, testInfo) => {
-  await chrome.open(site.page(fixtures));
+  await chrome.open(site.page(withTabServer(fixtures)));
   await agent.tool(site, 'json_schema_2020_12_tool');
   await eventually(async () => (await agent.mcp.listPrompts()).prompts).toHaveLength(4);
   await eventually(async () => (await agent.mcp.listResourceTemplates()).resourceTemplates).toHaveLength(1);
@@ -76,7 +77,7 @@ test('without --plain-names, a page’s resources and prompts are listed under i
   agent,
   site,
 }) => {
-  await chrome.open(site.page(fixtures));
+  await chrome.open(site.page(withTabServer(fixtures)));
   const mine = (items, key) => items.map((item) => item[key]).filter((name) => name.includes(site.port));
   await eventually(async () =>
     mine((await agent.mcp.listResourceTemplates()).resourceTemplates, 'uriTemplate'),

@@ -4,6 +4,12 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { built } from '../support/paths.js';
 
+const FILES = {
+  'index.js': 'text/javascript',
+  'tabmux-worker.js': 'text/javascript',
+  'tabmux-worker.wasm': 'application/wasm',
+};
+
 /** Installs the `npm pack` tarball in a new project under `folder`, and gives that project. */
 export function installPackage(folder) {
   const project = join(folder, 'project');
@@ -16,12 +22,7 @@ export function installPackage(folder) {
 
 /** Serves the package's files under `/sdk/`, and a page that has it as `window.sdk`. Gives the page's URL. */
 export function serveSdk(site, folder, { body = '', path = '/app', headers } = {}) {
-  const files = {
-    'index.js': 'text/javascript',
-    'tabmux-worker.js': 'text/javascript',
-    'tabmux-worker.wasm': 'application/wasm',
-  };
-  for (const [name, type] of Object.entries(files)) {
+  for (const [name, type] of Object.entries(FILES)) {
     const bytes = readFileSync(join(folder, name));
     site.route(`/sdk/${name}`, (_, response) => response.writeHead(200, { 'content-type': type }).end(bytes));
   }
@@ -39,5 +40,5 @@ export const MOST_KILOBYTES = 150;
 /** What a visitor downloads, gzipped. */
 export function downloadKilobytes() {
   const gzipped = (name) => gzipSync(readFileSync(join(built('sdk'), name)), { level: 9 }).length;
-  return ['index.js', 'tabmux-worker.js', 'tabmux-worker.wasm'].reduce((sum, name) => sum + gzipped(name), 0) / 1000;
+  return Object.keys(FILES).reduce((sum, name) => sum + gzipped(name), 0) / 1000;
 }

@@ -2,7 +2,7 @@
  * A page script with what the conformance suite calls for by name. The tools go through
  * `document.modelContext`; resources and prompts through an MCP server on the Tab Transport.
  */
-export function fixtures() {
+export function fixtures(serve) {
   const png = document.createElement('canvas').toDataURL().split(',')[1];
   const text = (words) => ({ type: 'text', text: words });
   const image = { type: 'image', mimeType: 'image/png', data: png };
@@ -81,13 +81,5 @@ export function fixtures() {
     }),
   };
 
-  const post = (payload) =>
-    window.postMessage({ channel: 'mcp-default', type: 'mcp', direction: 'server-to-client', payload }, origin);
-  window.addEventListener('message', ({ data: { direction, payload } }) => {
-    if (direction !== 'client-to-server') return;
-    if (payload === 'mcp-check-ready') post('mcp-server-ready');
-    else if (payload.id !== undefined)
-      post({ jsonrpc: '2.0', id: payload.id, result: methods[payload.method](payload.params) });
-  });
-  post('mcp-server-ready');
+  serve(({ method, params }) => methods[method](params));
 }

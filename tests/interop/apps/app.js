@@ -3,11 +3,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { fromRoot } from '../../support/paths.js';
+import { freePort } from '../../support/port.js';
 
 export const USER = 'ada';
 export const PASSWORD = 'correct-horse-7';
@@ -20,11 +20,8 @@ export class App {
   env = { PATH: process.env.PATH, HOME: this.dir };
 
   async choosePort() {
-    const probe = createServer().listen(0, '127.0.0.1');
-    await once(probe, 'listening');
-    this.port = probe.address().port;
+    this.port = await freePort();
     this.origin = `http://127.0.0.1:${this.port}`;
-    await once(probe.close(), 'close');
   }
 
   run(program, ...args) {
