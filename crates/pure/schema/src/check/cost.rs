@@ -1,6 +1,6 @@
 //! Counts the steps that a check could take, before it takes them.
 //!
-//! A validator cannot be stopped halfway, and a small schema can ask for a vast amount of work:
+//! A check that is stopped halfway says nothing, and a small schema can ask for a vast amount of work:
 //! unions within unions, or a thousand alternatives for each of a million items. This walk takes
 //! every path that the validator might, and gives up as soon as the allowance is spent.
 
@@ -28,7 +28,7 @@ const MOST_WALKS: usize = 4;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
     Decide,
-    /// Costs more, since the error of each failed alternative holds a copy of its value.
+    /// Costs more, since each failed alternative is walked again for its faults.
     Explain,
 }
 

@@ -1,17 +1,21 @@
 //! Checks a value against a repaired schema, at a cost that the schema cannot choose.
 
+mod bounds;
 mod cost;
 mod pattern;
 mod slips;
+mod validator;
 
-use jsonschema::{
-    Draft, PatternCache, PatternOptions, ValidationError, ValidationOptions, Validator,
-    error::ValidationErrorKind,
-};
-use serde_json::{Value, json};
+use std::collections::HashMap;
+
+use regex_lite::Regex;
+use serde_json::Value;
 use tabmux_protocol::Shape;
 
-use self::cost::Work;
+use self::{
+    cost::Work,
+    validator::{Fault, Kind, Validator},
+};
 use crate::{
     json::{Object, clip},
     repair::{
@@ -21,7 +25,6 @@ use crate::{
 };
 
 const MOST_PATTERNS: usize = 64;
-const COMPILED_PATTERN_BYTES: usize = 128 * 1024;
 const MOST_ERRORS: usize = 5;
 const ERROR_BYTES: usize = 400;
 /// A value of up to this size has all its faults named, not just the first.
@@ -32,33 +35,28 @@ const MOST_MENDED_VALUES: usize = 5_000;
 
 pub struct Check {
     schema: Value,
-    validator: Option<Validator>,
+    patterns: HashMap<String, Regex>,
 }
 
 impl Check {
     /// Leaves to the page whatever cannot be checked in linear time, such as a look-ahead.
     pub fn new(mut schema: Value) -> Self {
-        let options = options();
-        let mut patterns = 0;
-        let mut compiles = |pattern: &str| {
-            patterns += 1;
-            patterns <= MOST_PATTERNS && options.build(&json!({ "pattern": pattern })).is_ok()
+        let (mut patterns, mut count) = (HashMap::new(), 0);
+        let mut compiles = |source: &str| {
+            count += 1;
+            let compiled = (count <= MOST_PATTERNS).then(|| pattern::compile(source)).flatten();
+            compiled.map(|regex| patterns.insert(source.to_owned(), regex)).is_some()
         };
         loosen(&mut schema, |keywords| {
-            remove(keywords, &["$schema", "$anchor"]);
             remove(keywords, &["unevaluatedItems", "unevaluatedProperties"])
                 | remove_slow_patterns(keywords, &mut compiles)
         });
-        Self { validator: options.build(&schema).ok(), schema }
+        Self { schema, patterns }
     }
 
     /// Says which fields are wrong. `bytes` is the value's size.
     pub fn run(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {
-        if self.is_affordable(value, bytes) {
-            return self.apply(value, bytes, renames);
-        }
-        let schema = cost::without_costly_keywords(self.schema.clone(), value, bytes);
-        Self { validator: options().build(&schema).ok(), schema }.apply(value, bytes, renames)
+        self.run_with(&self.schema, value, bytes, renames)
     }
 
     /// For a value whose arrays are cut short, so that nothing may be demanded of their length.
@@ -67,19 +65,19 @@ impl Check {
         loosen(&mut schema, |keywords| {
             keywords.contains_key("maxItems") | remove(keywords, &["minItems", "contains"])
         });
-        let check = Self { validator: options().build(&schema).ok(), schema };
-        check.run(sample, cost::MOST_PAID_BYTES, &Renames::default())
+        self.run_with(&schema, sample, cost::MOST_PAID_BYTES, &Renames::default())
     }
 
     /// Mends the [`slips`] of a value that has failed, and says whether there were any.
     pub fn mend(&self, value: &mut Value, text: &str) -> bool {
-        let is_affordable = Shape::of(text.as_bytes()).values <= MOST_MENDED_VALUES
-            && cost::is_affordable(&self.schema, value, text.len(), Work::Explain);
-        let Some(validator) = self.validator.as_ref().filter(|_| is_affordable) else {
+        if Shape::of(text.as_bytes()).values > MOST_MENDED_VALUES
+            || !cost::is_affordable(&self.schema, value, text.len(), Work::Explain)
+        {
             return false;
-        };
-        let errors = validator.iter_errors(value);
-        let mends: Vec<_> = errors.filter_map(|error| slips::mends(&error)).flatten().collect();
+        }
+        let validator = Validator { root: &self.schema, patterns: &self.patterns };
+        let faults = validator.faults(value, usize::MAX);
+        let mends: Vec<_> = faults.iter().filter_map(slips::mends).flatten().collect();
         mends.into_iter().fold(false, |changed, mend| mend.apply(value) | changed)
     }
 
@@ -87,29 +85,27 @@ impl Check {
         cost::is_affordable(&self.schema, value, bytes, Work::Decide)
     }
 
-    fn apply(&self, value: &Value, bytes: usize, renames: &Renames) -> Result<(), String> {
-        let Some(validator) = self.validator.as_ref().filter(|it| !it.is_valid(value)) else {
+    fn run_with(
+        &self,
+        schema: &Value,
+        value: &Value,
+        bytes: usize,
+        renames: &Renames,
+    ) -> Result<(), String> {
+        let cheaper = (!cost::is_affordable(schema, value, bytes, Work::Decide))
+            .then(|| cost::without_costly_keywords(schema.clone(), value, bytes));
+        let root = cheaper.as_ref().unwrap_or(schema);
+        let validator = Validator { root, patterns: &self.patterns };
+        if validator.is_valid(value) {
             return Ok(());
-        };
-        if !cost::is_affordable(&self.schema, value, bytes, Work::Explain) {
+        }
+        if !cost::is_affordable(root, value, bytes, Work::Explain) {
             return Err("it does not match the schema".into());
         }
-        let errors: Vec<_> = if bytes <= SMALL_VALUE_BYTES {
-            validator.iter_errors(value).take(MOST_ERRORS).collect()
-        } else {
-            validator.validate(value).err().into_iter().collect()
-        };
-        let faults: Vec<_> = errors.iter().map(|error| describe(error, renames)).collect();
-        Err(faults.join("; "))
+        let most = if bytes <= SMALL_VALUE_BYTES { MOST_ERRORS } else { 1 };
+        let faults = validator.faults(value, most);
+        Err(Vec::from_iter(faults.iter().map(|fault| describe(fault, renames))).join("; "))
     }
-}
-
-fn options() -> ValidationOptions<'static> {
-    jsonschema::options()
-        .with_draft(Draft::Draft202012)
-        .should_validate_formats(false)
-        .with_pattern_options(PatternOptions::regex().size_limit(COMPILED_PATTERN_BYTES))
-        .with_pattern_cache(PatternCache::new())
 }
 
 fn remove_slow_patterns(keywords: &mut Object, compiles: &mut impl FnMut(&str) -> bool) -> bool {
@@ -122,41 +118,20 @@ fn remove_slow_patterns(keywords: &mut Object, compiles: &mut impl FnMut(&str) -
 }
 
 /// Names the field as the caller knows it, and never repeats its value, which may be huge.
-fn describe(error: &ValidationError<'_>, renames: &Renames) -> String {
-    let steps = error.instance_path().segments().map(|step| step.to_string());
-    let mut path: Vec<String> = steps.map(|step| renames.listed(&step).to_owned()).collect();
-    let fault = match error.kind() {
-        ValidationErrorKind::Required { property } => {
-            path.push(renames.listed(property.as_str().unwrap_or_default()).to_owned());
-            format!("\"{}\" is required", path.join("."))
-        }
-        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
-            let first_faults = context.iter().filter_map(|branch| branch.first()).take(MOST_ERRORS);
-            let faults: Vec<_> = first_faults.map(|fault| describe(fault, renames)).collect();
-            format!("no alternative fits ({})", faults.join(", or "))
-        }
-        ValidationErrorKind::Enum { options } => {
-            format!("{} is not one of {options}", field(&path))
-        }
-        ValidationErrorKind::Constant { expected_value } => {
-            format!("{} must be {expected_value}", field(&path))
-        }
-        ValidationErrorKind::PropertyNames { error } => {
-            format!("in {}, the key {error}", field(&path))
-        }
-        _ => {
-            let field = field(&path);
-            let fault = error.masked_with(field.as_str()).to_string();
-            if path.is_empty() || fault.contains(&field) {
-                fault
-            } else {
-                format!("{field}: {fault}")
-            }
-        }
+fn describe(fault: &Fault, renames: &Renames) -> String {
+    let field = |last: Option<&str>| {
+        let steps = fault.path.iter().map(String::as_str).chain(last);
+        let path: Vec<_> = steps.map(|step| renames.listed(step)).collect();
+        if path.is_empty() { "the value".into() } else { format!("\"{}\"", path.join(".")) }
     };
-    clip(&fault, ERROR_BYTES)
-}
-
-fn field(path: &[String]) -> String {
-    if path.is_empty() { "the value".into() } else { format!("\"{}\"", path.join(".")) }
+    let said = match &fault.kind {
+        Kind::Missing(name) => format!("{} is required", field(Some(name))),
+        Kind::NoAlternative(branches) => {
+            let firsts = branches.iter().filter_map(|branch| branch.first()).take(MOST_ERRORS);
+            let firsts: Vec<_> = firsts.map(|fault| describe(fault, renames)).collect();
+            format!("no alternative fits ({})", firsts.join(", or "))
+        }
+        Kind::Other(complaint) => format!("{} {complaint}", field(None)),
+    };
+    clip(&said, ERROR_BYTES)
 }

@@ -1,6 +1,45 @@
-//! How large a pattern is once its repetitions are written out. Matching may keep a state for each
-//! of those places, at every byte of the text.
+//! A schema's patterns, which are JavaScript's, for an engine that takes linear time.
 
+use regex_lite::{Regex, RegexBuilder};
+
+const COMPILED_BYTES: usize = 256 * 1024;
+const SPACES: &str = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
+const NOT_SPACES: &str = concat!(
+    r"\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e",
+    r"\u2060-\u2fff\u3001-\ufefe\uff00-\x{10ffff}"
+);
+
+/// `None` for one that needs backtracking or Unicode's tables, or is very large.
+pub fn compile(pattern: &str) -> Option<Regex> {
+    let (mut written, mut letters, mut is_in_class) = (String::new(), pattern.chars(), false);
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\\' => match letters.next()? {
+                class @ ('s' | 'S') => {
+                    let ranges = if class == 's' { SPACES } else { NOT_SPACES };
+                    written.extend(if is_in_class { ["", ranges, ""] } else { ["[", ranges, "]"] });
+                }
+                // The engine gives these a meaning that JavaScript does not.
+                plain @ ('<' | '>' | 'a' | 'A' | 'z') => written.push(plain),
+                other => written.extend(['\\', other]),
+            },
+            '[' | '&' | '~' if is_in_class => written.extend(['\\', letter]),
+            '.' if !is_in_class => written.push_str(r"[^\n\r\u2028\u2029]"),
+            // `[]` and `[^]` are whole classes in JavaScript alone.
+            ']' if is_in_class && (written.ends_with("[^") || written.ends_with('[')) => {
+                return None;
+            }
+            _ => {
+                is_in_class = letter == '[' || (is_in_class && letter != ']');
+                written.push(letter);
+            }
+        }
+    }
+    RegexBuilder::new(&written).size_limit(COMPILED_BYTES).build().ok()
+}
+
+/// How large a pattern is once its repetitions are written out. Matching may keep a state for each
+/// of those places, at every byte of the text.
 pub fn places(pattern: &str) -> usize {
     let mut enclosing = Vec::new();
     let (mut total, mut last) = (0_usize, 0_usize);
@@ -37,7 +76,28 @@ pub fn places(pattern: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::places;
+    use super::{compile, places};
+
+    #[test]
+    fn a_pattern_means_what_it_does_in_javascript() {
+        for (pattern, text, matches) in [
+            (r"^\s$", "\u{a0}", true),
+            (r"^\S$", "\u{feff}", false),
+            (r"^[^\S\n]$", "\u{3000}", true),
+            (r"^[\s\S]+$", "a\n😀", true),
+            (r"^\w\d$", "é٣", false),
+            (r"^.$", "\r", false),
+            (r"^.$", "😀", true),
+            (r"^[.]$", "a", false),
+            (r"^[a&&b[x]+\<\/$", "&[</", true),
+            (r"^[\u4e00-\u9fa5]+$", "商品", true),
+        ] {
+            assert_eq!(compile(pattern).unwrap().is_match(text), matches, "{pattern}");
+        }
+        for beyond in [r"(?=a)", r"(a)\1", r"\p{L}", "[^]a]", "(a{999}){999}"] {
+            assert!(compile(beyond).is_none(), "{beyond}");
+        }
+    }
 
     #[test]
     fn repetitions_multiply() {

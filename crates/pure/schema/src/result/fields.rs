@@ -86,15 +86,10 @@ pub fn is_role(value: &Value) -> bool {
 
 /// RFC 3339, without the lower case and leap seconds that the official client refuses.
 fn is_timestamp(text: &str) -> bool {
-    thread_local! {
-        static DATE_TIME: Option<jsonschema::Validator> = jsonschema::options()
-            .should_validate_formats(true)
-            .build(&serde_json::json!({ "format": "date-time" }))
-            .ok();
-    }
-    !text.contains(['t', 'z', ' '])
+    text.is_ascii()
+        && !text.contains(['t', 'z', ' '])
         && !text.contains(":60")
-        && DATE_TIME.with(|format| format.as_ref().is_some_and(|it| it.is_valid(&text.into())))
+        && chrono::DateTime::parse_from_rfc3339(text).is_ok()
 }
 
 fn is_icon(value: &Value) -> bool {

@@ -42,6 +42,58 @@ fn schema() -> impl Strategy<Value = Value> {
     prop_oneof![part(), (part(), part(), part()).prop_map(with_targets)]
 }
 
+fn checked_value() -> impl Strategy<Value = Value> {
+    let scalars = json!([null, true, 0, 1, 1.0, 2, -3, 0.3, 1.5, 6, "", "a", "b", "ab", "é😀"]);
+    let scalar = select(scalars.as_array().unwrap().clone());
+    scalar.prop_recursive(2, 12, 3, |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Value::from),
+            vec((select(vec!["a", "b", "ab"]), inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+/// Well formed, with every keyword that is checked.
+fn checked_schema() -> impl Strategy<Value = Value> {
+    let with = |names: &'static str, held: BoxedStrategy<Value>| {
+        (select(names.split(' ').collect::<Vec<_>>()), held).boxed()
+    };
+    let one_of = |values: Value| select(values.as_array().unwrap().clone()).boxed();
+    let counts = "minLength maxLength minItems maxItems minProperties maxProperties minContains \
+                  maxContains";
+    let leaf = prop_oneof![
+        with("type", one_of(json!(["integer", "number", "string", "object", ["array", "null"]]))),
+        with("minimum maximum exclusiveMinimum exclusiveMaximum", one_of(json!([0, 1, 1.5]))),
+        with("multipleOf", one_of(json!([0.1, 1.5, 2, 3]))),
+        with(counts, one_of(json!([0, 1, 2]))),
+        with("const", checked_value().boxed()),
+        with("enum", vec(checked_value(), 1..4).prop_map(Value::from).boxed()),
+        with("uniqueItems", one_of(json!([true, false]))),
+        with("pattern", one_of(json!(["^a", "b$", "^..$"]))),
+        with("required", one_of(json!([["a"], ["a", "b"]]))),
+        with("dependentRequired", one_of(json!([{ "a": ["b"] }]))),
+        with("$ref", one_of(json!(["#/$defs/few"]))),
+    ];
+    let simple = prop_oneof![
+        8 => vec(leaf.clone(), 1..3).prop_map(Value::from_iter),
+        1 => any::<bool>().prop_map(Value::from),
+    ];
+    simple.prop_recursive(3, 24, 3, move |inner| {
+        let map = vec((select(vec!["a", "b", "ab"]), inner.clone()), 1..3);
+        let keyword = prop_oneof![
+            leaf.clone(),
+            with("items contains additionalProperties propertyNames", inner.clone()),
+            with("not if then else", inner.clone()),
+            with("allOf anyOf oneOf prefixItems", vec(inner, 1..4).prop_map(Value::from).boxed()),
+            with(
+                "properties patternProperties dependentSchemas",
+                map.prop_map(Value::from_iter).boxed()
+            ),
+        ];
+        vec(keyword, 1..5).prop_map(Value::from_iter)
+    })
+}
+
 /// Building it proves it valid by the meta-schema, with every `$ref` resolved.
 fn compile(schema: &Value) -> jsonschema::Validator {
     jsonschema::draft202012::new(schema).unwrap_or_else(|error| panic!("{error} in {schema}"))
@@ -93,6 +145,21 @@ proptest! {
         let arguments = json!({ "field": value });
         let outcome = call(&taking(schema), &arguments);
         prop_assert!(outcome.is_ok() || !compile(schema).is_valid(&arguments), "{:?}", outcome);
+    }
+
+    #[test]
+    fn arguments_are_judged_as_by_a_general_validator(
+        field in checked_schema(),
+        values in vec(checked_value(), 8),
+    ) {
+        let few = json!({ "maxItems": 1, "maxLength": 1, "maximum": 1 });
+        let schema = json!({ "properties": { "field": field }, "$defs": { "few": few } });
+        let (tool, general) = (taking(&schema), compile(&schema));
+        for arguments in values.into_iter().map(|value| json!({ "field": value })) {
+            // What passes only once it is mended has not passed.
+            let passed = call(&tool, &arguments).is_ok_and(|given| given == arguments);
+            prop_assert_eq!(passed, general.is_valid(&arguments), "{} in {}", arguments, schema);
+        }
     }
 
     #[test]
