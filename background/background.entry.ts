@@ -1,6 +1,6 @@
 // The browser wakes a worker only for listeners attached in its first turn, and WASM loads later.
 // So this attaches them, and holds their events until Rust is ready.
-import load, { on_event as onEvent, start } from '#wasm/background';
+import load, { complete_frame as completeFrame, on_event as onEvent, start } from '#wasm/background';
 import './syntax.ts';
 
 declare const browser: { sidebarAction: { open(): Promise<void> } };
@@ -31,6 +31,12 @@ function listen(): void {
 listen();
 // In Firefox, an optional permission brings its events with it.
 chrome.permissions.onAdded.addListener(listen);
+
+// From `relay-stub.js`. Page control's messages are text, and have a listener of their own.
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  if (message === 0) void ready.then(() => completeFrame(sender)).then(respond);
+  return message === 0;
+});
 
 // The panel opens only within the click's own turn.
 chrome.action.onClicked.addListener(({ windowId }) => {

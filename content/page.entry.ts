@@ -1,6 +1,6 @@
-// Runs in the MAIN world of every frame, before the page's first script.
+// Takes over from `page-stub.js` in the MAIN world, once the page has shown that it uses WebMCP.
 import { hookOf } from './page/hook.ts';
 import { install } from './page/install.ts';
 
-// The worker runs this script again in open tabs, where an earlier copy may hold the page's tools.
-if (hookOf(window)?.document !== document) install();
+const hook = hookOf(window);
+if (hook?.document === document && !hook.registry) install(hook);

@@ -1,4 +1,5 @@
-// Runs in the ISOLATED world of every frame. It holds the port, out of the page's reach.
+// Runs in the ISOLATED world of a frame that uses WebMCP, and of its ancestors. It holds the port, out
+// of the page's reach.
 import { offerToPage } from './link/channel.ts';
 import { vouchForChildren } from './link/frame-policy.ts';
 import { PortLink } from './link/port.ts';

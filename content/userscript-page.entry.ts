@@ -10,7 +10,7 @@ const signal = begin()?.signal;
 if (signal) {
   const owner = { name: launch.info.script.name, signal };
   // It stays after the run has ended, to turn away what the script's timers still register.
-  hookOf(window)?.resolvers.add(() => (isCalling() ? owner : undefined));
+  hookOf(window)?.resolvers?.add(() => (isCalling() ? owner : undefined));
   // Later, since at `document-start` the reporter may not be there yet.
   const tell = (type: string) => (news: unknown) =>
     void nextTask().then(() => dispatchEvent(new CustomEvent(type, { detail: JSON.stringify(news) })));

@@ -79,6 +79,13 @@ pub fn on_event(name: &str, argument: JsValue) {
     }
 }
 
+#[wasm_bindgen]
+pub async fn complete_frame(sender: JsValue) {
+    if let Ok(sender) = from_js(&sender) {
+        pages::complete(sender).await;
+    }
+}
+
 fn accept(port: Port) {
     match port.name().as_str() {
         page::PORT_NAME => pages::accept(port),

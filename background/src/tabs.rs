@@ -133,7 +133,7 @@ pub async fn check_arrival(call: CallId, tab: TabId) {
 }
 
 pub async fn read_page_error(id: CallId, tab: TabId) {
-    let page = scripting::page_state(tab).await.ok();
+    let page = scripting::join(tab).await.ok();
     let error = page.and_then(|page| Some(PageError { text: page.error?, url: page.url }));
     inbox::post(Event::PageErrorRead(id, tab, error));
 }

@@ -3,23 +3,21 @@
 // Only strings cross, since Firefox hides one world's objects from the other.
 //
 // A page script outlives an update of the extension, so these names must not change.
+import { CustomEvent } from '../page/builtins.ts';
 import type { WorkerLink, LinkEvents, LinkFactory } from './link.ts';
+import { Wish } from './wish.ts';
 
 const PAGE_STARTED = 'tabmux:page';
 const RELAY_OFFERED = 'tabmux:relay';
 
 type Message = 'request' | 'send' | 'judged' | 'opened' | 'received' | 'closed';
 
-// Saved before the page's scripts can replace them.
-const { CustomEvent } = globalThis;
-const { addEventListener, dispatchEvent } = EventTarget.prototype;
-
 function emit(node: EventTarget, message: Message, detail = ''): void {
-  dispatchEvent.call(node, new CustomEvent(message, { detail }));
+  node.dispatchEvent(new CustomEvent(message, { detail }));
 }
 
 function on(node: EventTarget, message: Message, handle: (detail: string) => void): void {
-  addEventListener.call(node, message, (event) => {
+  node.addEventListener(message, (event) => {
     const { detail } = event as CustomEvent<unknown>;
     if (typeof detail === 'string') handle(detail);
   });
@@ -46,7 +44,7 @@ export function linkThroughRelay(events: LinkEvents): WorkerLink {
   const ownDocument = document;
   let current: EventTarget | undefined;
   const link: WorkerLink = {
-    request: () => current && emit(current, 'request'),
+    request: () => (current ? emit(current, 'request') : performance.dispatchEvent(new Event(Wish.Made))),
     send: (batch) => current && emit(current, 'send', batch),
   };
   window.addEventListener(RELAY_OFFERED, (event) => {

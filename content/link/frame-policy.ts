@@ -1,6 +1,7 @@
 // The draft's permissions policy: a frame may offer tools only if each `<iframe>` above it passes
 // on the `tools` feature. A browser without WebMCP does not know the feature, so the frame asks
 // every ancestor about its own child. An ancestor can then lie only about what it decides anyway.
+import { Wish } from './wish.ts';
 
 const QUESTION = 'tabmux:may-offer-tools';
 const ANSWER = 'tabmux:frame-verdict';
@@ -54,10 +55,14 @@ function ask(ancestor: Window, origin: string): Promise<MessageEvent<{ allowed: 
       if (!event.isTrusted || event.source !== ancestor) return;
       if (event.data?.type !== ANSWER || event.data.nonce !== nonce) return;
       window.removeEventListener('message', onMessage, true);
+      performance.removeEventListener(Wish.Answered, post);
       resolve(event);
     };
+    const post = (): void => ancestor.postMessage({ type: QUESTION, nonce, origin }, '*');
     window.addEventListener('message', onMessage, true);
-    ancestor.postMessage({ type: QUESTION, nonce, origin }, '*');
+    // The ancestors get their relays with this frame's.
+    performance.addEventListener(Wish.Answered, post);
+    post();
   });
 }
 

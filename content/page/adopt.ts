@@ -1,6 +1,7 @@
-// Works with a `modelContext` that was there before us: the browser's own, or a polyfill in a tab
-// that was open before Tabmux. The object stays, and still gets every registration.
+// Works with a `modelContext` that was there before the page, as the browser's own is. The object stays,
+// and still gets every registration.
 import { extraMethods, type ListedTool } from './context.ts';
+import type { Methods } from './hook.ts';
 import { inEitherForm, ListedTools } from './listed.ts';
 import type { Provider } from './provider.ts';
 import type { RegisterOptions, Registrar } from './registrar.ts';
@@ -14,26 +15,20 @@ export interface ForeignContext extends Partial<EventTarget> {
   waitForToolsUntil?(ready: unknown): void;
 }
 
-/** A bound function reads alike, but has no name there. */
-export const isBuiltIn = (method: unknown): boolean => /^function [\w ]+\(\) \{\s+\[native code]/.test(String(method));
-
-export function adopt(context: ForeignContext, provider: Provider, registrar: Registrar, late: boolean): void {
-  const listed = new ListedTools(context, provider);
+/**
+ * Gives the methods that see each registration first, and so keep what the context drops: `outputSchema`,
+ * an error's message. `old` has its own.
+ */
+export function adopt(context: ForeignContext, old: ForeignContext, provider: Provider, registrar: Registrar): Methods {
+  const listed = new ListedTools(old, provider);
   context.addEventListener?.('toolchange', listed.refresh);
-  if (late) listed.refresh();
-  // A page's own runtime that is already at work has state that we never saw, so it is left alone.
-  if (isBuiltIn(context.registerTool) || !late) listenIn(context, provider, registrar, listed);
-}
-
-/** Sees each registration first, and so keeps what the context drops: `outputSchema`, an error's message. */
-function listenIn(context: ForeignContext, provider: Provider, registrar: Registrar, listed: ListedTools): void {
-  const { registerTool, unregisterTool, waitForToolsUntil, executeTool } = context;
+  listed.refresh();
+  if (context.dispatchEvent) provider.registry.context = context as EventTarget;
   const methods = registrar.methods(async (tool, given, options) => {
     try {
-      const registered = registerTool.call(context, given, { ...options, signal: tool.removed });
+      const registered = old.registerTool(given, { ...options, signal: tool.removed });
       // An API that has this method may not know signals.
-      if (unregisterTool)
-        tool.removed.addEventListener('abort', () => unregisterTool.call(context, tool.definition.name));
+      tool.removed.addEventListener('abort', () => old.unregisterTool?.(tool.definition.name));
       await registered;
     } catch (error) {
       // If the name was taken, this brings back the listed tool that it displaced.
@@ -41,19 +36,15 @@ function listenIn(context: ForeignContext, provider: Provider, registrar: Regist
       throw error;
     }
   });
-  const replacements: Partial<ForeignContext> = {
+  return {
+    ...extraMethods(provider),
+    ...Object.fromEntries(Object.entries(old).filter(([, method]) => method)),
     ...methods,
-    waitForToolsUntil(ready) {
-      waitForToolsUntil?.call(context, ready);
+    waitForToolsUntil(ready: unknown): void {
+      old.waitForToolsUntil?.(ready);
       methods.waitForToolsUntil(ready);
     },
-    ...(executeTool && {
-      executeTool: (tool, input, options) => executeTool.call(context, tool, inEitherForm(input), options),
-    }),
+    executeTool: (tool: ListedTool, input: unknown, options?: object) =>
+      old.executeTool?.(tool, inEitherForm(input), options),
   };
-  const lacking = Object.entries(extraMethods(provider)).filter(([name]) => !(name in context));
-  for (const [name, value] of [...Object.entries(replacements), ...lacking]) {
-    Reflect.defineProperty(context, name, { value, configurable: true, writable: true });
-  }
-  if (context.dispatchEvent) provider.registry.context = context as EventTarget;
 }

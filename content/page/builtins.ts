@@ -1,10 +1,9 @@
-// Saved before the page's scripts run: test clocks, old libraries and frameworks replace these.
-export const { parse, stringify } = JSON;
-export const { now } = Date;
-export const queueMicrotask = globalThis.queueMicrotask.bind(globalThis);
-export const setTimeout = globalThis.setTimeout.bind(globalThis);
-export const clearTimeout = globalThis.clearTimeout.bind(globalThis);
-const { MessageChannel } = globalThis;
+import { hookOf } from './hook.ts';
+import { BUILTINS } from './save-builtins.ts';
+
+// The stub saved them before the page's scripts ran.
+export const [parse, stringify, now, queueMicrotask, setTimeout, clearTimeout, MessageChannel, CustomEvent] =
+  hookOf(globalThis)?.saved ?? BUILTINS;
 
 /** Resolves after the tasks that are already queued. A hidden tab throttles timers, but not this. */
 export function nextTask(): Promise<void> {

@@ -28,32 +28,12 @@ export interface ListedTool {
   source: Window;
 }
 
-type Methods = ReturnType<Registrar['methods']>;
-
-export type ModelContext = EventTarget & Methods & ReturnType<typeof discoveryMethods>;
-
-/** `peers` gives this window and the same-origin frames of its tab. */
-export function createContext(provider: Provider, registrar: Registrar, peers: () => Peer[]): ModelContext {
-  const target = new EventTarget();
-  const prototype = createInterface();
-  Object.setPrototypeOf(target, prototype);
+/** Makes `target` the context, and gives its methods. `peers` gives this window and the same-origin frames of its tab. */
+export function equipContext(target: EventTarget, provider: Provider, registrar: Registrar, peers: () => Peer[]) {
+  Object.defineProperty(Object.getPrototypeOf(target), Symbol.toStringTag, { value: 'ModelContext' });
   for (const type of ['toolchange', 'toolactivated', 'toolcancel']) addHandlerProperty(target, type);
   provider.registry.context = target;
-  const methods = registrar.methods(() => confirmFrame(provider));
-  Object.assign(prototype, methods, discoveryMethods(peers), extraMethods(provider));
-  return target as ModelContext;
-}
-
-/** The prototype of the `ModelContext` interface, which a page cannot construct. */
-function createInterface(): object {
-  class Interface extends EventTarget {
-    constructor() {
-      super();
-      throw new TypeError('Illegal constructor');
-    }
-  }
-  Object.defineProperty(Interface, 'name', { value: 'ModelContext' });
-  return Object.defineProperty(Interface.prototype, Symbol.toStringTag, { value: 'ModelContext' });
+  return { ...registrar.methods(() => confirmFrame(provider)), ...discoveryMethods(peers), ...extraMethods(provider) };
 }
 
 /** What `@mcp-b/global` 1.x added to the API. */
@@ -77,9 +57,9 @@ async function confirmFrame(provider: Provider): Promise<void> {
   }
 }
 
-function addHandlerProperty(target: EventTarget, type: string): void {
+export function addHandlerProperty(target: EventTarget, type: string): void {
   const property = `on${type}`;
-  Reflect.set(target, property, null);
+  Reflect.set(target, property, Reflect.get(target, property) ?? null);
   target.addEventListener(type, (event) => Reflect.get(target, property)?.call(target, event));
 }
 

@@ -15,22 +15,23 @@ interface Testing {
   executeTool?(name: string, input: string, options?: object): Promise<string | null>;
 }
 
-export function follow(context: ForeignContext, provider: Provider, testing: object | undefined): void {
-  const older: Testing | undefined = testing;
+/** Is told of a call of the polyfill that has returned. */
+export type Hear = (method: string, given: unknown[], result: unknown) => void;
+
+export function follow(context: ForeignContext, provider: Provider, testing: () => Testing | undefined): Hear {
   const throughTesting = {
-    getTools: async (): Promise<ListedTool[]> => older?.listTools?.() ?? [],
+    getTools: async (): Promise<ListedTool[]> => testing()?.listTools?.() ?? [],
     executeTool: async ({ name }: ListedTool, input: unknown, options?: object): Promise<string | null> =>
-      older?.executeTool?.(name, stringify(input), options) ?? null,
+      testing()?.executeTool?.(name, stringify(input), options) ?? null,
   };
-  const lists = Boolean(context.getTools && context.executeTool);
-  const listed = new ListedTools(lists ? context : throughTesting, provider);
+  const listed = new ListedTools(context.getTools ? context : throughTesting, provider);
   context.addEventListener?.('toolchange', listed.refresh);
-  if (!lists) overhear(context, provider, listed.refresh);
   listed.refresh();
+  return overhear(provider, listed.refresh);
 }
 
 /** Repeats in the registry what the page tells a context that cannot be asked. */
-function overhear(context: object, { registry }: Provider, changed: () => void): void {
+function overhear({ registry }: Provider, changed: () => void): Hear {
   const heard = new Map<unknown, Tool>();
   const clear = (): void => heard.forEach((tool) => tool.remove());
   const add = (given: unknown): Tool | undefined => {
@@ -43,29 +44,25 @@ function overhear(context: object, { registry }: Provider, changed: () => void):
       return undefined;
     }
   };
-  const after = (method: string, repeat: (result: unknown, first: unknown, second?: RegisterOptions) => void): void => {
-    const original: unknown = Reflect.get(context, method);
-    if (typeof original !== 'function') return;
-    function value(this: unknown, ...given: [unknown, RegisterOptions?]): unknown {
-      const result: unknown = Reflect.apply(original as () => unknown, this, given);
-      repeat(result, ...given);
-      changed();
-      return result;
-    }
-    Reflect.defineProperty(context, method, { value, configurable: true, writable: true });
+  const repeats: Record<string, (first: unknown, options: RegisterOptions | undefined, result: unknown) => void> = {
+    registerTool(given, options, handle): void {
+      const tool = options?.signal?.aborted ? undefined : add(given);
+      if (!tool) return;
+      options?.signal?.addEventListener('abort', tool.remove);
+      if (!isObject(handle) || typeof handle.unregister !== 'function') return;
+      const unregister = handle.unregister.bind(handle);
+      Reflect.set(handle, 'unregister', () => (tool.remove(), unregister()));
+    },
+    unregisterTool: (target) => heard.get(isObject(target) ? target.name : target)?.remove(),
+    clearContext: clear,
+    provideContext(provided): void {
+      clear();
+      if (isObject(provided) && Array.isArray(provided.tools)) provided.tools.forEach(add);
+    },
   };
-  after('registerTool', (handle, given, options) => {
-    const tool = options?.signal?.aborted ? undefined : add(given);
-    if (!tool) return;
-    options?.signal?.addEventListener('abort', tool.remove);
-    if (!isObject(handle) || typeof handle.unregister !== 'function') return;
-    const unregister = handle.unregister.bind(handle);
-    Reflect.set(handle, 'unregister', () => (tool.remove(), unregister()));
-  });
-  after('unregisterTool', (_, target) => heard.get(isObject(target) ? target.name : target)?.remove());
-  after('clearContext', clear);
-  after('provideContext', (_, provided) => {
-    clear();
-    if (isObject(provided) && Array.isArray(provided.tools)) provided.tools.forEach(add);
-  });
+  return (method, [first, options], result) => {
+    if (!repeats[method]) return;
+    repeats[method](first, options as RegisterOptions | undefined, result);
+    changed();
+  };
 }

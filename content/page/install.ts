@@ -1,36 +1,35 @@
-// Puts `modelContext` in the page, or joins the one that is there.
+// Offers the page's tools to the worker, from where the stub has left off.
 import { linkThroughRelay } from '../link/channel.ts';
 import type { Peer } from './context.ts';
-import { Contexts } from './contexts.ts';
+import { takeOverContexts } from './contexts.ts';
 import { watchForFailure } from './failure.ts';
 import { watchForms } from './forms/watch.ts';
-import { HOOK, hookOf, type PageHook } from './hook.ts';
+import { hookOf, Kind, type PageHook } from './hook.ts';
 import { Provider } from './provider.ts';
 import { Registrar } from './registrar.ts';
 
-export function install(): void {
-  // What the window's first, blank document was offered is of no use to this one.
-  hookOf(window)?.withdraw();
-  const late = document.readyState !== 'loading' || document.scripts.length > 0;
+export function install(hook: PageHook): void {
   const provider = new Provider(linkThroughRelay);
   const { registry } = provider;
   const registrar = new Registrar(provider);
   const transport = provider.useTabTransport();
-  const { existing, offers } = new Contexts(provider, registrar, sameOriginPeers, late);
-  if (!existing?.getTools) watchForms(provider);
-  if (late && document.scripts.length > 0) transport.lookForServer();
+  const events = hook.events.splice(0);
+  const failure = watchForFailure(registry, events);
+  const late = hook.late > 0;
+  // Such a context was there before the stub, and finds the forms itself.
+  const hasLister = hook.fronts.some(
+    ({ kind, old }) => old.getTools && (kind === Kind.Adopted || (late && kind === Kind.Followed)),
+  );
+  hook.registry = registry;
+  hook.resolvers = registrar.resolvers;
+  hook.needsReload = () =>
+    transport.isCrowded || (late && !hasLister && registry.tools.size === 0 && !transport.hasServer);
+  hook.failure = () => (transport.hasServer ? undefined : failure());
 
-  const failure = watchForFailure(registry);
-  const hook: PageHook = {
-    document,
-    registry,
-    resolvers: registrar.resolvers,
-    needsReload: () =>
-      transport.isCrowded || (late && !existing?.getTools && registry.tools.size === 0 && !transport.hasServer),
-    failure: () => (transport.hasServer ? undefined : failure()),
-    withdraw: () => offers.withdraw(),
-  };
-  Object.defineProperty(window, HOOK, { value: hook, configurable: true });
+  takeOverContexts(hook, provider, registrar, sameOriginPeers);
+  if (!hasLister) watchForms(provider);
+  for (const event of events) if (event instanceof MessageEvent) transport.hear(event);
+  if (late) transport.lookForServer();
 }
 
 function sameOriginPeers(): Peer[] {

@@ -34,10 +34,11 @@ export class Provider {
   #requested = false;
 
   constructor(createLink: LinkFactory) {
-    const { promise, resolve } = Promise.withResolvers<boolean>();
-    this.verdict = promise;
+    // Not `withResolvers`, which the page's own `Promise` may lack.
+    let judged: (allowed: boolean) => void;
+    this.verdict = new Promise((resolve) => (judged = resolve));
     this.#link = createLink({
-      judged: resolve,
+      judged: (allowed) => judged(allowed),
       opened: () => this.#onOpened(),
       received: (batch) => this.#onBatch(batch),
       closed: () => this.#onClosed(),

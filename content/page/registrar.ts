@@ -25,7 +25,7 @@ export type Registration = Promise<void> & { unregister(): void };
 /** The last step of a registration, which may still refuse it. */
 export type Confirm = (tool: Tool, given: object, options: RegisterOptions) => Promise<void>;
 
-interface ProvidedContext {
+export interface ProvidedContext {
   tools?: unknown[];
   resources?: Resource[];
   prompts?: Prompt[];

@@ -1,20 +1,31 @@
 // A `modelContext` for a world with a port of its own, such as a userscript's.
 import { PortLink } from '../link/port.ts';
-import { announceChanges, createContext, type ModelContext, type Peer } from './context.ts';
+import { Wish } from '../link/wish.ts';
+import { announceChanges, equipContext, type Peer } from './context.ts';
 import { Provider } from './provider.ts';
 import { Registrar } from './registrar.ts';
 import type { Registry } from './registry.ts';
 
 /** It connects at the first tool, and again whenever the port closes, until `signal` aborts. */
-export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSignal): [ModelContext, Registry] {
+export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSignal): [EventTarget, Registry] {
   const provider = new Provider((events) => {
     const link = new PortLink(connect, events);
     if (signal.aborted) link.stop();
     signal.addEventListener('abort', () => link.stop());
-    return link;
+    return {
+      send: (batch) => link.send(batch),
+      request(): void {
+        link.request();
+        // Only the relays of its ancestors can vouch for a frame.
+        if (window !== window.top) performance.dispatchEvent(new Event(Wish.Made));
+      },
+    };
   });
   const { registry } = provider;
   const alone = (): Peer[] => [{ window, registry }];
   registry.watchers.add(announceChanges(alone));
-  return [createContext(provider, new Registrar(provider), alone), registry];
+  class ModelContext extends EventTarget {}
+  const context = new ModelContext();
+  Object.assign(ModelContext.prototype, equipContext(context, provider, new Registrar(provider), alone));
+  return [context, registry];
 }

@@ -1,12 +1,15 @@
 // `navigator.modelContextTesting`, through which the first generation of the API listed and ran tools.
 import { stringify } from './builtins.ts';
-import { executeForPage, noSuchTool } from './context.ts';
+import { addHandlerProperty, executeForPage, noSuchTool } from './context.ts';
+import type { Methods } from './hook.ts';
 import type { Registry } from './registry.ts';
 
-export function createTesting(registry: Registry): EventTarget {
+export function equipTesting(testing: EventTarget, registry: Registry): Methods {
   let callback: (() => void) | undefined;
-  const testing = Object.assign(new EventTarget(), {
-    ontoolchange: null as ((event: Event) => void) | null,
+  testing.addEventListener('toolchange', () => callback?.());
+  addHandlerProperty(testing, 'toolchange');
+  registry.watchers.add(() => void Promise.resolve().then(() => testing.dispatchEvent(new Event('toolchange'))));
+  return {
     registerToolsChangedCallback: (changed: () => void): void => void (callback = changed),
     listTools: () =>
       Array.from(
@@ -22,11 +25,5 @@ export function createTesting(registry: Registry): EventTarget {
       if (!tool) throw noSuchTool(name);
       return executeForPage(registry, tool, input, options?.signal);
     },
-  });
-  testing.addEventListener('toolchange', (event) => {
-    callback?.();
-    testing.ontoolchange?.(event);
-  });
-  registry.watchers.add(() => void Promise.resolve().then(() => testing.dispatchEvent(new Event('toolchange'))));
-  return testing;
+  };
 }

@@ -38,7 +38,7 @@ export class TabTransport {
     this.#onEvent = onEvent;
     this.#onCrowded = onCrowded;
     window.addEventListener(SERVER_MAY_BE_GONE, () => this.#callRoll());
-    window.addEventListener('message', (event) => this.#onMessage(event), true);
+    window.addEventListener('message', (event) => this.hear(event), true);
   }
 
   get hasServer(): boolean {
@@ -86,7 +86,7 @@ export class TabTransport {
     window.postMessage({ channel, type: 'mcp', direction: 'client-to-server', payload }, '*');
   }
 
-  #onMessage(event: MessageEvent): void {
+  hear(event: MessageEvent): void {
     if (event.source !== window) return;
     const { type, direction, channel, payload } = isObject(event.data) ? event.data : ({} as Record<string, unknown>);
     if (type !== 'mcp' || direction !== 'server-to-client') return;

@@ -31,7 +31,7 @@ export function followContext(warn: (error: unknown) => void): void {
 
 /** A userscript's tool is its user's, and not for the site's proxy to see. */
 export function toolOfSite(name: string): Tool | undefined {
-  const source = hookOf(window)?.registry.tools.get(name)?.definition.source;
+  const source = hookOf(window)?.registry?.tools.get(name)?.definition.source;
   return typeof source === 'object' ? undefined : registry.tools.get(name);
 }
 

@@ -14,13 +14,10 @@ const test = base.extend({
 
 /** Gets hold of the node through which the page script reaches the relay, and defines `forge(batch)`. */
 function seizeLink() {
-  const original = Function.prototype.call;
-  Function.prototype.call = function (target, ...rest) {
-    if (target instanceof Comment) window.forge = (detail) => target.dispatchEvent(new CustomEvent('send', { detail }));
-    return Reflect.apply(this, target, rest);
-  };
+  addEventListener('tabmux:relay', ({ relatedTarget }) => {
+    window.forge = (detail) => relatedTarget.dispatchEvent(new CustomEvent('send', { detail }));
+  });
   document.modelContext.registerTool({ name: 'own', description: 'A tool', execute: () => 'own' });
-  Function.prototype.call = original;
 }
 
 test('a result that is not JSON fails its own call', async ({ visit, agent, site }) => {

@@ -1,14 +1,17 @@
-//! The browser runs content scripts only in pages that load after the extension has.
+//! The browser runs only the stubs, and only in pages that load after the extension has.
 
 use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
 use tabmux_browser::{
-    policy_header,
+    Sender, policy_header,
     scripting::{self, PageState, Unreachable},
     session, tabs,
 };
+use tabmux_hub::Event;
 use tabmux_protocol::{TabId, panel::TabAccess};
 use wasm_bindgen_futures::spawn_local;
+
+use crate::inbox;
 
 /// A frozen or busy page runs the scripts only when it next can.
 const ANSWER_TIMEOUT_MS: u32 = 2_000;
@@ -36,6 +39,20 @@ pub async fn join_open_tabs() {
             spawn_local(async move { drop(scripting::join(tab.id).await) });
         }
     }
+}
+
+/// A frame's stubs have asked for the rest.
+pub async fn complete(sender: Sender) {
+    let (Some(tab), Some(frame), Some(document)) =
+        (sender.tab, sender.frame_id, sender.document_id)
+    else {
+        return;
+    };
+    inbox::post(Event::ScriptsAsked(tab.id));
+    if let Err(error) = scripting::complete(tab.id, frame, &document).await {
+        log::debug!("a frame did not get its scripts: {error}");
+    }
+    inbox::post(Event::ScriptsGiven(tab.id));
 }
 
 /// Brings the tab in if it can. Also called for a click on the toolbar button.

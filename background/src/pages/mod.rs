@@ -4,4 +4,4 @@ mod connection;
 mod joining;
 
 pub use connection::{UserscriptPort, accept, accept_userscript};
-pub use joining::{check_tab, join_open_tabs, start};
+pub use joining::{check_tab, complete, join_open_tabs, start};

@@ -90,11 +90,6 @@ export class FormCaller {
   }
 }
 
-/** `respondWith`, for a submission that is not an agent's. */
-export function refuseResponse(): never {
-  throw new DOMException('No agent made this submission: check agentInvoked first.', 'InvalidStateError');
-}
-
 const submitButton = (form: HTMLFormElement): HTMLButtonElement | undefined =>
   (elementsOf(form) as HTMLButtonElement[]).find(({ type }) => type === 'submit');
 

@@ -216,6 +216,10 @@ pub enum Event {
         info: TabInfo,
         revision: u64,
     },
+    /// A frame has begun to use WebMCP, and can say no more until it has the page scripts.
+    ScriptsAsked(TabId),
+    /// Follows each [`Self::ScriptsAsked`].
+    ScriptsGiven(TabId),
     TabFocused(TabId),
     TabClosed(TabId),
     TabReplaced {

@@ -153,6 +153,8 @@ impl Hub {
             Event::SleepingFrameRecalled(sleeping) => self.recall(sleeping),
             Event::TabUpdated(info) => self.take_tab_update(info),
             Event::TabInspected { info, revision } => self.take_inspection(info, revision),
+            Event::ScriptsAsked(tab) => self.await_scripts(tab, 1),
+            Event::ScriptsGiven(tab) => self.await_scripts(tab, -1),
             Event::TabFocused(tab) => self.focus_tab(tab),
             Event::TabClosed(tab) => self.close_tab(tab),
             Event::TabReplaced { old, new } => self.replace_tab(old, new),

@@ -164,6 +164,7 @@ impl Hub {
     pub(crate) fn is_registering(&self, tab: TabId) -> bool {
         let mut frames = self.registry.in_tab(tab).filter_map(|(_, provider)| provider.frame());
         frames.any(|frame| frame.registering && frame.departed_at.is_none())
+            || self.tabs.get(&tab).is_some_and(|tab| tab.awaited_scripts > 0)
     }
 
     pub(crate) fn has_live_tools(&self, tab: TabId) -> bool {

@@ -16,6 +16,8 @@ pub struct Tab {
     shown_earlier_at: Timestamp,
     /// When it last finished loading or changed its tools.
     pub changed_at: Timestamp,
+    /// How many of its frames wait for the page scripts.
+    pub awaited_scripts: u32,
     /// When a call last asked the browser to thaw or reload it.
     pub woken_at: Option<Timestamp>,
     /// The pinned origin for which the hub opened it, until the user turns to it.
@@ -40,6 +42,7 @@ impl Hub {
             focused_at,
             shown_earlier_at: info.last_accessed,
             changed_at,
+            awaited_scripts: 0,
             woken_at,
             opened_for,
         };
@@ -101,6 +104,13 @@ impl Hub {
             {
                 frame.tab_url.clone_from(&info.url);
             }
+        }
+    }
+
+    pub(crate) fn await_scripts(&mut self, id: TabId, change: i32) {
+        if let Some(tab) = self.tabs.get_mut(&id) {
+            tab.awaited_scripts = tab.awaited_scripts.saturating_add_signed(change);
+            tab.changed_at = self.now;
         }
     }
 

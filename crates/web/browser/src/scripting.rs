@@ -1,5 +1,7 @@
-//! Runs content scripts where the manifest does not: in tabs that were open first, and on chosen sites.
+//! Runs content scripts where the manifest does not: after a frame's stubs, in tabs that were open
+//! first, and on chosen sites.
 
+use futures::future::try_join;
 use gloo_utils::format::JsValueSerdeExt;
 use js_sys::{Function, Promise, Reflect};
 use serde::{Deserialize, de::IgnoredAny};
@@ -8,12 +10,18 @@ use tabmux_protocol::{Origin, TabId};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::api::{Error, Result, call, from_js, lookup};
+use crate::{
+    api::{Error, Result, call, from_js, lookup},
+    documents,
+};
+
+const RELAY_SCRIPT: &str = "relay.js";
+pub(crate) const PAGE_SCRIPT: &str = "page.js";
 
 // `executeScript` sends a function's source text to the page, so it must be written in JavaScript.
 #[wasm_bindgen(inline_js = "export const probe = () => () => {
     const hook = window[Symbol.for('tabmux')];
-    return { url: location.href, needsReload: hook?.needsReload() === true, error: hook?.failure?.() };
+    return { url: location.href, needsReload: hook?.needsReload?.() === true, error: hook?.failure?.() };
 }")]
 extern "C" {
     fn probe() -> Function;
@@ -43,7 +51,7 @@ pub enum Unreachable {
     Forbidden,
 }
 
-/// Runs both scripts in each frame of the tab. Where they are live already, they do nothing.
+/// Runs the scripts in each frame of the tab. Where they are live already, they do nothing.
 pub async fn join(tab: TabId) -> std::result::Result<PageState, Unreachable> {
     let mut injected = inject(tab).await;
     // A navigation took the frame away, which says nothing of the page that has come.
@@ -81,13 +89,32 @@ fn pattern(origin: &str) -> String {
 }
 
 async fn inject(tab: TabId) -> Result<()> {
-    for (file, world) in [("relay.js", "ISOLATED"), ("page.js", "MAIN")] {
-        let target = json!({ "tabId": tab, "allFrames": true });
-        let injection =
-            json!({ "target": target, "files": [file], "world": world, "injectImmediately": true });
-        call::<IgnoredAny>("scripting.executeScript", &[injection]).await?;
+    let target = json!({ "tabId": tab, "allFrames": true });
+    run_files(&target, &[RELAY_SCRIPT], "ISOLATED").await?;
+    run_files(&target, &["page-stub.js", PAGE_SCRIPT], "MAIN").await
+}
+
+/// Adds the rest to the stubs of one document.
+pub async fn complete(tab: TabId, frame: i64, document: &str) -> Result<()> {
+    // A frame may offer tools only if the relay of each of its ancestors vouches for it.
+    let mut child = frame;
+    while child != documents::TOP
+        && let Some(found) = documents::frame(tab, child).await
+        && found.parent_frame_id >= 0
+    {
+        child = found.parent_frame_id;
+        let ancestor = json!({ "tabId": tab, "frameIds": [child] });
+        drop(run_files(&ancestor, &[RELAY_SCRIPT], "ISOLATED").await);
     }
-    Ok(())
+    let target = json!({ "tabId": tab, "documentIds": [document] });
+    let relay = run_files(&target, &[RELAY_SCRIPT], "ISOLATED");
+    try_join(relay, run_files(&target, &[PAGE_SCRIPT], "MAIN")).await.map(drop)
+}
+
+async fn run_files(target: &Value, files: &[&str], world: &str) -> Result<()> {
+    let injection =
+        json!({ "target": target, "files": files, "world": world, "injectImmediately": true });
+    call::<IgnoredAny>("scripting.executeScript", &[injection]).await.map(drop)
 }
 
 /// Fails for the browser's message that a page could not be loaded, where no script may run.

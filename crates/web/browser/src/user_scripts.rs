@@ -10,6 +10,7 @@ use tabmux_protocol::TabId;
 use crate::{
     api::{Result, call, call_and_forget, lookup},
     runtime,
+    scripting::PAGE_SCRIPT,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,9 +68,13 @@ impl World {
 
 impl Injection {
     fn options(&self) -> Value {
-        let js: Vec<_> = self.texts.iter().map(|code| json!({ "code": code })).collect();
+        let mut js: Vec<_> = self.texts.iter().map(|code| json!({ "code": code })).collect();
         match &self.world {
-            World::Page => json!({ "js": js, "world": "MAIN" }),
+            World::Page => {
+                // The stub could not tell whose tool it is: only the stack of the call says so.
+                js.insert(0, json!({ "file": PAGE_SCRIPT }));
+                json!({ "js": js, "world": "MAIN" })
+            }
             World::Shared => json!({ "js": js, "world": "USER_SCRIPT" }),
             World::Own(name) => json!({ "js": js, "world": "USER_SCRIPT", "worldId": name }),
         }
