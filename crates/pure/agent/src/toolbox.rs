@@ -14,8 +14,9 @@ use tabmux_toolset::{
     answers::Sources,
     builtin::{self, LIST_TABS, OPEN_PAGE},
     control::{self, PROPOSE_SCRIPT, REQUEST_ACCESS},
+    found,
     request::FindTools,
-    search,
+    search::{self, Index},
     view::{Offers, Selection, by_recency},
 };
 
@@ -186,13 +187,24 @@ impl<'a> Toolbox<'a> {
             .collect()
     }
 
-    /// Best first.
-    pub(crate) fn find(&self, request: &FindTools) -> Vec<Offer> {
-        search::among(&self.tools, &request.query)
-            .into_iter()
-            .take(request.limit)
-            .map(offer)
-            .collect()
+    /// The names of the best matches, and what the model is told. That lacks their schemas, since
+    /// they join the next request's list.
+    pub(crate) fn find(&self, request: &FindTools) -> (Vec<String>, String) {
+        let found = search::search(&self.tools, &mut Index::default(), &request.query);
+        let best = found.matches.iter().take(request.limit);
+        let best: Vec<_> = best.filter_map(|it| it.tool.mcp.parse().ok()).map(offer).collect();
+        if best.is_empty() {
+            return (Vec::new(), "No tool matches. Try other words.".into());
+        }
+        let mut text = "You can now call these tools:".to_owned();
+        for tool in &best {
+            text += &format!("\n- {}: {}", tool.name, head(&tool.description, SUMMARY_LENGTH));
+        }
+        for (origin, tools) in found::others(&found, request.limit) {
+            let names = found::names(&tools);
+            text += &format!("\nSearch by name for another tool of {origin}: {names}");
+        }
+        (best.into_iter().map(|tool| tool.name).collect(), text)
     }
 }
 
@@ -205,16 +217,6 @@ pub(crate) fn target(tool: &Listed) -> Target {
         tool: tool.own_name.clone(),
         consequential: hinted.is_consequential(),
     }
-}
-
-/// Without their schemas, since they join the next request's list.
-pub(crate) fn describe_matches(tools: &[Offer]) -> String {
-    if tools.is_empty() {
-        return "No tool matches. Try other words.".into();
-    }
-    let line =
-        |tool: &Offer| format!("\n- {}: {}", tool.name, head(&tool.description, SUMMARY_LENGTH));
-    format!("You can now call these tools:{}", tools.iter().map(line).collect::<String>())
 }
 
 fn offer(mut mcp: Value) -> Offer {

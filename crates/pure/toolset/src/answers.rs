@@ -1,19 +1,23 @@
 //! What the built-in tools answer.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabmux_protocol::{
     Json, Scope, TabHandle,
-    catalog::{ClosedSite, Overview, TabState, TabSummary},
+    catalog::{ClosedSite, Listed, Overview, TabState, TabSummary},
 };
 
 use crate::{
     View,
     control::{self, PAGE_READ, REQUEST_ACCESS},
+    found,
     request::FindTools,
-    search,
+    search::{self, Index},
 };
 
 const APPROVAL: &str = "The sites under \"waiting\" have tools that stay hidden until the user \
@@ -94,15 +98,33 @@ impl Sources<'_> {
     }
 
     pub fn find_tools(&self, request: &FindTools) -> Value {
-        let mut matches = search::among(&self.view.tools, &request.query);
-        let (total, searched) = (matches.len(), self.view.tools.len());
-        matches.truncate(request.limit);
-        let answer = json!({ "tools": matches, "matches": total, "searched": searched });
-        let as_tool = |ClosedSite { origin, tools }| json!({ "_meta": { "tabmux/origin": origin, "tabmux/name": tools.join(" ") } });
-        let closed = search::rank(&request.query, self.closed_sites().map(as_tool).collect());
-        let closed = closed.iter().take(request.limit).map(|it| {
-            json!({ "origin": it["_meta"]["tabmux/origin"], "tools": it["_meta"]["tabmux/name"] })
-        });
+        let FindTools { query, limit } = request;
+        let found = self.view.search(query);
+        let (tools, is_abridged) = found::definitions(&found, *limit);
+        let (total, searched) = (found.matches.len(), self.view.tools.len());
+        let mut answer = json!({ "tools": tools, "matches": total, "searched": searched });
+        let others = found::others(&found, *limit);
+        if !others.is_empty() {
+            let of_site = |(origin, tools): (_, Vec<_>)| (origin, found::names(&tools));
+            let sites = others.into_iter().map(of_site);
+            answer["others"] =
+                sites.map(|(origin, tools)| json!({ "origin": origin, "tools": tools })).collect();
+        }
+        if is_abridged {
+            answer["abridged"] = true.into();
+        }
+        if is_abridged || answer.get("others").is_some() {
+            answer["hint"] = found::BY_NAME.into();
+        }
+
+        let as_tool = |ClosedSite { origin, tools }| {
+            let (name, own_name, mcp) = (origin.to_string(), tools.join(" "), Json::empty_object());
+            (name.clone(), Arc::new(Listed { name, origin, own_name, mcp, recipe: None }))
+        };
+        let closed = self.closed_sites().map(as_tool).collect();
+        let closed = search::search(&closed, &mut Index::default(), query).matches;
+        let closed = closed.iter().take(*limit);
+        let closed = closed.map(|it| json!({ "origin": it.name, "tools": it.tool.own_name }));
         self.with_what_is_missing(with_closed(answer, closed), total == 0)
     }
 

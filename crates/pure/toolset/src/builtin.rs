@@ -36,7 +36,7 @@ pub fn definitions() -> [Value; 4] {
                 "properties": {
                     "query": {
                         "type": "string",
-                        "description": "A few words for what you want to do, or a site or tool name.",
+                        "description": "What you want to do and on which site, or a tool's name.",
                     },
                     "limit": {
                         "type": "integer",

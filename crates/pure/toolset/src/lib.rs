@@ -5,6 +5,7 @@ pub mod answers;
 pub mod builtin;
 mod catalog;
 pub mod control;
+pub mod found;
 pub mod request;
 pub mod search;
 pub mod view;

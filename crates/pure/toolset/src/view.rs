@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use serde_json::Value;
@@ -12,7 +12,10 @@ use tabmux_protocol::{
     limits::NAME_LENGTH,
 };
 
-use crate::{Catalog, builtin, control};
+use crate::{
+    Catalog, builtin, control,
+    search::{self, Found, Index},
+};
 
 /// By the name or URI under which they are offered.
 pub type Offers = BTreeMap<String, Arc<Listed>>;
@@ -39,6 +42,8 @@ pub struct View {
     pub templates: Offers,
     pub editions: Editions,
     plain_names: bool,
+    /// Passed on from view to view.
+    index: Arc<Mutex<Index>>,
 }
 
 /// Each rises whenever its list differs from the view before, so a list that changes and changes
@@ -53,7 +58,8 @@ pub struct Editions {
 impl View {
     pub fn after(before: &Self, catalogs: &[&Catalog], selection: &Selection) -> Self {
         let Selection { scope, max_tools, plain_names, no_control } = selection;
-        let mut view = Self { plain_names: *plain_names, ..Self::default() };
+        let mut view =
+            Self { plain_names: *plain_names, index: before.index.clone(), ..Self::default() };
 
         let tools = catalogs.iter().flat_map(|catalog| catalog.tools.values());
         let tools = tools.filter(|tool| scope.has_tool(&tool.origin, &tool.name, &tool.own_name));
@@ -103,6 +109,11 @@ impl View {
             && own.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
             && !builtin::NAMES.contains(&own);
         if keeps_own { own } else { &tool.name }
+    }
+
+    pub fn search(&self, query: &str) -> Found<'_> {
+        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        search::search(&self.tools, &mut index, query)
     }
 
     /// By offered name, or by the stable name that the browser's messages use.

@@ -83,10 +83,10 @@ fn dispatch(
     let arguments = Json::of(&arguments);
     if call.name == FIND_TOOLS {
         let request = Arguments::of(&arguments).and_then(|mut given| given.find_tools());
-        let found = toolbox
+        let (found, text) = toolbox
             .find(&request.map_err(|failure| Outcome::error(Fate::NotRun, failure.message))?);
-        wanted.extend(found.iter().rev().map(|tool| tool.name.clone()));
-        return Err(Outcome { text: toolbox::describe_matches(&found), ..Outcome::default() });
+        wanted.extend(found.into_iter().rev());
+        return Err(Outcome { text, ..Outcome::default() });
     }
     let (name, origin) = match (tool, toolbox.builtin_names().find(|name| *name == call.name)) {
         (Some(tool), _) => (tool.name.clone(), tool.origin.clone()),

@@ -1,0 +1,31 @@
+//! Text as words, and words as stems.
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// They say nothing of which tool is meant.
+const STOP_WORDS: &str = " a am an and any are as at be been but by can could d did do does for \
+    from got had has have he her him his i if in into is it its just ll m me my of on onto or our over \
+    please re s she so some t than that the their them then there these they this those to up us \
+    ve want was we were will with would you your ";
+
+/// In lower case, split at punctuation and at the humps of camel case.
+pub fn split(text: &str) -> impl Iterator<Item = String> {
+    let parts = text.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
+        let mut rest = word;
+        std::iter::from_fn(move || {
+            let pairs = rest.chars().zip(rest.char_indices().skip(1));
+            let mut humps =
+                pairs.filter(|(low, (_, high))| low.is_lowercase() && high.is_uppercase());
+            let part;
+            (part, rest) = rest.split_at(humps.next().map_or(rest.len(), |(_, (at, _))| at));
+            (!part.is_empty()).then_some(part)
+        })
+    });
+    parts.map(str::to_lowercase)
+}
+
+/// `None` for a word that says nothing.
+pub fn stem(word: &str) -> Option<String> {
+    let is_stop_word = STOP_WORDS.contains(&format!(" {word} "));
+    (!is_stop_word).then(|| Stemmer::create(Algorithm::English).stem(word).into_owned())
+}
