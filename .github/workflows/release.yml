@@ -13,14 +13,24 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # An older Linux, so that the binary runs on more systems.
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        include:
+          # Its glibc is 2.34, so that the binary runs on more systems.
+          - { os: ubuntu-latest, container: "almalinux:9" }
+          - { os: macos-latest }
+          - { os: windows-latest }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     defaults:
       run:
         shell: bash
     steps:
+      - name: Give the container a compiler and rustup
+        if: matrix.container
+        run: |
+          dnf install --assumeyes gcc gcc-c++ git
+          curl --proto '=https' --fail --silent https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
@@ -33,7 +43,7 @@ jobs:
         run: dist/tabmux install --browser chrome && dist/tabmux uninstall
       - name: Leave the archives that are the same everywhere to Linux
         if: runner.os != 'Linux'
-        run: rm dist/release/*-chrome.zip dist/release/*-firefox.zip dist/release/*.tgz
+        run: rm dist/release/*-{chrome*,firefox}.zip dist/release/tabmux-{,sdk-}[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ runner.os }}

@@ -30,6 +30,7 @@ use wasm_bindgen_futures::spawn_local;
 
 /// The shortest period that the browser allows.
 const ALARM_MINUTES: f64 = 0.5;
+const PANEL_PAGE: &str = "panel.html";
 
 /// The loader holds every event until this has finished.
 #[wasm_bindgen]
@@ -53,7 +54,7 @@ pub async fn start() {
     spawn_local(recorder::catch_up());
     spawn_local(lesson::resume());
     alarms::repeat("tick", ALARM_MINUTES);
-    action::fall_back_to_popup("panel.html");
+    action::fall_back_to_popup(PANEL_PAGE);
 }
 
 #[wasm_bindgen]
@@ -70,8 +71,10 @@ pub fn on_event(name: &str, argument: JsValue) {
             spawn_local(scripts::tick());
         }
         "action" => spawn_local(async move {
-            if let Ok(tab) = from_js::<Tab>(&argument) {
-                pages::check_tab(tab.id).await;
+            let Ok(tab) = from_js::<Tab>(&argument) else { return };
+            let showing = action::fall_back_to_window(PANEL_PAGE);
+            if let (Err(error), _) = futures::join!(showing, pages::check_tab(tab.id)) {
+                log::error!("failed to show the panel: {error}");
             }
         }),
         // "installed" and "startup" only have to wake the worker.

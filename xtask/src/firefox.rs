@@ -26,7 +26,8 @@ fn manifest(mut manifest: Value) -> Option<Value> {
         "gecko": {
             "id": ADDON_ID,
             "strict_min_version": OLDEST_FIREFOX,
-            "data_collection_permissions": { "required": ["none"] },
+            // Mozilla counts what goes to a native application, and the chat's goes to its provider.
+            "data_collection_permissions": { "required": ["browsingActivity", "websiteContent"] },
         },
     });
     manifest["background"] = json!({ "scripts": [manifest["background"]["service_worker"]] });

@@ -71,6 +71,7 @@ fn keychain(workspace: &Workspace) -> Result<()> {
 fn python_applications(workspace: &Workspace) -> Result<()> {
     let (shell, prefix) = (&workspace.shell, workspace.root.join(FOLDER).join("python"));
     if !prefix.exists() {
+        setup::python(workspace)?;
         cmd!(shell, "python3 -m venv {prefix}").run()?;
     }
     Ok(cmd!(shell, "{prefix}/bin/python -m pip install --quiet --disable-pip-version-check {PYTHON_PACKAGES...}").run()?)

@@ -1,6 +1,7 @@
 //! Makes the release archives in `dist/release/`.
 
 mod licences;
+mod npm;
 
 use std::{
     env::consts::{ARCH, EXE_SUFFIX, OS},
@@ -32,7 +33,8 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     let (out, stage) = (workspace.empty_folder("release")?, shell.create_dir(STAGE)?);
 
     let in_extension = licences::of_extension(workspace)?;
-    host_archive(workspace, &stage, &out, &in_extension)?;
+    let host = host_archive(workspace, &stage, &out, &in_extension)?;
+    npm::pack_both(workspace, &host, &stage, &out)?;
     for browser in ["chrome", WITHOUT_DEBUGGER, "firefox"] {
         store_zip(workspace, browser, &stage, &out, &in_extension)?;
     }
@@ -45,8 +47,13 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The binary with both extensions beside it, where `tabmux install` looks for them.
-fn host_archive(workspace: &Workspace, stage: &Path, out: &Path, in_extension: &str) -> Result<()> {
+/// The binary with both extensions beside it, where `tabmux install` looks for them. Gives its folder.
+fn host_archive(
+    workspace: &Workspace,
+    stage: &Path,
+    out: &Path,
+    in_extension: &str,
+) -> Result<PathBuf> {
     let shell = &workspace.shell;
     let name = format!("tabmux-{VERSION}-{OS}-{ARCH}");
     let folder = shell.create_dir(stage.join(&name))?;
@@ -56,10 +63,11 @@ fn host_archive(workspace: &Workspace, stage: &Path, out: &Path, in_extension: &
     for browser in ["chrome", WITHOUT_DEBUGGER, "firefox"] {
         copy_build(workspace, browser, &folder.join(browser), in_extension)?;
     }
-    if cfg!(windows) {
-        return zip(&folder, &out.join(format!("{name}.zip")));
+    match cfg!(windows) {
+        true => zip(&folder, &out.join(format!("{name}.zip")))?,
+        false => cmd!(shell, "tar -czf {out}/{name}.tar.gz -C {stage} {name}").run()?,
     }
-    Ok(cmd!(shell, "tar -czf {out}/{name}.tar.gz -C {stage} {name}").run()?)
+    Ok(folder)
 }
 
 fn store_zip(
@@ -87,10 +95,7 @@ fn sdk_tarball(workspace: &Workspace, stage: &Path, out: &Path) -> Result<()> {
         files.extend(OWN_LICENCES.into_iter().chain([licences::FILE]).map(Value::from));
         Some(())
     })?;
-    let npm = workspace.tool("npm")?;
-    Ok(cmd!(workspace.shell, "{npm} pack {folder} --silent --pack-destination {out}")
-        .ignore_stdout()
-        .run()?)
+    npm::pack(workspace, &folder, out)
 }
 
 fn copy_build(workspace: &Workspace, build: &str, to: &Path, licences: &str) -> Result<()> {

@@ -103,6 +103,15 @@ pub fn program(workspace: &Workspace, name: &str, debian_name: &str) -> Result<(
     Ok(())
 }
 
+/// Debian ships Python without the means to make an environment.
+pub fn python(workspace: &Workspace) -> Result<()> {
+    let check = cmd!(workspace.shell, "python3 -c 'import ensurepip, venv'");
+    if check.quiet().ignore_stderr().run().is_err() && !debian_package(workspace, "python3-venv")? {
+        bail!("The tests need Python 3 with venv. Install it.");
+    }
+    Ok(())
+}
+
 /// The proxies' bus, and what makes its certificates.
 pub fn nats(workspace: &Workspace) -> Result<()> {
     program(workspace, "nats-server", "nats-server")?;

@@ -79,6 +79,7 @@ fn build_everything(workspace: &Workspace) -> Result<()> {
 
 fn programs(workspace: &Workspace) -> Result<()> {
     setup::browsers(workspace)?;
+    setup::python(workspace)?;
     setup::nats(workspace)
 }
 
@@ -106,7 +107,7 @@ fn lint(workspace: &Workspace) -> Result<u64> {
         cmd!(shell, "nice -n 19 cargo clippy --quiet --locked {only...} --target {WASM_TARGET} --all-targets -- -D warnings"),
     );
     tally.command("oxlint", cmd!(shell, "{oxlint} --deny-warnings"));
-    for project in [".", "sdk", "sdk/worker"] {
+    for project in [".", "npm", "sdk", "sdk/worker"] {
         tally.command("tsc", cmd!(shell, "{tsc} --strict --noEmit --project {project}"));
     }
     Ok(tally.failed)

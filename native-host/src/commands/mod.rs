@@ -12,6 +12,7 @@ mod replay;
 mod run;
 mod saved_result;
 mod script;
+mod setup;
 mod sites;
 #[cfg(unix)]
 mod test;
@@ -38,7 +39,7 @@ pub const CLIENT: &str = "tabmux CLI";
     version,
     after_help = "\
 Examples:
-  tabmux install                 Register with your browsers
+  tabmux setup                   Install, connect your MCP clients, and test it
   tabmux connect claude-code     Add Tabmux to an MCP client
   tabmux tools                   See what the open tabs offer
   tabmux test --url URL FILE     Test a page's tools, as in CI
@@ -51,6 +52,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Setup(setup::Setup),
     Install(tabmux_setup::Install),
     Uninstall(tabmux_setup::Uninstall),
     Connect(tabmux_setup::Connect),
@@ -95,6 +97,7 @@ impl Cli {
 
     pub async fn run(self) -> Result<ExitCode> {
         match self.command {
+            Command::Setup(setup) => return setup.run().await,
             Command::Install(install) => install.run(&paths::config_dir()?)?,
             Command::Uninstall(uninstall) => uninstall.run(&paths::config_dir()?)?,
             Command::Connect(connect) => connect.run(&paths::config_dir()?)?,

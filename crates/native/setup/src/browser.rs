@@ -16,6 +16,7 @@ pub enum Browser {
     Chromium,
     Edge,
     Brave,
+    Vivaldi,
     Firefox,
 }
 
@@ -44,6 +45,7 @@ impl Browser {
             Self::Chromium => "Chromium",
             Self::Edge => "Microsoft Edge",
             Self::Brave => "Brave Browser",
+            Self::Vivaldi => "Vivaldi",
             Self::Firefox => "Firefox",
         }
     }
@@ -62,6 +64,7 @@ impl Browser {
             Self::Chromium => &["chromium", "chromium-browser"],
             Self::Edge => &["microsoft-edge", "microsoft-edge-stable"],
             Self::Brave => &["brave-browser", "brave"],
+            Self::Vivaldi => &["vivaldi", "vivaldi-stable"],
             Self::Firefox => &["firefox", "firefox-esr"],
         }
     }
@@ -77,6 +80,8 @@ impl Browser {
             (Self::Edge, MacOs) => places.local.join("Microsoft Edge"),
             (Self::Edge, Windows) => places.local.join("Microsoft/Edge"),
             (Self::Brave, _) => places.local.join("BraveSoftware/Brave-Browser"),
+            (Self::Vivaldi, Linux) => places.local.join("vivaldi"),
+            (Self::Vivaldi, MacOs | Windows) => places.local.join("Vivaldi"),
             (Self::Firefox, Linux) => places.home.join(".mozilla"),
             (Self::Firefox, MacOs | Windows) => places.settings.join("Mozilla"),
         }
@@ -100,7 +105,7 @@ impl Browser {
     #[cfg(windows)]
     pub fn registry_key(self) -> &'static str {
         match self {
-            Self::Chrome | Self::Brave => r"Google\Chrome",
+            Self::Chrome | Self::Brave | Self::Vivaldi => r"Google\Chrome",
             Self::Chromium => "Chromium",
             Self::Edge => r"Microsoft\Edge",
             Self::Firefox => "Mozilla",
@@ -121,6 +126,7 @@ mod tests {
             (Browser::Chromium, &["Chromium"]),
             (Browser::Edge, &["Microsoft Edge"]),
             (Browser::Brave, &["Google/Chrome", "BraveSoftware/Brave-Browser"]),
+            (Browser::Vivaldi, &["Vivaldi"]),
             (Browser::Firefox, &["Mozilla"]),
         ] {
             let expected =

@@ -11,11 +11,11 @@ use tabmux_protocol::VERSION;
 
 use crate::{files, places};
 
-const BUILDS: [&str; 2] = ["chrome", "firefox"];
+pub const BUILDS: [&str; 3] = ["chrome", "chrome-no-debugger", "firefox"];
 
-/// The folder that holds `chrome/` and `firefox/`.
+/// The folder that holds the [`BUILDS`].
 ///
-/// In an archive and in `dist/` they stand beside the binary. `cargo install` brings the binary
+/// In a package and in `dist/` they stand beside the binary. `cargo install` brings the binary
 /// alone, but leaves its source on disk, so they are built from that, once.
 pub fn find_or_build(binary: &Path, config_dir: &Path) -> Result<PathBuf> {
     if let Some(beside) = binary.parent().filter(|folder| has_extension(folder)) {

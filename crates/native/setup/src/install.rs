@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 
 use crate::{
     browser::Browser,
-    extension,
-    places::{self, Places},
+    extension, lasting,
+    places::{Places, System},
     registration::Slot,
 };
 
@@ -31,14 +31,14 @@ Examples:
   tabmux uninstall
   tabmux uninstall --browser firefox
 
-On macOS and Windows, Brave and Chrome share one registration.")]
+Chrome shares its registration with Brave on macOS and Windows, and with Vivaldi on Windows.")]
 pub struct Uninstall {
     #[command(flatten)]
     choice: Choice,
 }
 
 #[derive(Args, Debug)]
-struct Choice {
+pub struct Choice {
     /// Only this profile folder, as given to a Chromium browser's own --user-data-dir
     #[arg(long, value_name = "DIR", conflicts_with = "browsers")]
     user_data_dir: Option<PathBuf>,
@@ -48,6 +48,16 @@ struct Choice {
 }
 
 impl Choice {
+    pub fn to_register(&self, config_dir: &Path) -> Result<Vec<Slot>> {
+        let slots = self.slots(config_dir, Slot::of_browsers_found)?;
+        ensure!(
+            !slots.is_empty(),
+            "found none of Chrome, Chromium, Edge, Brave, Vivaldi and Firefox. \
+             Name yours with --browser, or its profile folder with --user-data-dir"
+        );
+        Ok(slots)
+    }
+
     fn slots(
         &self,
         config_dir: &Path,
@@ -66,33 +76,38 @@ impl Choice {
 
 impl Install {
     pub fn run(&self, config_dir: &Path) -> Result<()> {
-        let slots = self.choice.slots(config_dir, Slot::of_browsers_found)?;
-        ensure!(
-            !slots.is_empty(),
-            "found none of Chrome, Chromium, Edge, Brave and Firefox. \
-             Name yours with --browser, or its profile folder with --user-data-dir"
-        );
-        let binary = places::this_binary()?;
-        for slot in &slots {
-            slot.register(&binary)?;
-            println!("Registered with {}: {}", slot.browser.name(), slot.manifest.display());
-        }
-        let builds = extension::find_or_build(&binary, config_dir)?;
-        if slots.iter().any(|slot| slot.browser != Browser::Firefox) {
-            println!(
-                "\nOpen chrome://extensions, turn on Developer mode, choose \"Load unpacked\" and pick:\n  {}",
-                builds.join("chrome").display()
-            );
-        }
-        if slots.iter().any(|slot| slot.browser == Browser::Firefox) {
-            println!(
-                "\nIn Firefox, open about:debugging, choose \"Load Temporary Add-on\" and pick:\n  {}",
-                builds.join("firefox").join("manifest.json").display()
-            );
-        }
-        println!("\nThen run `tabmux connect CLIENT`, and check it all with `tabmux doctor`.");
+        let slots = self.choice.to_register(config_dir)?;
+        println!("{}", register(&slots, &lasting::binary(config_dir)?, config_dir)?);
+        println!("Then run `tabmux connect CLIENT`, and check it all with `tabmux doctor`.");
         Ok(())
     }
+}
+
+/// Gives the steps that load the extension in those browsers.
+pub fn register(slots: &[Slot], binary: &Path, config_dir: &Path) -> Result<String> {
+    for slot in slots {
+        slot.register(binary)?;
+        println!("Registered with {}: {}", slot.browser.name(), slot.manifest.display());
+    }
+    let (builds, mut steps) = (extension::find_or_build(binary, config_dir)?, String::new());
+    if slots.iter().any(|slot| slot.browser != Browser::Firefox) {
+        steps += &format!(
+            "\nOpen chrome://extensions, turn on Developer mode, choose \"Load unpacked\" and pick:\n  {}\n",
+            builds.join("chrome").display()
+        );
+        steps += match Places::of_this_user().map(|places| places.system) {
+            Ok(System::MacOs) => "To paste that path in the dialog, press Cmd-Shift-G.\n",
+            Ok(System::Linux) => "To paste that path in the dialog, press Ctrl-L.\n",
+            _ => "",
+        };
+    }
+    if slots.iter().any(|slot| slot.browser == Browser::Firefox) {
+        steps += &format!(
+            "\nIn Firefox, open about:debugging, choose \"Load Temporary Add-on\" and pick:\n  {}\n",
+            builds.join("firefox").join("manifest.json").display()
+        );
+    }
+    Ok(steps)
 }
 
 impl Uninstall {

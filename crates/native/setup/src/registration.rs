@@ -16,6 +16,7 @@ use crate::{
     CHROME_EXTENSION_ID, FIREFOX_ADDON_ID,
     browser::Browser,
     files,
+    lasting::drawback,
     places::{self, Places},
 };
 
@@ -25,6 +26,8 @@ pub struct Registration {
     pub browser: &'static str,
     pub manifest: PathBuf,
     pub state: RegistrationState,
+    /// What is wrong with the place of the program that it names.
+    pub drawback: Option<&'static str>,
 }
 
 /// `tabmux install` mends each state but the first.
@@ -41,7 +44,7 @@ pub enum RegistrationState {
 
 /// The registration of each browser found, or of that profile folder alone.
 pub fn registrations(config_dir: &Path, user_data_dir: Option<&Path>) -> Result<Vec<Registration>> {
-    let binary = places::this_binary()?;
+    let (binary, places) = (places::this_binary()?, Places::of_this_user());
     let slots = match user_data_dir {
         Some(folder) => vec![Slot::of_profile(folder)?],
         None => Slot::of_browsers_found(&Places::of_this_user()?, config_dir),
@@ -49,6 +52,7 @@ pub fn registrations(config_dir: &Path, user_data_dir: Option<&Path>) -> Result<
     let check = |slot: Slot| Registration {
         browser: slot.browser.name(),
         state: slot.state(&binary),
+        drawback: slot.registered_binary().ok().and_then(|it| drawback(&it, places.as_ref().ok()?)),
         manifest: slot.manifest,
     };
     Ok(slots.into_iter().map(check).collect())

@@ -35,7 +35,10 @@ pub struct Sender {
 
 impl Sender {
     pub fn site(&self) -> Option<Origin> {
-        Origin::of_frame(self.origin.as_deref()?, self.url.as_deref()?)
+        let (origin, url) = (self.origin.as_deref()?, self.url.as_deref()?);
+        // Firefox calls a file's origin opaque. Only a frame in a page can be so through a sandbox.
+        let is_file = origin == "null" && self.frame_id == Some(0) && url.starts_with("file:");
+        Origin::of_frame(if is_file { "file://" } else { origin }, url)
     }
 
     /// A content script can open a port of any name, but only our own pages have our URL.

@@ -4,15 +4,17 @@ use std::{env, path::Path, process::Stdio};
 
 use anyhow::{Context, Result, bail};
 use rmcp::{
-    ServiceExt,
-    model::{ClientCapabilities, ClientConfig, Implementation},
+    RoleClient, ServiceExt,
+    model::{CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation},
+    service::RunningService,
 };
-use tabmux_protocol::text::shortened;
 use tabmux_protocol::{
     VERSION,
     batch::Joiner,
     host::{FromHost, HostHello},
+    text::shortened,
 };
+use tabmux_toolset::builtin::LIST_TABS;
 use tokio::process::{Child, Command};
 
 use crate::host::native;
@@ -23,13 +25,25 @@ fn start(program: &Path, argument: &str) -> std::io::Result<Child> {
     command.kill_on_drop(true).spawn()
 }
 
-/// Lists the tools of `tabmux mcp`, and gives their number.
-pub async fn mcp_server() -> Result<usize> {
-    let mut server = start(&env::current_exe()?, "mcp")?;
+/// The server ends when its `Child` is dropped.
+async fn connect(binary: &Path) -> Result<(RunningService<RoleClient, ClientConfig>, Child)> {
+    let mut server = start(binary, "mcp")?;
     let pipes = server.stdout.take().zip(server.stdin.take()).context("it has no pipes")?;
     let doctor = Implementation::new("tabmux doctor", VERSION);
-    let client = ClientConfig::new(ClientCapabilities::default(), doctor).serve(pipes).await?;
+    Ok((ClientConfig::new(ClientCapabilities::default(), doctor).serve(pipes).await?, server))
+}
+
+/// Lists the tools of `tabmux mcp`, and gives their number.
+pub async fn mcp_server() -> Result<usize> {
+    let (client, _server) = connect(&env::current_exe()?).await?;
     Ok(client.list_all_tools().await?.len())
+}
+
+/// Gives the answer as JSON. For it, the server asks each browser whether it is there.
+pub async fn list_tabs(binary: &Path) -> Result<String> {
+    let (client, _server) = connect(binary).await?;
+    let result = client.call_tool(CallToolRequestParams::new(LIST_TABS)).await?;
+    Ok(result.structured_content.context("it gave no list of tabs")?.to_string())
 }
 
 /// Gives the host's greeting. The host gets none in return, so it starts no local server.

@@ -1,6 +1,6 @@
 //! `tabmux doctor`: a round trip over each link from an MCP client to a page.
 
-mod launch;
+pub mod launch;
 mod servers;
 
 use std::{
@@ -131,7 +131,7 @@ fn print(checks: &[Check]) -> Result<()> {
     }
 }
 
-async fn in_time<T>(round_trip: impl Future<Output = Result<T>>) -> Result<T> {
+pub async fn in_time<T>(round_trip: impl Future<Output = Result<T>>) -> Result<T> {
     let silent = |_| anyhow!("no answer in {} s", ROUND_TRIP_LIMIT.as_secs());
     tokio::time::timeout(ROUND_TRIP_LIMIT, round_trip).await.map_err(silent)?
 }
@@ -158,7 +158,7 @@ async fn check_hosts(user_data_dir: Option<&Path>, is_connected: bool) -> Result
         checks.push(check_host(registration).await?);
     }
     if checks.is_empty() && !is_connected {
-        let fix = "Start Chrome, Chromium, Edge, Brave or Firefox once, and run `tabmux install`. \
+        let fix = "Start Chrome, Chromium, Edge, Brave, Vivaldi or Firefox once, and run `tabmux install`. \
                    For a profile folder of your own, add --user-data-dir DIR to both commands.";
         checks.push(Check::broken("registration", "No browser's profile was found.".into(), fix));
     }
@@ -172,7 +172,8 @@ async fn check_hosts(user_data_dir: Option<&Path>, is_connected: bool) -> Result
     Ok(checks)
 }
 
-async fn check_host(Registration { browser, manifest, state }: Registration) -> Result<Check> {
+async fn check_host(registration: Registration) -> Result<Check> {
+    let Registration { browser, manifest, state, drawback } = registration;
     let unregistered = |why: String| {
         Ok(Check::broken(
             "registration",
@@ -193,7 +194,10 @@ async fn check_host(Registration { browser, manifest, state }: Registration) -> 
             format!("{host}, version {}, which cannot work with {VERSION}.", hello.version),
             "Run `tabmux install` with the newer of the two, and remove the other.",
         ),
-        Ok(hello) => Check::ok("host", format!("{host}, version {}.", hello.version)),
+        Ok(hello) => match drawback {
+            Some(why) => Check::note("host", format!("{host}, but {why}."), "Run `tabmux setup`."),
+            None => Check::ok("host", format!("{host}, version {}.", hello.version)),
+        },
         Err(error) => Check::broken(
             "host",
             format!("{host}, but {error:#}."),

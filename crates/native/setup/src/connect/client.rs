@@ -1,6 +1,6 @@
 //! The MCP clients that Tabmux can add itself to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
@@ -39,6 +39,26 @@ impl Client {
             Self::Codex => "Codex",
             Self::Gemini => "Gemini CLI",
         }
+    }
+
+    /// Whether this user has run it, or has its command.
+    pub fn is_present(self, places: &Places, variable: impl Fn(&str) -> Option<PathBuf>) -> bool {
+        let command = match self {
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::ClaudeCode => "claude",
+            Self::Cursor => "cursor",
+            Self::Vscode => "code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+        };
+        let config = self.config(places, variable);
+        let own_folder = config.parent().filter(|folder| *folder != places.home);
+        config.exists() || own_folder.is_some_and(Path::is_dir) || which::which(command).is_ok()
+    }
+
+    pub fn before_editing(self) -> Option<&'static str> {
+        (self == Self::ClaudeDesktop)
+            .then_some("Quit Claude Desktop fully first: while it runs, it can undo the change.")
     }
 
     pub fn format(self) -> Format {

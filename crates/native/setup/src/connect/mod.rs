@@ -11,10 +11,11 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::Args;
-use client::{Client, Format};
+pub use client::Client;
+use client::Format;
 
 use crate::{
-    files,
+    files, lasting,
     places::{self, Places},
 };
 
@@ -65,13 +66,22 @@ impl Entry {
 }
 
 impl Connect {
+    pub(crate) fn to(client: Client) -> Self {
+        Self { client, print: false, remove: false, config: None, options: Vec::new() }
+    }
+
     pub fn run(&self, config_dir: &Path) -> Result<()> {
+        let binary = if self.remove { PathBuf::new() } else { lasting::binary(config_dir)? };
+        self.run_for(&binary, config_dir)
+    }
+
+    pub(crate) fn run_for(&self, binary: &Path, config_dir: &Path) -> Result<()> {
         let path = match &self.config {
             Some(path) => path.clone(),
             None => self.client.config(&Places::of_this_user()?, places::folder_from_env),
         };
         let (name, format, shown) = (self.client.name(), self.client.format(), path.display());
-        let entry = if self.remove { None } else { Some(self.entry(config_dir)?) };
+        let entry = (!self.remove).then(|| self.entry(binary, config_dir));
         if self.print {
             eprintln!("For {shown}:");
             print!("{}", edit(format, "", entry.as_ref())?);
@@ -100,6 +110,9 @@ impl Connect {
         let done = if self.remove { "Removed Tabmux from" } else { "Added Tabmux to" };
         let restart = if slip.is_some() { "Mend the file, and restart" } else { "Restart" };
         println!("{done} {shown}. {restart} {name} to pick that up.");
+        if let Some(advice) = self.client.before_editing() {
+            println!("{advice} If it was running, quit it and run this again.");
+        }
         if self.client == Client::Vscode && self.config.is_none() {
             println!(
                 "That is the default profile's file. For a profile with an mcp.json of its own, \
@@ -109,7 +122,7 @@ impl Connect {
         Ok(())
     }
 
-    fn entry(&self, config_dir: &Path) -> Result<Entry> {
+    fn entry(&self, binary: &Path, config_dir: &Path) -> Entry {
         let mut args = vec!["mcp".to_owned()];
         // The user's own size stands alone, whichever of the two options gives it.
         let is_size =
@@ -123,13 +136,13 @@ impl Connect {
         }
         args.extend(self.options.iter().cloned());
         let moved_home = env::var_os("TABMUX_HOME").is_some_and(|home| !home.is_empty());
-        Ok(Entry {
-            command: places::this_binary()?.display().to_string(),
+        Entry {
+            command: binary.display().to_string(),
             args,
             default_args: self.options.is_empty(),
             outdated_args: self.client.outdated_args(),
             home: moved_home.then(|| config_dir.display().to_string()),
-        })
+        }
     }
 }
 

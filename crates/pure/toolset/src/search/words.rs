@@ -4,9 +4,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// They say nothing of which tool is meant.
 const STOP_WORDS: &str = " a am an and any are as at be been but by can could d did do does for \
-    from got had has have he her him his i if in into is it its just ll m me my of on onto or our over \
+    from got had has have he her him his how i if in into is it its just ll m me my of on onto or our over \
     please re s she so some t than that the their them then there these they this those to up us \
-    ve want was we were will with would you your ";
+    ve want was we were what when where which why will with would you your ";
 
 /// In lower case, split at punctuation and at the humps of camel case.
 pub fn split(text: &str) -> impl Iterator<Item = String> {
