@@ -14,9 +14,8 @@ pub const MODULES: [&str; 2] = ["background", "sidebar"];
 pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;
     let out = workspace.empty_folder("chrome")?;
-    for module in MODULES {
-        shell.copy_file(wasm::bound(workspace, module), out.join(format!("{module}.wasm")))?;
-    }
+    let places = MODULES.map(|module| (module, out.join(format!("{module}.wasm"))));
+    wasm::ship(workspace, &places, profile)?;
     bundle_scripts(workspace, profile, &out)?;
     shell.copy_file("manifest.json", &out)?;
     for file in shell.read_dir("sidebar/static")? {

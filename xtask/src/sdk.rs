@@ -10,11 +10,7 @@ pub const MODULE: &str = "sdk";
 pub fn assemble(workspace: &Workspace, profile: Profile) -> Result<()> {
     let shell = &workspace.shell;
     let out = &workspace.empty_folder("sdk")?;
-    let (bound, shipped) = (wasm::bound(workspace, MODULE), out.join("tabmux-worker.wasm"));
-    match profile {
-        Profile::Dev => shell.copy_file(bound, shipped)?,
-        Profile::Release => wasm::shrink(workspace, &bound, &shipped)?,
-    }
+    wasm::ship(workspace, &[(MODULE, out.join("tabmux-worker.wasm"))], profile)?;
 
     let (esbuild, tsc) = (&workspace.tool("esbuild")?, workspace.tool("tsc")?);
     let minify = (profile == Profile::Release).then_some("--minify");

@@ -16,12 +16,13 @@ use xshell::cmd;
 
 use crate::{build::Profile, extension, sdk, setup::WASM_TARGET, workspace::Workspace};
 
+const SMALL: &str = "small.wasm";
+
 pub fn build(workspace: &Workspace, modules: &[&str], profile: Profile) -> Result<()> {
     // Crates that are compiled together share their dependencies.
     let (name, folder, together) = match profile {
         Profile::Dev => ("dev", "debug", &[&extension::MODULES[..], &[sdk::MODULE]].concat()[..]),
-        Profile::Release if modules == [sdk::MODULE] => ("sdk", "sdk", modules),
-        Profile::Release => ("release", "release", modules),
+        Profile::Release => ("wasm", "wasm", modules),
     };
     let packages = together.iter().map(|module| format!("--package=tabmux-{module}"));
     cmd!(
@@ -42,18 +43,27 @@ pub fn build(workspace: &Workspace, modules: &[&str], profile: Profile) -> Resul
     })
 }
 
-/// The module's `.wasm` file.
-pub fn bound(workspace: &Workspace, module: &str) -> PathBuf {
-    folder_of(workspace, module).join("index_bg.wasm")
-}
-
-pub fn shrink(workspace: &Workspace, input: &Path, output: &Path) -> Result<()> {
-    // A stripped module no longer lists the features that rustc has used.
-    let features =
-        ["bulk-memory", "multivalue", "nontrapping-float-to-int", "reference-types", "sign-ext"]
-            .map(|feature| format!("--enable-{feature}"));
-    let wasm_opt = workspace.tool("wasm-opt")?;
-    Ok(cmd!(workspace.shell, "{wasm_opt} -Oz {features...} {input} -o {output}").quiet().run()?)
+/// Writes each module's `.wasm` file to its place. A release's goes through wasm-opt, once.
+pub fn ship(workspace: &Workspace, modules: &[(&str, PathBuf)], profile: Profile) -> Result<()> {
+    let ship = |own: Workspace, module: &str, to: &Path| -> Result<()> {
+        let [bound, small, draft] =
+            ["index_bg.wasm", SMALL, "draft.wasm"].map(|name| folder_of(&own, module).join(name));
+        if profile == Profile::Release && !small.exists() {
+            let wasm_opt = own.tool("wasm-opt")?;
+            cmd!(own.shell, "{wasm_opt} -Oz --strip-debug --strip-producers {bound} -o {draft}")
+                .quiet()
+                .run()?;
+            fs::rename(draft, &small)?;
+        }
+        Ok(own.shell.copy_file(if profile == Profile::Dev { bound } else { small }, to)?)
+    };
+    thread::scope(|scope| {
+        let running = Vec::from_iter(modules.iter().map(|(module, to)| {
+            let own = workspace.clone();
+            scope.spawn(move || ship(own, module, to))
+        }));
+        running.into_iter().try_for_each(|job| job.join().expect("no job panics"))
+    })
 }
 
 fn folder_of(workspace: &Workspace, module: &str) -> PathBuf {
@@ -67,7 +77,7 @@ fn bind(input: PathBuf, out: PathBuf) -> Result<()> {
     if fs::read_to_string(&stamp).is_ok_and(|bound| bound == wanted) {
         return Ok(());
     }
-    fs::remove_file(&stamp).ok();
+    fs::remove_dir_all(&out).ok();
     Bindgen::new().input_path(input).web(true)?.typescript(true).out_name("index").generate(out)?;
     Ok(fs::write(stamp, wanted)?)
 }
