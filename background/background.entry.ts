@@ -7,6 +7,9 @@ declare const browser: { sidebarAction: { open(): Promise<void> } };
 
 type BrowserEvent = { addListener(listener: (argument?: unknown) => void): void };
 
+// Rust's futures run by this, twice a call, and the browser's own goes through its C++ bindings.
+globalThis.queueMicrotask = (task) => void Promise.resolve().then(task);
+
 const ready: Promise<void> = load({ module_or_path: chrome.runtime.getURL('background.wasm') }).then(start);
 
 const listening = new Set<string>();

@@ -27,6 +27,7 @@ const alone = (path) => async (_, options) => {
 const SHARED = { start, echo, large, register, worker, page, list };
 const GROUPS = {
   ...SHARED,
+  find: alone('./find.js'),
   panel: alone('./panel-search.js'),
   userscript: alone('./userscript.js'),
   sdk: alone('./sdk.js'),

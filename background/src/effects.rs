@@ -108,6 +108,7 @@ impl Outbox {
         }
     }
 
+    #[inline(never)]
     fn touch(&mut self, permit: Permit, touch: Touch) {
         match touch {
             Touch::Order(provider, order) => add(&mut self.orders, provider, order),

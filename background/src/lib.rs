@@ -22,6 +22,7 @@ mod storage;
 mod tabs;
 mod worker;
 
+use gloo_timers::callback::Timeout;
 use tabmux_browser::{Port, action, alarms, damage, from_js, runtime, tabs::Tab};
 use tabmux_hub::{ControlEvent, Event};
 use tabmux_protocol::{chat, lesson::PORT_NAME as LESSON_PORT, page, panel, recording, script};
@@ -49,6 +50,11 @@ pub async fn start() {
     recipes::load();
     spawn_local(worker::run(hub));
     host::connect();
+    // Each function is compiled at its first call, so whoever woke the worker is served first.
+    Timeout::new(0, do_chores).forget();
+}
+
+fn do_chores() {
     spawn_local(pages::start());
     spawn_local(scripts::start());
     spawn_local(recorder::catch_up());

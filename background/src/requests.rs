@@ -23,6 +23,7 @@ thread_local! {
 }
 
 /// Gives what is left for the hub to do, if anything.
+#[inline(never)]
 pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Event> {
     let asker = Asker { client: Client::Host(link), id };
     let to_hub = move |request| Event::CommandRequest(link, id, request);
@@ -65,6 +66,7 @@ pub fn from_host(link: LinkId, id: RequestId, request: HostRequest) -> Option<Ev
     None
 }
 
+#[inline(never)]
 pub fn from_panel(link: LinkId, id: RequestId, request: PanelRequest) -> Option<Event> {
     let asker = Asker { client: Client::Panel(link), id };
     let to_hub = |request| Some(Event::UserRequest(link, id, request));

@@ -69,6 +69,7 @@ impl Worker {
 }
 
 impl Turn {
+    /// As in the hub, what a start does not need is kept from being inlined.
     fn sort(&mut self, mail: Mail) {
         match mail {
             Mail::Hub(event) => {

@@ -1,6 +1,6 @@
 // What an extension costs the browser. Only Tabmux and the floor have one.
 
-import { atMost } from '../table.js';
+import { atMost, atMostTimes, floor } from '../table.js';
 import { forEach, interleave, mapValues, median, until } from '../timing.js';
 
 const withExtension = (bridges) => bridges.filter((bridge) => bridge.hasExtension);
@@ -33,7 +33,7 @@ export async function worker(all, { quick }) {
       measure: 'Cold start of the service worker',
       unit: 'ms',
       values: mapValues(samples, median),
-      targets: [atMost(100)],
+      targets: [atMostTimes(2.5, floor)],
     },
   ];
 }

@@ -79,7 +79,7 @@ export async function echo(bridges, { quick }) {
     {
       measure: `Calls a second, ${IN_FLIGHT} in flight`,
       values: mapValues(rates, median),
-      targets: [atLeastTimes(2, highestPeer)],
+      targets: [atLeastTimes(2, highestPeer), atLeastTimes(0.95, floor)],
     },
     memory('Memory outside the browser, at start', idle),
     memory('Memory outside the browser, after those calls', await nativeMemory(bridges)),
@@ -108,7 +108,7 @@ export async function large(bridges, { quick }) {
       measure: `${megabytes} MB result`,
       unit: 'ms',
       values: mapValues(samples, median),
-      targets: [atMostTimes(1.2, floor)],
+      targets: [atMostTimes(megabytes === 1 ? 1.1 : 1.2, floor)],
     });
   }
   const delivering = bridges.filter(({ name }) => Number.isFinite(rows.at(-1).values[name]));

@@ -1,5 +1,8 @@
 // What is particular to Firefox. The main job's tests run there too, as the `firefox` project.
 
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { Notes, recipesOf } from '../recipes/support.js';
 import { Firefox } from '../support/firefox.js';
 import { eventually, expect, test as base } from '../support/fixtures.js';
@@ -192,4 +195,22 @@ test('a task is recorded across pages, and its recipe runs', async ({ fox, agent
   ]);
   await fox.home.cli('recipe', 'remove', site.origin);
   expect(await recipesOf(fox.home, site)).toEqual([]);
+});
+
+test('a file offers tools as a site of its own', async ({ fox, agent }) => {
+  const path = join(fox.home.dir, 'local.html');
+  writeFileSync(path, `<script>(${oneTool})('local')</script>`);
+  const file = { origin: pathToFileURL(path).href };
+  await fox.open(file.origin);
+  await eventually(async () => (await agent.call('list_tabs')).structuredContent.waiting).toContain('file://');
+  expect(await fox.home.cli('sites', 'allow', file.origin)).toMatchObject({ code: 0 });
+  expect((await agent.run(file, 'local')).text).toBe('local');
+});
+
+test('frames and forms get the page scripts at their first use', async ({ fox, agent, site, newSite }) => {
+  const framed = await newSite();
+  const frame = `<iframe allow="tools" src="${framed.page(oneTool, { data: 'framed' })}"></iframe>`;
+  await fox.open(site.page(undefined, { body: `${frame}<form toolname="ask" tooldescription="Asks"></form>` }));
+  expect((await agent.run(framed, 'framed')).text).toBe('framed');
+  await agent.tool(site, 'ask');
 });

@@ -32,8 +32,8 @@ test('install registers with the browsers found, and with no other', async ({ ne
   });
 });
 
-test('uninstall removes what install wrote for all five', async ({ newHome }) => {
-  const chromiums = ['BraveSoftware/Brave-Browser', 'chromium', 'google-chrome', 'microsoft-edge'].map(
+test('uninstall removes what install wrote for all six', async ({ newHome }) => {
+  const chromiums = ['BraveSoftware/Brave-Browser', 'chromium', 'google-chrome', 'microsoft-edge', 'vivaldi'].map(
     (name) => `.config/${name}`,
   );
   const home = await userWith(newHome, [...chromiums, '.mozilla']);

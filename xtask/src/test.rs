@@ -56,8 +56,7 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
     let own = workspace.clone();
     let linting = thread::spawn(move || lint(&own));
     if is_built {
-        // Not among the browser tests, which the quick loop runs on unoptimised builds.
-        tally.command("SDK size", cmd!(workspace.shell, "node tests/sdk/size.js"));
+        tally.command("sizes", cmd!(workspace.shell, "node tests/sizes.js"));
         tally.step("browser tests", |tally| browser_tests(workspace, tally));
     }
     tally.failed += linting.join().expect("no lint panics")?;

@@ -50,9 +50,14 @@ pub fn ship(workspace: &Workspace, modules: &[(&str, PathBuf)], profile: Profile
             ["index_bg.wasm", SMALL, "draft.wasm"].map(|name| folder_of(&own, module).join(name));
         if profile == Profile::Release && !small.exists() {
             let wasm_opt = own.tool("wasm-opt")?;
-            cmd!(own.shell, "{wasm_opt} -Oz --strip-debug --strip-producers {bound} -o {draft}")
-                .quiet()
-                .run()?;
+            // A browser compiles a whole function at its first call, so large ones are not merged.
+            cmd!(
+                own.shell,
+                "{wasm_opt} -Oz --one-caller-inline-max-function-size=20 --strip-debug
+                 --strip-producers {bound} -o {draft}"
+            )
+            .quiet()
+            .run()?;
             fs::rename(draft, &small)?;
         }
         Ok(own.shell.copy_file(if profile == Profile::Dev { bound } else { small }, to)?)

@@ -137,9 +137,8 @@ impl Browsers {
         queue: mpsc::UnboundedReceiver<FromCommand>,
     ) {
         match socket::connect(&path).await {
-            Ok(stream) => {
+            Ok((reader, writer)) => {
                 tracing::debug!(socket = %path.display(), "attached to a host");
-                let (reader, writer) = tokio::io::split(stream);
                 let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
                 let writing = tokio::spawn(wire::pump(queue, writer, wire::socket_frames));
                 let reading = async {

@@ -139,8 +139,7 @@ async fn accept_commands(mut listener: socket::Listener, router: &SharedRouter) 
     }
 }
 
-async fn serve_command(stream: socket::Accepted, router: SharedRouter) {
-    let (reader, mut writer) = tokio::io::split(stream);
+async fn serve_command((reader, mut writer): socket::Accepted, router: SharedRouter) {
     let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, reader);
     let (outbox, mut queue) = mpsc::unbounded_channel();
     let command = lock(&router).attach(outbox);

@@ -1,6 +1,6 @@
 //! The writer to the browser, which spends far more on a batch than on a message in one.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, iter, sync::Arc, time::Duration};
 
 use tabmux_protocol::{batch::PIECE_FROM_HOST, host::FromHost, lanes::Lanes};
 use tokio::{
@@ -25,8 +25,9 @@ pub async fn pump(
     heard: Arc<Notify>,
 ) -> io::Result<()> {
     let (mut lanes, mut piece_due) = (Lanes::new(PIECE_FROM_HOST), Instant::now());
+    let mut hold = None;
     loop {
-        let pieces = tokio::select! {
+        let mut messages = tokio::select! {
             biased;
             () = time::sleep_until(piece_due), if !lanes.is_idle() => {
                 writer.write_all(&native::frames(lanes.next_piece().as_slice())).await?;
@@ -35,14 +36,20 @@ pub async fn pump(
                 continue;
             }
             messages = wire::all_waiting(&mut queue) => match messages {
-                Some(messages) => lanes.admit(messages, FromHost::thread),
+                Some(messages) => messages,
                 None => return Ok(()),
             },
         };
-        let answered = heard.notified();
-        writer.write_all(&native::frames(&pieces)).await?;
+        // Only now, since a timer for each call would cost more than the host's other work on it.
+        if let Some((until, answered)) = hold.take()
+            && Instant::now() < until
+        {
+            time::timeout_at(until, answered).await.unwrap_or_default();
+            messages.extend(iter::from_fn(|| queue.try_recv().ok()));
+        }
+        hold = Some((Instant::now() + LONGEST_HOLD, heard.notified()));
+        writer.write_all(&native::frames(&lanes.admit(messages, FromHost::thread))).await?;
         writer.flush().await?;
-        time::timeout(LONGEST_HOLD, answered).await.unwrap_or_default();
     }
 }
 

@@ -1,5 +1,7 @@
 //! Moving bytes between processes: sockets, standard streams and the frames on them.
 
+#[cfg(unix)]
+mod duplex;
 pub mod socket;
 pub mod stdio;
 

@@ -13,30 +13,26 @@ pub fn open() -> io::Result<(Input, Output)> {
     use std::{
         fs::File,
         os::{
-            fd::{AsFd, OwnedFd},
-            unix::{fs::FileTypeExt, net},
+            fd::{AsFd, BorrowedFd, OwnedFd},
+            unix::fs::FileTypeExt,
         },
     };
 
-    use tokio::net::{UnixStream, unix::pipe};
+    use super::duplex;
 
-    fn socket(file: File) -> io::Result<UnixStream> {
-        let stream = net::UnixStream::from(OwnedFd::from(file));
-        stream.set_nonblocking(true)?;
-        UnixStream::from_std(stream)
+    fn pollable(stream: BorrowedFd) -> io::Result<Option<OwnedFd>> {
+        let file = File::from(stream.try_clone_to_owned()?);
+        let kind = file.metadata()?.file_type();
+        Ok((kind.is_fifo() || kind.is_socket()).then(|| file.into()))
     }
 
-    let stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let input: Box<dyn AsyncRead + Send + Unpin> = match stdin.metadata()?.file_type() {
-        kind if kind.is_fifo() => Box::new(pipe::Receiver::from_file(stdin)?),
-        kind if kind.is_socket() => Box::new(socket(stdin)?),
-        _ => Box::new(tokio::io::stdin()),
+    let input: Box<dyn AsyncRead + Send + Unpin> = match pollable(io::stdin().as_fd())? {
+        Some(stream) => Box::new(duplex::reader(stream)?),
+        None => Box::new(tokio::io::stdin()),
     };
-    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let output: Output = match stdout.metadata()?.file_type() {
-        kind if kind.is_fifo() => Box::new(pipe::Sender::from_file(stdout)?),
-        kind if kind.is_socket() => Box::new(socket(stdout)?),
-        _ => Box::new(tokio::io::stdout()),
+    let output: Output = match pollable(io::stdout().as_fd())? {
+        Some(stream) => Box::new(duplex::Writer::new(stream)?),
+        None => Box::new(tokio::io::stdout()),
     };
     Ok((BufReader::with_capacity(super::READ_BUFFER_BYTES, input), output))
 }

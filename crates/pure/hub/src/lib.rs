@@ -141,6 +141,7 @@ impl Hub {
         self.access.has_any_grant()
     }
 
+    /// A browser compiles all of a function at its first call, so the large arms are never inlined.
     fn apply(&mut self, event: Event) {
         match event {
             Event::Control(event) => self.apply_to_control(event),

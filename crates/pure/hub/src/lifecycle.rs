@@ -18,6 +18,7 @@ const RELOAD_GRACE_MS: f64 = 1_000.0;
 const NAVIGATION_GRACE_MS: f64 = 300.0;
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn open_provider(&mut self, id: ProviderId, origin: Origin, place: Place) {
         let kind = match place {
             Place::Extension => Kind::Extension,
@@ -48,6 +49,7 @@ impl Hub {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn take_report(&mut self, id: ProviderId, report: Report) {
         self.note_heard(id);
         let Some(provider) = self.registry.get_mut(id) else { return };

@@ -92,6 +92,7 @@ impl Scripts {
 }
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn apply_to_scripts(&mut self, event: ScriptEvent) {
         match event {
             ScriptEvent::Listed(listed) => self.scripts.listed = listed,

@@ -44,6 +44,7 @@ pub enum Prospect {
 }
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn follow_servers(&mut self, status: ServersStatus) {
         let mut by_key = BTreeMap::new();
         for ServerStatus { key, state, detail, shared, .. } in status.servers {

@@ -22,6 +22,34 @@ use crate::{
 /// Making a large message has held others up. They go ahead before it begins.
 const HEAD_START_MS_A_MB: u32 = 3;
 
+/// wasm-bindgen copies a string a character at a time, which is quicker only for a short one.
+const SHORT_TEXT: u32 = 2_000;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = Object)]
+    type RawPort;
+    #[wasm_bindgen(method, catch, js_name = postMessage)]
+    fn post_message(port: &RawPort, text: &str) -> std::result::Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn disconnect(port: &RawPort) -> std::result::Result<(), JsValue>;
+}
+
+fn text_of(message: JsValue) -> Option<String> {
+    #[wasm_bindgen]
+    extern "C" {
+        type TextEncoder;
+        #[wasm_bindgen(constructor)]
+        fn new() -> TextEncoder;
+        #[wasm_bindgen(method)]
+        fn encode(encoder: &TextEncoder, text: &JsValue) -> Vec<u8>;
+    }
+    match message.dyn_ref::<js_sys::JsString>()?.length() {
+        ..SHORT_TEXT => message.as_string(),
+        _ => String::from_utf8(TextEncoder::new().encode(&message)).ok(),
+    }
+}
+
 /// The browser's record of who opened a port. Nothing in it comes from the page.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -73,7 +101,7 @@ impl Port {
     }
 
     pub fn close(&self) {
-        drop(self.call("disconnect", &JsValue::UNDEFINED));
+        drop(self.0.unchecked_ref::<RawPort>().disconnect());
     }
 
     /// `on_batch` gets each whole batch, for [`tabmux_protocol::batch::decode`]. `on_close` runs at most once, with
@@ -94,7 +122,7 @@ impl Port {
         let on_message = Listener::on(event("onMessage"), None, {
             let closed = closed.clone();
             move |piece, _, _| {
-                let Some(piece) = piece.as_string() else {
+                let Some(piece) = text_of(piece) else {
                     return log::warn!("skipped a message that is not text");
                 };
                 let joined = joiner.borrow_mut().push(piece);
@@ -114,14 +142,6 @@ impl Port {
             Rc::new(Outlet { port: self, lanes: RefCell::new(Lanes::new(PIECE_IN_BROWSER)) });
         Ok(OpenPort { outlet, _listeners: [on_message, on_disconnect] })
     }
-
-    fn call(&self, method: &str, argument: &JsValue) -> Result<JsValue> {
-        let method: js_sys::Function = field(&self.0, method).dyn_into()?;
-        Ok(match argument.is_undefined() {
-            true => method.call0(&self.0),
-            false => method.call1(&self.0, argument),
-        }?)
-    }
 }
 
 struct Outlet {
@@ -131,7 +151,7 @@ struct Outlet {
 
 impl Outlet {
     fn write(&self, piece: &str) -> Result<()> {
-        self.port.call("postMessage", &JsValue::from_str(piece)).map(drop)
+        Ok(self.port.0.unchecked_ref::<RawPort>().post_message(piece)?)
     }
 
     /// Gives whether more remain.

@@ -10,8 +10,10 @@ use std::{
 use tempfile::TempDir;
 use tokio::net::{UnixListener, UnixStream};
 
-pub type Accepted = UnixStream;
-pub type Connected = UnixStream;
+use crate::wire::duplex::{self, Reader, Writer};
+
+pub type Accepted = (Reader, Writer);
+pub type Connected = Accepted;
 
 pub const NOBODY_LISTENS: io::ErrorKind = io::ErrorKind::ConnectionRefused;
 
@@ -37,13 +39,18 @@ impl Listener {
     }
 
     pub async fn accept(&mut self) -> io::Result<Accepted> {
-        Ok(self.0.accept().await?.0)
+        halves(self.0.accept().await?.0)
     }
 }
 
 pub async fn connect(path: &Path) -> io::Result<Connected> {
     let address = Address::of(path)?;
-    UnixStream::connect(&address.path).await
+    halves(UnixStream::connect(&address.path).await?)
+}
+
+fn halves(stream: UnixStream) -> io::Result<Connected> {
+    let stream = stream.into_std()?;
+    Ok((duplex::reader(stream.try_clone()?.into())?, Writer::new(stream.into())?))
 }
 
 /// A path that fits a socket address: for a long one, a short-lived link to its folder.

@@ -3,12 +3,13 @@
 
 use std::{fs, io, mem, path::Path, time::Duration};
 
-use tokio::net::windows::named_pipe::{
-    ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions,
+use tokio::{
+    io::{ReadHalf, WriteHalf, split},
+    net::windows::named_pipe::{ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions},
 };
 
-pub type Accepted = NamedPipeServer;
-pub type Connected = NamedPipeClient;
+pub type Accepted = (ReadHalf<NamedPipeServer>, WriteHalf<NamedPipeServer>);
+pub type Connected = (ReadHalf<NamedPipeClient>, WriteHalf<NamedPipeClient>);
 
 pub const NOBODY_LISTENS: io::ErrorKind = io::ErrorKind::NotFound;
 
@@ -34,7 +35,7 @@ impl Listener {
 
     pub async fn accept(&mut self) -> io::Result<Accepted> {
         self.next.connect().await?;
-        Ok(mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?))
+        Ok(split(mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?)))
     }
 }
 
@@ -44,7 +45,7 @@ pub async fn connect(path: &Path) -> io::Result<Connected> {
             Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
-            outcome => return outcome,
+            outcome => return outcome.map(split),
         }
     }
 }

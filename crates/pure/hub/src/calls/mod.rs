@@ -256,6 +256,7 @@ impl Call {
 }
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn start_call(&mut self, client: Client, request: call::Call) {
         let call::Call { id, operation, tab, previous_tab, caller, scope, files, room, traced } =
             request;

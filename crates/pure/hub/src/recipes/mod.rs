@@ -61,6 +61,7 @@ impl Recipes {
 }
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn apply_to_recipes(&mut self, event: RecipeEvent) {
         match event {
             RecipeEvent::Loading => self.recipes.unwelcomed = Some(Vec::new()),

@@ -16,6 +16,7 @@ use crate::{
 };
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn serve_command(&mut self, asker: Asker, request: CommandRequest) {
         let served = match request {
             CommandRequest::Sites => {

@@ -11,6 +11,7 @@ use crate::{Asker, Hub, UserRequest};
 const TIMEOUT_SECONDS: std::ops::RangeInclusive<u32> = 1..=3_600;
 
 impl Hub {
+    #[inline(never)]
     pub(crate) fn serve_user(&mut self, asker: Asker, request: UserRequest) {
         let served = match request {
             UserRequest::EditSite { origin, edit } => self.edit_site(asker, &origin, edit),
