@@ -190,3 +190,16 @@ test('a script cannot break out into the pages that it excludes', async ({ chrom
     expect(await marks(page), path).toEqual([]);
   }
 });
+
+test('a script with grants offers tools in a frame, though no page there uses WebMCP', async ({
+  chrome,
+  agent,
+  site,
+  newSite,
+  scripts,
+}) => {
+  const inner = await newSite();
+  await scripts.add(userscript('Framed', [matching(inner), '@grant GM_getValue'], offering('framed')));
+  await chrome.open(site.page(null, { body: `<iframe allow="tools" src="${inner.page()}"></iframe>` }));
+  expect((await agent.run(inner, 'framed')).text).toBe('framed');
+});

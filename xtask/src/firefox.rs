@@ -50,7 +50,7 @@ fn manifest(mut manifest: Value) -> Option<Value> {
     });
     // Without it, no tab can be opened in a container.
     permissions.push("cookies".into());
-    let chrome_only = ["key", "minimum_chrome_version", "side_panel"];
+    let chrome_only = ["key", "message_serialization", "minimum_chrome_version", "side_panel"];
     manifest.as_object_mut()?.retain(|key, _| !chrome_only.contains(&key.as_str()));
     Some(manifest)
 }

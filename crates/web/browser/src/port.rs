@@ -22,9 +22,6 @@ use crate::{
 /// Making a large message has held others up. They go ahead before it begins.
 const HEAD_START_MS_A_MB: u32 = 3;
 
-/// wasm-bindgen copies a string a character at a time, which is quicker only for a short one.
-const SHORT_TEXT: u32 = 2_000;
-
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_name = Object)]
@@ -33,21 +30,6 @@ extern "C" {
     fn post_message(port: &RawPort, text: &str) -> std::result::Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn disconnect(port: &RawPort) -> std::result::Result<(), JsValue>;
-}
-
-fn text_of(message: JsValue) -> Option<String> {
-    #[wasm_bindgen]
-    extern "C" {
-        type TextEncoder;
-        #[wasm_bindgen(constructor)]
-        fn new() -> TextEncoder;
-        #[wasm_bindgen(method)]
-        fn encode(encoder: &TextEncoder, text: &JsValue) -> Vec<u8>;
-    }
-    match message.dyn_ref::<js_sys::JsString>()?.length() {
-        ..SHORT_TEXT => message.as_string(),
-        _ => String::from_utf8(TextEncoder::new().encode(&message)).ok(),
-    }
 }
 
 /// The browser's record of who opened a port. Nothing in it comes from the page.
@@ -122,7 +104,7 @@ impl Port {
         let on_message = Listener::on(event("onMessage"), None, {
             let closed = closed.clone();
             move |piece, _, _| {
-                let Some(piece) = text_of(piece) else {
+                let Some(piece) = piece.as_string() else {
                     return log::warn!("skipped a message that is not text");
                 };
                 let joined = joiner.borrow_mut().push(piece);
