@@ -1,6 +1,7 @@
 //! The `tabmux` binary: the native host when a browser starts it, a command line otherwise.
 
 mod browsers;
+#[cfg_attr(not(unix), expect(dead_code, reason = "only `replay` runs cases there"))]
 mod cases;
 mod commands;
 mod files;

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { BINARY, EXTENSION_ID } from '../support/paths.js';
+import { EXTENSION_ID } from '../support/paths.js';
 
 export const ORIGIN = 'https://shop.example';
 export const text = (value) => ({ content: [{ type: 'text', text: value }] });
@@ -29,13 +29,23 @@ export class StandIn {
 
   static async start(
     home,
-    { tools = [], protocol = 1, label = 'Stand-in', args = [`chrome-extension://${EXTENSION_ID}/`] } = {},
+    {
+      tools = [],
+      protocol = 1,
+      label = 'Stand-in',
+      args = [`chrome-extension://${EXTENSION_ID}/`],
+      version = `${protocol}.0.0`,
+      command: [program, ...given] = home.command,
+    } = {},
   ) {
-    const browser = Object.assign(new StandIn(), { label, host: spawn(BINARY, args, { env: home.env }) });
+    const browser = Object.assign(new StandIn(), {
+      label,
+      host: spawn(program, [...given, ...args], { env: home.env }),
+    });
     browser.exited = once(browser.host, 'exit');
     browser.host.stdout.on('data', (bytes) => browser.#read(bytes));
     await once(browser.host.stdout, 'data');
-    browser.send({ hello: { protocol, version: `${protocol}.0.0`, profileId: 'standin' } });
+    browser.send({ hello: { protocol, version, profileId: 'standin' } });
     if (protocol === 1) browser.open(...tools);
     return browser;
   }

@@ -11,6 +11,8 @@ import { BINARY } from './paths.js';
 /** A throw-away user: the folder in which browsers, commands and MCP clients find each other. */
 export class Home {
   #agents = [];
+  /** How this user runs `tabmux`. */
+  command = [BINARY];
 
   /** With `tabmuxHome: false` only HOME is set, as for a real user. */
   constructor({ tabmuxHome = true } = {}) {
@@ -27,16 +29,18 @@ export class Home {
 
   /** Runs `tabmux` to its end: `{code, stdout, stderr}`. */
   cli(...args) {
+    const [program, ...given] = this.command;
     return new Promise((resolve) => {
       const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-      execFile(BINARY, args, { env: this.env, maxBuffer: 1 << 27 }, done).stdin.end();
+      execFile(program, [...given, ...args], { env: this.env, maxBuffer: 1 << 27 }, done).stdin.end();
     });
   }
 
   /** The official MCP client, on `tabmux mcp` with these arguments. */
   async connect(args = [], name = 'test-client') {
     const agent = new Agent(new Client({ name, version: '1' }));
-    await agent.mcp.connect(new StdioClientTransport({ command: BINARY, args: ['mcp', ...args], env: this.env }));
+    const [command, ...given] = this.command;
+    await agent.mcp.connect(new StdioClientTransport({ command, args: [...given, 'mcp', ...args], env: this.env }));
     this.#agents.push(agent);
     return agent;
   }

@@ -10,6 +10,7 @@ use crate::{
 };
 
 const FOLDER: &str = "target/interop";
+const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const GITEA: &str = "gitea=1.25";
 const ACTIONLINT: &str = "actionlint=1.7";
 const PYTHON_PACKAGES: [&str; 2] = ["django==5.2.*", "jupyterlab==4.7.*"];
@@ -25,7 +26,8 @@ pub fn run(workspace: &Workspace, filters: &[String]) -> Result<()> {
         conda_program(workspace, "actionlint", ACTIONLINT)?;
         clients(workspace)?;
         keychain(workspace)?;
-        python_applications(workspace)
+        python_applications(workspace)?;
+        windows_binary(workspace)
     })?;
     let playwright = workspace.tool("playwright")?;
     Ok(cmd!(workspace.shell, "{playwright} test --config tests/interop {filters...}").run()?)
@@ -66,6 +68,19 @@ fn keychain(workspace: &Workspace) -> Result<()> {
     setup::program(workspace, "dbus-daemon", "dbus")?;
     setup::program(workspace, "gnome-keyring-daemon", "gnome-keyring")?;
     setup::program(workspace, "secret-tool", "libsecret-tools")
+}
+
+fn windows_binary(workspace: &Workspace) -> Result<()> {
+    setup::program(workspace, "x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64")?;
+    if workspace.find("wine").is_none() {
+        setup::debian_package(workspace, "wine64")?;
+        setup::program(workspace, "wine", "wine")?;
+    }
+    let shell = &workspace.shell;
+    if !setup::has_target(workspace, WINDOWS)? {
+        cmd!(shell, "rustup target add {WINDOWS}").run()?;
+    }
+    Ok(cmd!(shell, "cargo build --quiet --package tabmux --target {WINDOWS}").run()?)
 }
 
 fn python_applications(workspace: &Workspace) -> Result<()> {

@@ -19,10 +19,14 @@ fn cache(name: &str) -> Result<PathBuf> {
     Ok(home.join(".cache/tabmux").join(name))
 }
 
+pub fn has_target(workspace: &Workspace, target: &str) -> Result<bool> {
+    let libraries = cmd!(workspace.shell, "rustc --print target-libdir --target {target}").read()?;
+    Ok(workspace.shell.path_exists(libraries))
+}
+
 pub fn wasm_target(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
-    let libraries = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
-    if shell.path_exists(libraries) {
+    if has_target(workspace, WASM_TARGET)? {
         return Ok(());
     }
     let toolchain = cache("toolchain")?;
