@@ -9,7 +9,7 @@ import { built, fromRoot } from '../support/paths.js';
 
 const HOST = 'dev.tabmux.host';
 
-/** A Windows user. `cli` and `connect` run the binary that lies in their Downloads. */
+/** A Windows user. `cli` and `connect` run the binary that they have unpacked. */
 class WindowsHome extends Home {
   constructor() {
     super({ tabmuxHome: false });
@@ -25,7 +25,7 @@ class WindowsHome extends Home {
     const [user] = readdirSync(this.onDisk('C:\\users')).filter((name) => name !== 'Public');
     this.profile = `C:\\users\\${user}`;
     this.config = this.onDisk(`${this.profile}\\.config\\tabmux`);
-    const unpacked = `${this.profile}\\Downloads\\Tabmux for me`;
+    const unpacked = 'C:\\My Tools';
     cpSync(fromRoot('target/x86_64-pc-windows-gnu/debug/tabmux.exe'), this.onDisk(`${unpacked}\\tabmux.exe`));
     cpSync(built('chrome'), this.onDisk(`${unpacked}\\chrome`), { recursive: true });
     const library = this.onDisk('C:\\windows\\system32\\bcryptprimitives.dll');

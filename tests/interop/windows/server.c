@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <windows.h>
 
 int main(int count, char **arguments) {
   static char line[65536];
@@ -21,5 +22,5 @@ int main(int count, char **arguments) {
     fflush(stdout);
   }
   // It outstays its input, so that only its job can end it.
-  for (;;) _sleep(1000);
+  for (;;) Sleep(1000);
 }
