@@ -11,7 +11,7 @@ async function scriptsOf(page) {
   return [...names].toSorted();
 }
 
-test('a page and its frames load the stubs alone, until one of them uses WebMCP', async ({ visit, agent, site }) => {
+test('a page and its frames load the stubs alone, until one of them uses WebMCP', async ({ chrome, agent, site }) => {
   const busy = () => {
     window.knows = 'modelContext' in document;
     for (const key in navigator) void navigator[key];
@@ -19,7 +19,9 @@ test('a page and its frames load the stubs alone, until one of them uses WebMCP'
     postMessage({ type: 'mcp' });
     throw new Error('An ordinary fault');
   };
-  const page = await visit(busy, { body: `<iframe src="${site.page()}"></iframe><form><input name="q"></form>` });
+  const page = await chrome.open(
+    site.page(busy, { body: `<iframe src="${site.page()}"></iframe><form><input name="q"></form>` }),
+  );
   expect(await page.evaluate(() => knows)).toBe(true);
   expect(await scriptsOf(page)).toEqual(['page-stub.js', 'relay-stub.js']);
 

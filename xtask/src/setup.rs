@@ -20,7 +20,8 @@ fn cache(name: &str) -> Result<PathBuf> {
 }
 
 pub fn has_target(workspace: &Workspace, target: &str) -> Result<bool> {
-    let libraries = cmd!(workspace.shell, "rustc --print target-libdir --target {target}").read()?;
+    let libraries =
+        cmd!(workspace.shell, "rustc --print target-libdir --target {target}").read()?;
     Ok(workspace.shell.path_exists(libraries))
 }
 

@@ -1,6 +1,7 @@
 //! Checks a value against a repaired schema, at a cost that the schema cannot choose.
 
 mod bounds;
+mod categories;
 mod cost;
 mod pattern;
 mod slips;
@@ -8,12 +9,12 @@ mod validator;
 
 use std::collections::HashMap;
 
-use regex_lite::Regex;
 use serde_json::Value;
 use tabmux_protocol::Shape;
 
 use self::{
     cost::Work,
+    pattern::Pattern,
     validator::{Fault, Kind, Validator},
 };
 use crate::{
@@ -35,7 +36,7 @@ const MOST_MENDED_VALUES: usize = 5_000;
 
 pub struct Check {
     schema: Value,
-    patterns: HashMap<String, Regex>,
+    patterns: HashMap<String, Pattern>,
 }
 
 impl Check {

@@ -2,6 +2,8 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
+use super::categories;
+
 const COMPILED_BYTES: usize = 256 * 1024;
 const SPACES: &str = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 const NOT_SPACES: &str = concat!(
@@ -9,14 +11,37 @@ const NOT_SPACES: &str = concat!(
     r"\u2060-\u2fff\u3001-\ufefe\uff00-\x{10ffff}"
 );
 
-/// `None` for one that needs backtracking or Unicode's tables, or is very large.
-pub fn compile(pattern: &str) -> Option<Regex> {
+pub struct Pattern {
+    regex: Regex,
+    has_categories: bool,
+}
+
+impl Pattern {
+    pub fn is_match(&self, text: &str) -> bool {
+        match self.has_categories {
+            true => self.regex.is_match(&categories::with_stand_ins(text)),
+            false => self.regex.is_match(text),
+        }
+    }
+}
+
+/// `None` for one that needs backtracking or more of Unicode than its [`categories`], or is very large.
+pub fn compile(pattern: &str) -> Option<Pattern> {
+    let mut has_categories = false;
     let (mut written, mut letters, mut is_in_class) = (String::new(), pattern.chars(), false);
     while let Some(letter) = letters.next() {
         match letter {
             '\\' => match letters.next()? {
-                class @ ('s' | 'S') => {
-                    let ranges = if class == 's' { SPACES } else { NOT_SPACES };
+                class @ ('s' | 'S' | 'p' | 'P') => {
+                    let ranges: &str = &match class {
+                        's' => SPACES.into(),
+                        'S' => NOT_SPACES.into(),
+                        _ => {
+                            has_categories = true;
+                            let name = letters.by_ref().skip(1).take_while(|it| *it != '}');
+                            categories::members(&String::from_iter(name), class == 'P')?
+                        }
+                    };
                     written.extend(if is_in_class { ["", ranges, ""] } else { ["[", ranges, "]"] });
                 }
                 // The engine gives these a meaning that JavaScript does not.
@@ -35,7 +60,9 @@ pub fn compile(pattern: &str) -> Option<Regex> {
             }
         }
     }
-    RegexBuilder::new(&written).size_limit(COMPILED_BYTES).build().ok()
+    let is_ascii = pattern.is_ascii() && !pattern.contains(r"\u") && !pattern.contains(r"\x");
+    let regex = RegexBuilder::new(&written).size_limit(COMPILED_BYTES).build().ok()?;
+    (is_ascii || !has_categories).then_some(Pattern { regex, has_categories })
 }
 
 /// How large a pattern is once its repetitions are written out. Matching may keep a state for each
@@ -90,11 +117,18 @@ mod tests {
             (r"^.$", "😀", true),
             (r"^[.]$", "a", false),
             (r"^[a&&b[x]+\<\/$", "&[</", true),
+            (r"^[\p{L}\p{Nd}\s'-]{1,64}$", "Zoë\u{a0}O'商-٣", true),
+            (r"^\p{L}+$", "a1", false),
+            (r"^\p{Lu}\P{L}$", "É😀", true),
+            (r"^\p{Lu}$", "é", false),
+            (r"^\p{Lu}$", "\u{e000}", false),
             (r"^[\u4e00-\u9fa5]+$", "商品", true),
         ] {
             assert_eq!(compile(pattern).unwrap().is_match(text), matches, "{pattern}");
         }
-        for beyond in [r"(?=a)", r"(a)\1", r"\p{L}", "[^]a]", "(a{999}){999}"] {
+        for beyond in
+            [r"(?=a)", r"(a)\1", r"\p{Script=Han}", r"[\p{L}à-ÿ]", "[^]a]", "(a{999}){999}"]
+        {
             assert!(compile(beyond).is_none(), "{beyond}");
         }
     }

@@ -4,10 +4,9 @@
 
 use std::{collections::HashMap, ops::ControlFlow};
 
-use regex_lite::Regex;
 use serde_json::Value;
 
-use super::bounds;
+use super::{bounds, pattern::Pattern};
 use crate::{json::Object, tree};
 
 pub struct Fault<'a> {
@@ -31,7 +30,7 @@ pub enum Kind<'a> {
 pub struct Validator<'a> {
     pub root: &'a Value,
     /// Each of the schema's, by its source.
-    pub patterns: &'a HashMap<String, Regex>,
+    pub patterns: &'a HashMap<String, Pattern>,
 }
 
 impl<'a> Validator<'a> {
@@ -55,7 +54,7 @@ impl<'a> Validator<'a> {
     }
 
     fn matches(self, pattern: &str, text: &str) -> bool {
-        self.patterns.get(pattern).is_none_or(|regex| regex.is_match(text))
+        self.patterns.get(pattern).is_none_or(|it| it.is_match(text))
     }
 }
 
