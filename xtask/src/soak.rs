@@ -14,7 +14,8 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
         Some(text) => text.parse().with_context(|| format!("`{text}` is not a whole number")),
         None => Ok(default),
     };
-    let (spec, settings) = if options.first().is_some_and(|first| first == "proxies") {
+    let of_proxies = options.first().is_some_and(|first| first == "proxies");
+    let (spec, settings) = if of_proxies {
         ("tests/soak/proxies", vec![("SOAK_ROUNDS", number(1, 20)?)])
     } else {
         (
@@ -23,9 +24,10 @@ pub fn run(workspace: &Workspace, options: &[String]) -> Result<()> {
         )
     };
     let workspace = &workspace.staged("soak");
-    Plan::all(Profile::Release).build_during(workspace, || {
+    let sdk = of_proxies.then_some(Profile::Release);
+    Plan { sdk, ..Plan::all(Profile::Release) }.build_during(workspace, || {
         setup::chromium(workspace)?;
-        setup::nats(workspace)
+        if of_proxies { setup::nats(workspace) } else { Ok(()) }
     })?;
     let playwright = workspace.tool("playwright")?;
     let settings = settings.into_iter().map(|(name, value)| (name, value.to_string()));

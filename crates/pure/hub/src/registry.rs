@@ -9,6 +9,7 @@ use tabmux_protocol::{
     Origin, TabId,
     limits::{DEFINITION_BYTES, SITE_BYTES, TOOLS_PER_FRAME},
     provider::Library,
+    text::clip,
     tool::{Definition, Problem, Severity},
 };
 use tabmux_schema::Tool;
@@ -213,17 +214,17 @@ impl Registry {
             let problem = Problem {
                 severity: Severity::Error,
                 code: "rejected-registration".into(),
-                message: clip(reason),
+                message: clip(reason, REJECTION_BYTES),
                 fix: fix.into(),
             };
-            provider.rejections.insert(clip(own_name), problem);
+            provider.rejections.insert(clip(own_name, REJECTION_BYTES), problem);
             self.stale.add_place(provider);
         }
     }
 
     pub fn retract_rejection(&mut self, id: ProviderId, own_name: &str) {
         let Some(provider) = self.providers.get_mut(&id) else { return };
-        provider.rejections.remove(&clip(own_name));
+        provider.rejections.remove(&clip(own_name, REJECTION_BYTES));
         self.stale.add_place(provider);
     }
 
@@ -252,10 +253,6 @@ impl Registry {
             tabmux_schema::library::list(origin, &site_label(origin), &library, name);
         self.stale.add_place(provider);
     }
-}
-
-fn clip(text: &str) -> String {
-    text[..text.floor_char_boundary(REJECTION_BYTES)].to_owned()
 }
 
 fn unindex(by_name: &mut BTreeMap<String, BTreeSet<ProviderId>>, name: &str, id: ProviderId) {

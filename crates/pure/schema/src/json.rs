@@ -125,12 +125,6 @@ pub fn is_deeper_than(value: &Value, levels: usize) -> bool {
     }
 }
 
-/// The start of a text that may be of any length, for a message.
-pub fn clip(text: &str, bytes: usize) -> String {
-    let start = &text[..text.floor_char_boundary(bytes)];
-    if start.len() < text.len() { format!("{start}…") } else { start.to_owned() }
-}
-
 /// Builds a value of bounded depth and size.
 #[derive(Clone, Copy)]
 struct Bounded<'a> {

@@ -10,6 +10,7 @@ use tabmux_protocol::{
     catalog::{Listed, SiteLibrary, resource_uri},
     limits::{DEFINITION_BYTES, TOOLS_PER_FRAME},
     provider::Library,
+    text::clip,
 };
 
 use crate::{
@@ -96,7 +97,7 @@ pub fn check_prompt_arguments(prompt: &Listed, arguments: &Json) -> Result<(), F
     if faults.is_empty() {
         return Ok(());
     }
-    let message = format!("Invalid arguments: {}.", json::clip(&faults.join("; "), 1_000));
+    let message = format!("Invalid arguments: {}.", clip(&faults.join("; "), 1_000));
     Err(Failure::new(FailureKind::InvalidArguments, message))
 }
 

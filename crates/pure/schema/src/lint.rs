@@ -3,10 +3,9 @@
 use serde_json::Value;
 use tabmux_protocol::{
     limits::DEFINITION_BYTES,
+    text::clip,
     tool::{Problem, Severity},
 };
-
-use crate::json::clip;
 
 /// A tool's problems of one severity stop here: more would bury those of other tools.
 const MOST_OF_A_SEVERITY: usize = 20;

@@ -2,12 +2,9 @@
 //! tool then runs as if they had not been given.
 
 use serde_json::Value;
+use tabmux_protocol::text::clip;
 
-use crate::{
-    json::{Object, clip},
-    repair::keys::Renames,
-    tree,
-};
+use crate::{json::Object, repair::keys::Renames, tree};
 
 const MOST_NAMED: usize = 5;
 const MOST_VALUES_VISITED: usize = 2_000;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tabmux_protocol::tool::Definition;
+use tabmux_protocol::{text, tool::Definition};
 
 use crate::lint::{Lint, Lints};
 
@@ -22,17 +22,8 @@ const READING_WORDS: &str = "get list read find search show view preview check c
     should describe explain estimate validate fetch query lookup simulate dry status history \
     info policy";
 
-/// In lower case, from `addToCart` as from `add_to_cart`.
 fn words(text: &str) -> Vec<String> {
-    let (mut spaced, mut last) = (String::new(), ' ');
-    for letter in text.chars() {
-        if letter.is_uppercase() && last.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
-        last = letter;
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    text::words(text).collect()
 }
 
 fn is_placeholder(description: &str) -> bool {

@@ -26,7 +26,7 @@ use tabmux_protocol::{
     control::Upload,
     log::{Excerpt, LogEntry, OperationKind},
     provider::Navigation,
-    text::shortened,
+    text::{self, shortened},
 };
 use tabmux_schema::Tool;
 use tabmux_toolset::control::{PAGE_ACT, SAVE_TOOL};
@@ -374,9 +374,6 @@ impl Hub {
     }
 }
 
-fn clip(mut text: String) -> String {
-    if text.len() > KEPT_LINE_BYTES {
-        text = format!("{}…", &text[..text.floor_char_boundary(KEPT_LINE_BYTES)]);
-    }
-    text
+fn clip(text: String) -> String {
+    text::clip(&text, KEPT_LINE_BYTES)
 }

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde_json::Value;
+use tabmux_protocol::text::clip;
 
 use self::shape::{alternatives, by_type, takes_types, tighter_keywords, types, values};
 use crate::{
     fit::{Fit, flat},
-    json::clip,
     listing::is_hint,
 };
 

@@ -10,7 +10,7 @@ mod validator;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use tabmux_protocol::Shape;
+use tabmux_protocol::{Shape, text::clip};
 
 use self::{
     cost::Work,
@@ -18,7 +18,7 @@ use self::{
     validator::{Fault, Kind, Validator},
 };
 use crate::{
-    json::{Object, clip},
+    json::Object,
     repair::{
         keys::Renames,
         loosen::{loosen, remove},

@@ -3,9 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use serde_json::Value;
-use tabmux_protocol::catalog::Listed;
+use tabmux_protocol::{catalog::Listed, text::words};
 
-use super::words;
+use super::stems::stem;
 
 /// BM25's `k1`: how soon a word's weight in a tool stops helping.
 const SATURATION: f32 = 1.2;
@@ -75,7 +75,7 @@ impl Index {
         ];
         let mut found: Vec<Word> = Vec::new();
         for (field, (weight, texts)) in fields.into_iter().enumerate() {
-            let split = texts.iter().flat_map(|text| words::split(text)).take(MOST_FIELD_WORDS);
+            let split = texts.iter().flat_map(|text| words(text)).take(MOST_FIELD_WORDS);
             let stems: Vec<_> = split.filter_map(|word| self.learn(word)).collect();
             let count = stems.len() as f32;
             // A word counts for more in a short field, and no more for being repeated there.
@@ -96,7 +96,7 @@ impl Index {
     fn learn(&mut self, word: String) -> Option<StemId> {
         let Self { stems, stem_ids, word_ids, .. } = self;
         *word_ids.entry(word).or_insert_with_key(|word| {
-            Some(*stem_ids.entry(words::stem(word)?).or_insert_with_key(|stem| {
+            Some(*stem_ids.entry(stem(word)?).or_insert_with_key(|stem| {
                 stems.push(stem.clone());
                 stems.len() - 1
             }))

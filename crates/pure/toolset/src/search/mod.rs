@@ -4,7 +4,7 @@ mod index;
 mod query;
 mod site_name;
 mod sites;
-mod words;
+mod stems;
 
 use std::{collections::HashMap, sync::Arc};
 

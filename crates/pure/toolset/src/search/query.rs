@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
+use tabmux_protocol::text::words;
+
 use super::{
     index::{Index, StemId},
-    words,
+    stems,
 };
 
 const MOST_WORDS: usize = 32;
@@ -18,7 +20,7 @@ const QUESTION_WORDS: [&str; 13] =
 
 /// Each line has words that people and tool authors use for one thing.
 static SYNONYMS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
-    let stems = |line: &str| line.split(' ').filter_map(words::stem).collect();
+    let stems = |line: &str| line.split(' ').filter_map(stems::stem).collect();
     include_str!("synonyms.txt").lines().map(stems).collect()
 });
 
@@ -35,12 +37,12 @@ pub fn terms(query: &str, index: &Index) -> Vec<Term> {
     let is_all_quoted = query.trim().starts_with('"');
     let weighed = parts.flat_map(|(at, part)| {
         let weight = if at % 2 == 1 && !is_all_quoted { QUOTED } else { 1.0 };
-        words::split(part).map(move |word| (word, weight))
+        words(part).map(move |word| (word, weight))
     });
     let said: Vec<_> = weighed.take(MOST_WORDS).collect();
     let mut terms: Vec<Term> = Vec::new();
     let mut add = |word: String, weight, is_whole| {
-        if let Some(stem) = words::stem(&word).filter(|_| terms.iter().all(|it| it.word != word)) {
+        if let Some(stem) = stems::stem(&word).filter(|_| terms.iter().all(|it| it.word != word)) {
             let stems = match is_whole {
                 true => kin(&stem, index),
                 false => Vec::from_iter(index.id(&stem).map(|id| (id, 1.0))),
