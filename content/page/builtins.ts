@@ -2,8 +2,12 @@ import { hookOf } from './hook.ts';
 import { BUILTINS } from './save-builtins.ts';
 
 // The stub saved them before the page's scripts ran.
-export const [parse, stringify, now, queueMicrotask, setTimeout, clearTimeout, MessageChannel, CustomEvent] =
-  hookOf(globalThis)?.saved ?? BUILTINS;
+const saved = hookOf(globalThis)?.saved ?? BUILTINS;
+export const [parse, stringify, now, , , , MessageChannel, CustomEvent] = saved;
+// Firefox's worlds refuse to call these on nothing.
+export const queueMicrotask = saved[3].bind(globalThis);
+export const setTimeout = saved[4].bind(globalThis);
+export const clearTimeout = saved[5].bind(globalThis);
 
 /** Resolves after the tasks that are already queued. A hidden tab throttles timers, but not this. */
 export function nextTask(): Promise<void> {

@@ -9,5 +9,6 @@ export const BUILTINS: Builtins = [
   setTimeout,
   clearTimeout,
   MessageChannel,
-  CustomEvent,
+  // A server that imports the SDK may have none.
+  globalThis.CustomEvent,
 ];

@@ -25,7 +25,8 @@ export function serveTools(connect: () => chrome.runtime.Port, signal: AbortSign
   const alone = (): Peer[] => [{ window, registry }];
   registry.watchers.add(announceChanges(alone));
   class ModelContext extends EventTarget {}
-  const context = new ModelContext();
+  // In Firefox's worlds, `new` gives a subclass's instance the prototype of its DOM parent.
+  const context: EventTarget = Object.setPrototypeOf(new EventTarget(), ModelContext.prototype);
   Object.assign(ModelContext.prototype, equipContext(context, provider, new Registrar(provider), alone));
   return [context, registry];
 }

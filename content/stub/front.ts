@@ -46,13 +46,13 @@ export const standBefore = <Context extends object>(kind: Kind, context: Context
     const method = (...given: never[]): unknown => {
       if (front.to) return front.to[name]?.(...given);
       const call: EarlyCall = { front, name, old, given, copy: { ...(given[0] as object | undefined) } };
-      if (kind && /^list/.test(name)) {
+      if (kind && name.startsWith('list')) {
         return Object.values(held(name.slice(4, -1))).map((item) =>
           kind == Kind.Testing ? { ...item, inputSchema: JSON.stringify(item.inputSchema) } : item,
         );
       }
-      if (kind && name == 'unregisterTool')
-        held('Tool')[(call.copy.name ?? given[0]) as string] || refuse('No such tool');
+      const isUnknown = name == 'unregisterTool' && !held('Tool')[(call.copy.name ?? given[0]) as string];
+      if (kind && isUnknown) refuse('No such tool');
       call.result = kind
         ? Object.assign(new Promise((resolve) => (call.end = resolve)), {
             unregister: () => (front.to ? (call.result as Methods).unregister?.() : (call.gone = true)),

@@ -50,12 +50,12 @@ async function npmUser(newHome, folders) {
   for (const folder of ['bin', ...folders]) mkdirSync(join(dir, folder), { recursive: true });
   for (const program of ['node', 'npx', 'sh', 'script'])
     symlinkSync(realpathSync(run('which', [program]).trim()), join(dir, 'bin', program));
-  Object.assign(home.env, { PATH: join(dir, 'bin'), SHELL: join(dir, 'bin/sh') });
+  const env = { ...home.env, PATH: join(dir, 'bin'), SHELL: join(dir, 'bin/sh'), NO_UPDATE_NOTIFIER: '1' };
   const packages = archives('.tgz').filter((path) => !path.includes('-sdk-'));
   const npx = `npx --offline --yes ${packages.map((path) => `--package='${path}'`).join(' ')} tabmux`;
   const start = (args, { inTerminal } = {}) => {
     const command = inTerminal ? ['script', '-qec', `${npx} ${args}`, '/dev/null'] : ['sh', '-c', `${npx} ${args}`];
-    const child = spawn(command[0], command.slice(1), { env: home.env, cwd: dir });
+    const child = spawn(command[0], command.slice(1), { env, cwd: dir });
     const running = { said: '', type: (text) => child.stdin.write(text) };
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (running.said += text));
     running.ended = once(child, 'close').then(([code]) => ({ code, said: running.said }));

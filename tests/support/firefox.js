@@ -29,6 +29,7 @@ async function startProxy() {
 const preferences = (proxyPort) => ({
   'extensions.webextensions.uuids': JSON.stringify({ [ADDON_ID]: ADDON_UUID }),
   'extensions.webextOptionalPermissionPrompts': false,
+  'extensions.webextensions.fileSchemeAccess.requireOptIn': false,
   'privacy.userContext.enabled': true,
   'network.proxy.type': 1,
   'network.proxy.http': '127.0.0.1',
