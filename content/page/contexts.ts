@@ -8,6 +8,8 @@ import type { Provider } from './provider.ts';
 import type { Registrar } from './registrar.ts';
 import { equipTesting } from './testing.ts';
 
+const INHERITED = ['name', 'title', 'description', 'inputSchema', 'outputSchema', 'annotations'];
+
 export function takeOverContexts(hook: PageHook, provider: Provider, registrar: Registrar, peers: () => Peer[]): void {
   const { registry } = provider;
   const announce = announceChanges(peers);
@@ -59,8 +61,17 @@ function carryOut(call: EarlyCall): void {
 }
 
 /** The arguments, with a tool as it was when the page gave it. */
-function asGiven({ name, given, copy }: EarlyCall): never[] {
+function asGiven({ name, given, copy, data }: EarlyCall): never[] {
   const [tool, ...rest]: unknown[] = given;
-  const isChanged = isObject(tool) && Object.entries(copy).some(([key, value]) => !Object.is(tool[key], value));
-  return name === 'registerTool' && isChanged ? ([copy, ...rest] as never[]) : given;
+  if (name !== 'registerTool' || !isObject(tool)) return given;
+  const { execute = tool.execute, inputSchema } = copy;
+  const fields = {
+    ...copy,
+    // A copy has lost whatever a class gave the schema, such as `toJSON`.
+    ...(data && isObject(inputSchema) && inputSchema.constructor === Object ? { inputSchema: data } : {}),
+    execute: typeof execute === 'function' ? execute.bind(tool) : execute,
+  };
+  // What is not the tool's own, such as a getter of its class, is read from the tool itself.
+  const inherited = INHERITED.map((key) => [key, tool[key]]);
+  return [{ ...Object.fromEntries(inherited), ...fields }, ...rest] as never[];
 }

@@ -36,6 +36,8 @@ export interface EarlyCall {
   readonly given: never[];
   /** The first argument's fields as they were, since a page may fill one object for each of its tools. */
   readonly copy: Record<string, unknown>;
+  /** The same for all of its `inputSchema`, if that is plain data. */
+  data?: unknown;
   /** Resolves the promise that a held call gave. */
   end?(result: unknown): void;
   result?: unknown;

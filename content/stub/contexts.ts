@@ -53,7 +53,8 @@ export const look = (): unknown => {
   const alias = beneath(navigator, NAME)?.get;
   const isAlias = ofDocuments && alias && (ofDocuments != existing || isBuiltIn(alias));
   const inNavigator = isAlias ? ofDocuments : foreign(navigator);
-  [ofDocuments, inNavigator].map(join);
+  join(ofDocuments);
+  join(inNavigator);
 
   const lostDocuments = isOnDocument && !(isInPlace(document, NAME) && isInPlace(documents, NAME));
   const isHidden =

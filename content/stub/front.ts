@@ -1,5 +1,6 @@
 // Stands in front of a context's methods.
 import { type EarlyCall, type Front, Kind, type Methods } from '../page/hook.ts';
+import type { RegisterOptions } from '../page/registrar.ts';
 import { calls, fronts, hook, wish } from './hook.ts';
 import { define } from './offers.ts';
 
@@ -24,9 +25,8 @@ const held = (kind: string): Record<string, Item> => {
   let items: Record<string, Item> = {};
   const add = (item: Item): unknown => (items[(item.uri ?? item.name) as string] = item);
   for (const { name, given, copy, gone } of calls) {
-    const [first, options] = given as unknown as [string, { signal?: AbortSignal }?];
-    if (name == 'register' + kind && !gone && !options?.signal?.aborted) add(copy);
-    if (name == 'unregister' + kind) delete items[(copy.name as string) ?? first];
+    if (name == 'register' + kind && !gone && !(given[1] as RegisterOptions | undefined)?.signal?.aborted) add(copy);
+    if (name == 'unregister' + kind) delete items[(copy.name ?? given[0]) as string];
     if (/Context/.test(name)) {
       items = {};
       (copy[kind.toLowerCase() + 's'] as Item[] | undefined)?.map(add);
@@ -46,13 +46,18 @@ export const standBefore = <Context extends object>(kind: Kind, context: Context
     const method = (...given: never[]): unknown => {
       if (front.to) return front.to[name]?.(...given);
       const call: EarlyCall = { front, name, old, given, copy: { ...(given[0] as object | undefined) } };
-      if (kind && name.startsWith('list')) {
+      if (kind && name.match('list')) {
         return Object.values(held(name.slice(4, -1))).map((item) =>
           kind == Kind.Testing ? { ...item, inputSchema: JSON.stringify(item.inputSchema) } : item,
         );
       }
-      const isUnknown = name == 'unregisterTool' && !held('Tool')[(call.copy.name ?? given[0]) as string];
-      if (kind && isUnknown) refuse('No such tool');
+      if (kind && name == 'unregisterTool' && !held('Tool')[(call.copy.name ?? given[0]) as string])
+        refuse('No such tool');
+      try {
+        call.data = structuredClone(call.copy.inputSchema);
+      } catch {
+        // It holds validators, which are read later.
+      }
       call.result = kind
         ? Object.assign(new Promise((resolve) => (call.end = resolve)), {
             unregister: () => (front.to ? (call.result as Methods).unregister?.() : (call.gone = true)),

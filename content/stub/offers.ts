@@ -3,7 +3,7 @@
 
 /** By their getters. */
 const offers = new Map<unknown, [target: object, name: string]>();
-const { getOwnPropertyDescriptor, getPrototypeOf, defineProperty, deleteProperty } = Reflect;
+const { getOwnPropertyDescriptor, getPrototypeOf, defineProperty } = Reflect;
 
 export const define = (target: object, name: PropertyKey, value: unknown): unknown =>
   defineProperty(target, name, { value, configurable: true, writable: true });
@@ -33,4 +33,6 @@ export const beneath = (target: object | null, name: string): PropertyDescriptor
   ((!isInPlace(target, name) && getOwnPropertyDescriptor(target, name)) || beneath(getPrototypeOf(target), name));
 
 export const withdraw = (except?: object): void =>
-  offers.forEach(([target, name]) => target != except && isInPlace(target, name) && deleteProperty(target, name));
+  offers.forEach(
+    ([target, name]) => target != except && isInPlace(target, name) && delete (target as Record<string, unknown>)[name],
+  );

@@ -57,15 +57,34 @@ test('what the older APIs answer at once is right before the rest has come', asy
 test('methods, handles and objects that a page has kept from before still work', async ({ visit, agent, site }) => {
   const page = await visit(() => {
     window.register = document.modelContext.registerTool.bind(document.modelContext);
-    const reused = { description: 'A tool' };
-    window.handles = ['first', 'second'].map((name) => register(Object.assign(reused, { name, execute: () => name })));
+    const reused = { description: 'A tool', inputSchema: { type: 'object', properties: { id: {} } } };
+    window.handles = ['first', 'second'].map((name) => {
+      reused.inputSchema.properties.id.description = name;
+      return register(Object.assign(reused, { name, execute: () => name }));
+    });
+    class Counter {
+      #count = 7;
+      get name() {
+        return 'counter';
+      }
+      get description() {
+        return 'A tool';
+      }
+      execute() {
+        return this.#count;
+      }
+    }
+    register(new Counter());
   });
-  for (const name of ['first', 'second']) expect((await agent.run(site, name)).text).toBe(name);
+  for (const name of ['first', 'second']) {
+    expect((await agent.run(site, name)).text).toBe(name);
+    expect((await agent.tool(site, name)).inputSchema.properties.id.description).toBe(name);
+  }
   await page.evaluate(() => {
     handles[0].unregister();
     return register({ name: 'third', description: 'A tool', execute: () => 'third' });
   });
-  await expectNames(agent, site, ['second', 'third']);
+  await expectNames(agent, site, ['counter', 'second', 'third']);
 });
 
 test('a page may replace built-ins and rewrite its document before its first use', async ({ visit, agent, site }) => {

@@ -136,6 +136,24 @@ fn a_navigating_tool_waits_for_the_next_pages_tools_under_control_too() {
 }
 
 #[test]
+fn a_navigating_tool_waits_while_the_next_page_gets_its_scripts() {
+    let mut rig = Rig::new();
+    let page = rig.open(tab(1, LOCAL), LOCAL, &["go"]);
+    let call = rig.call(HOST, LOCAL, "go");
+    rig.send(Event::Report(page, navigating(rig.runs()[0].1)));
+    rig.echo(0);
+    rig.send(Event::ProviderClosed(page));
+    rig.send(Event::ScriptsAsked(tab(1, LOCAL).id));
+    rig.send(Event::TabUpdated(tab(1, LOCAL)));
+    rig.pass(900.0);
+    rig.send(Event::ScriptsGiven(tab(1, LOCAL).id));
+    rig.pass(200.0);
+    rig.open(tab(1, LOCAL), LOCAL, &["arrived"]);
+    rig.pass(200.0);
+    assert!(rig.replies(call)[0].tool_result().to_string().contains("__arrived"));
+}
+
+#[test]
 fn being_shown_for_a_thaw_does_not_make_a_tab_the_most_recent() {
     let mut rig = Rig::new();
     rig.open(TabInfo { last_accessed: 1.0, ..tab(1, LOCAL) }, LOCAL, &["echo"]);
