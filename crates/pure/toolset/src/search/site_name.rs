@@ -34,7 +34,8 @@ impl SiteName {
     /// From 0 to 1.
     pub fn likeness(&self, word: &str) -> f32 {
         let Self { main, others, ending } = self;
-        let rest = word.strip_prefix(main.as_str());
+        // The built-in tools have no site to name.
+        let rest = word.strip_prefix(main.as_str()).filter(|_| !main.is_empty());
         // As "gmail" is of `mail.google.com`.
         let after_initial = main.get(..1).and_then(|initial| word.strip_prefix(initial));
         let is_other = |word: &str| others.iter().any(|other| other == word);
