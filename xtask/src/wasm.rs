@@ -17,6 +17,7 @@ use xshell::cmd;
 use crate::{build::Profile, extension, sdk, setup::WASM_TARGET, workspace::Workspace};
 
 const SMALL: &str = "small.wasm";
+const FASTER_JSON: &str = "--config=profile.wasm.package.serde_json.opt-level='s'";
 
 pub fn build(workspace: &Workspace, modules: &[&str], profile: Profile) -> Result<()> {
     // Crates that are compiled together share their dependencies.
@@ -25,9 +26,11 @@ pub fn build(workspace: &Workspace, modules: &[&str], profile: Profile) -> Resul
         Profile::Release => ("wasm", "wasm", modules),
     };
     let packages = together.iter().map(|module| format!("--package=tabmux-{module}"));
+    // At "z" a large payload holds up the extension's worker twice as long. The SDK has no room.
+    let tuning = (modules != [sdk::MODULE]).then_some(FASTER_JSON);
     cmd!(
         workspace.shell,
-        "cargo build --quiet --profile {name} --target {WASM_TARGET} {packages...}"
+        "cargo build --quiet --profile {name} --target {WASM_TARGET} {tuning...} {packages...}"
     )
     .run()?;
 
