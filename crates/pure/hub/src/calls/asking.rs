@@ -43,10 +43,8 @@ impl Hub {
                         .cloned()
                         .unwrap_or_else(Json::empty_object),
                     annotations: target.tool().and_then(|tool| tool.definition.annotations.clone()),
-                    description: target
-                        .tool()
-                        .map(|tool| clip(tool.definition.description.clone())),
-                    tab: tab.map(|tab| clip(tab.info.title.clone())),
+                    description: target.tool().map(|tool| clip(&tool.definition.description)),
+                    tab: tab.map(|tab| clip(&tab.info.title)),
                 };
                 self.questions.ask(subject, call.deadline, Waiter::Call(id)).map_err(|full| {
                     Failure::new(

@@ -174,14 +174,14 @@ impl Hub {
         let returned = match outcome {
             Outcome::Returned(returned) => returned,
             Outcome::Failed(failure) => {
-                return Err(Failure::new(failure.kind, clip(failure.message)));
+                return Err(Failure::new(failure.kind, clip(&failure.message)));
             }
             Outcome::Threw { message, stack } => {
-                let stack = stack.map(|stack| stack::of_page(&clip(stack)));
+                let stack = stack.map(|stack| stack::of_page(&clip(&stack)));
                 self.calls.open.entry(id).and_modify(|call| call.trace.stack = stack);
                 return Err(Failure::new(
                     FailureKind::Threw,
-                    format!("The tool failed: {}", clip(message)),
+                    format!("The tool failed: {}", clip(&message)),
                 ));
             }
         };
@@ -312,6 +312,6 @@ impl Finished {
         }
         let said: Said = self.result.parse().unwrap_or_default();
         let blocks = said.content.iter();
-        clip(blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"))
+        clip(&blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"))
     }
 }

@@ -279,7 +279,7 @@ impl Hub {
                 Operation::GetPrompt { .. } => OperationKind::Prompt,
                 Operation::ReadResource { .. } => OperationKind::Resource,
             },
-            name: clip(operation.target().to_owned()),
+            name: clip(operation.target()),
             origin: Origin::default(),
             own_name: String::new(),
             // Steps may type a password, so they are logged in words alone.
@@ -374,6 +374,6 @@ impl Hub {
     }
 }
 
-fn clip(text: String) -> String {
-    text::clip(&text, KEPT_LINE_BYTES)
+fn clip(text: &str) -> String {
+    text::clip(text, KEPT_LINE_BYTES)
 }

@@ -60,13 +60,13 @@ impl Calls {
     pub fn note_console(&mut self, provider: ProviderId, id: CallId, line: ConsoleLine) {
         let Some(call) = self.run_by(provider, id) else { return };
         if call.trace.console.len() < CONSOLE_LINES {
-            let text = stack::of_page(&clip(line.text));
-            call.trace.console.push(ConsoleLine { level: clip(line.level), text });
+            let text = stack::of_page(&clip(&line.text));
+            call.trace.console.push(ConsoleLine { level: clip(&line.level), text });
         }
     }
 
     pub fn note_request(&mut self, tab: TabId, key: String, mut request: NetworkRequest) {
-        request.url = clip(mask::url(&clip(request.url)));
+        request.url = clip(&mask::url(&clip(&request.url)));
         for call in self.open.values_mut().filter(|call| call.tab == Some(tab)) {
             let requests = &mut call.trace.requests;
             match requests.iter().position(|(known, _)| *known == key) {
